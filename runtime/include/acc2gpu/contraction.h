@@ -123,25 +123,33 @@ ACC_DEVICE void contract(nested<range<I>, range<J>> results, range<K> sum,
   auto stage = [&](int buffer) {
     lefts.stage(left_cells[buffer]);
     rights.stage(right_cells[buffer]);
-    __syncthreads();
   };
 
   each_result([&](I i, J j, auto &total) { total = start(i, j); });
   fetch_clamped(0);
   stage(0);
+  fetch_clamped(contraction_depth);
+  __syncthreads();
+  /* A trip ends with the loads that the next one stages. Within one trip, the compiler would put
+   * them off until just before their use, to save registers. */
   int buffer = 0, done = 0;
 #pragma unroll 1
-  for (; done + 2 * contraction_depth <= terms; done += contraction_depth, buffer ^= 1) {
-    fetch([&](int depth) { return K(sum.first + (done + contraction_depth + depth)); });
+  for (; done + 3 * contraction_depth <= terms; done += contraction_depth, buffer ^= 1) {
 #pragma unroll
     for (int depth = 0; depth < contraction_depth; depth++) add_term(buffer, depth);
     stage(buffer ^ 1);
+    fetch([&](int depth) { return K(sum.first + (done + 2 * contraction_depth + depth)); });
+    __syncthreads();
   }
-  fetch_clamped(done + contraction_depth);
-  stage(buffer ^ 1);
 #pragma unroll 1
-  for (int depth = 0; depth < terms - done; depth++)
-    add_term(buffer ^ depth / contraction_depth, depth % contraction_depth);
+  for (; done < terms; done += contraction_depth, buffer ^= 1) {
+#pragma unroll 1
+    for (int depth = 0; depth < least(terms - done, int(contraction_depth)); depth++)
+      add_term(buffer, depth);
+    stage(buffer ^ 1);
+    fetch_clamped(done + 2 * contraction_depth);
+    __syncthreads();
+  }
   each_result(finish);
 }
 
