@@ -186,6 +186,12 @@ static void explain_variant(const Context *context, const Variant *variant, Loca
         "reciprocal: division by '%s' starts from its reciprocal, and still rounds as IEEE says",
         describe_expr(context->arena, uses.items[0]));
   }
+  StringList held = {0};
+  FOR_EACH(array, kernel->holdings.arrays) LIST_ADD(context->arena, held, array->name);
+  if (held.count)
+    report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
+                  "held: elements of %s are loaded early and kept in registers",
+                  join_strings(context->arena, held, ", "));
   if (kernel->bins)
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
                   "bins: where '%s' is small, each block adds to its own copy in shared memory",

@@ -3,6 +3,7 @@
 #include "schedule/kernels.h"
 
 #include "ir/walk.h"
+#include "schedule/holdings.h"
 #include "schedule/nests.h"
 #include "schedule/parameters.h"
 #include "schedule/tuned.h"
@@ -25,22 +26,43 @@ static bool align_struct_pointers(Kernel *kernel) {
   return has_any;
 }
 
+/* Holdings change a kernel's text, so a flag of its template cannot turn them off. */
+static Variant holding_variant(const Context *context, const Kernel *plain, Holdings holdings,
+                               VariablePairList overlaps) {
+  Kernel *kernel = one_thread_each(context, &plain->top->nest, FORM_FLAT);
+  kernel->holdings = holdings;
+  align_struct_pointers(kernel);
+  restrict_pointers(context, kernel, RESTRICT_ALWAYS);
+  return tuned_variant(context, kernel, overlaps);
+}
+
+/* The kernel's own checks may imply that nothing overlaps. Then it needs no second version. */
+static void tune_for_separate_arrays(const Context *context, Launch *launch, Kernel *kernel,
+                                     VariablePairList overlaps, bool is_worth_tuning) {
+  Variant tuned = tuned_variant(context, kernel, overlaps);
+  bool is_implied = tuned.disjoint.count == variant_of(context, kernel).disjoint.count;
+  if (!is_implied && !is_worth_tuning) return;
+  Holdings holdings = plan_holdings(context, kernel);
+  if (!is_implied && holdings.arrays.count) {
+    LIST_ADD(context->arena, launch->variants,
+             holding_variant(context, kernel, holdings, overlaps));
+    return;
+  }
+  kernel->holdings = holdings;
+  bool aligns = is_worth_tuning && align_struct_pointers(kernel);
+  kernel->has_tuned_version = !is_implied || aligns;
+  restrict_pointers(context, kernel, is_implied ? RESTRICT_ALWAYS : RESTRICT_IF_TUNED);
+  if (kernel->has_tuned_version) LIST_ADD(context->arena, launch->variants, tuned);
+}
+
 /* Adds a kernel that applies whenever its loops are independent, with a version of it for pointers
  * that do not overlap where that is worth compiling. */
 static void add_general(const Context *context, Launch *launch, Kernel *kernel,
                         bool is_worth_tuning) {
   VariablePairList overlaps = {0};
-  Variant plain = variant_of(context, kernel);
-  if (kernel->form != FORM_SERIAL && find_overlaps(context, kernel, &overlaps)) {
-    Variant tuned = tuned_variant(context, kernel, overlaps);
-    bool is_implied = tuned.disjoint.count == plain.disjoint.count;
-    bool aligns = is_worth_tuning && align_struct_pointers(kernel);
-    kernel->has_tuned_version = is_worth_tuning && (!is_implied || aligns);
-    if (is_implied || kernel->has_tuned_version)
-      restrict_pointers(context, kernel, is_implied ? RESTRICT_ALWAYS : RESTRICT_IF_TUNED);
-    if (kernel->has_tuned_version) LIST_ADD(context->arena, launch->variants, tuned);
-  }
-  LIST_ADD(context->arena, launch->variants, plain);
+  if (kernel->form != FORM_SERIAL && find_overlaps(context, kernel, &overlaps))
+    tune_for_separate_arrays(context, launch, kernel, overlaps, is_worth_tuning);
+  LIST_ADD(context->arena, launch->variants, variant_of(context, kernel));
 }
 
 /* Whether sequential loops do as much of the body's work as its parallel ones, leaving lanes idle.

@@ -163,6 +163,24 @@ typedef struct {
   Staged left, right;
 } Contraction;
 
+/* An array element that a variable stands in for, through some straight-line statements. */
+typedef struct {
+  const Variable *base;
+  const Type *type;
+  const Expr *load; /* Null if it is written first. */
+  ExprList uses;
+} Held;
+
+typedef struct {
+  LIST(const Held *) declared; /* Before the statement. */
+  const Held *stored;          /* The statement's target, which then goes to memory. Or null. */
+} Holding;
+
+typedef struct {
+  Map by_statement; /* Stmt -> Holding */
+  VariableList arrays;
+} Holdings;
+
 typedef struct {
   const char *name;
   Form form;
@@ -182,6 +200,7 @@ typedef struct {
   int run;             /* TILES */
   ExprList transposed; /* TRANSPOSED: the occurrences of the load. */
   Contraction contraction;
+  Holdings holdings;   /* FLAT */
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
   Variable *bins;      /* An atomic target that each block sums in shared memory. */
 } Kernel;

@@ -43,9 +43,12 @@ static void name_kernels(Arena *arena, const RegionPlan *plan) {
     FOR_EACH(variant, launch->variants) {
       Kernel *kernel = variant.kernel;
       if (kernel->name) continue;
-      kernel->name = is_alone ? stem
-                              : arena_format(arena, "%s_%s", stem,
-                                             kernel->bins ? "bins" : suffixes[kernel->form]);
+      kernel->name = is_alone
+                         ? stem
+                         : arena_format(arena, "%s_%s", stem,
+                                        kernel->bins                    ? "bins"
+                                        : kernel->holdings.arrays.count ? "held"
+                                                                        : suffixes[kernel->form]);
       if (map_get_text(&taken, kernel->name))
         kernel->name = arena_format(arena, "%s%d", kernel->name, variant_index + 1);
       map_put_text(arena, &taken, kernel->name, kernel);

@@ -14,6 +14,7 @@ typedef struct {
   const Kernel *kernel;
   const Code *code;
   Map names;            /* Total or scratch Private -> the parameter that brings it. */
+  Map held_counts;      /* Array -> how many variables have stood in for its elements. */
   const Stmt *skipped;  /* Its plan is being printed already. */
   const char *row_team; /* The type that stands for a worker_team here, or null. */
   const char *version;  /* The name of the kernel's template parameter, or null. */
@@ -49,6 +50,9 @@ const char *indices_text(Emitter *emitter, StmtList loops);
 /* ", a, b": the variables that a leader passes on. */
 const char *changed_text(Emitter *emitter, const Single *single);
 void substitute_all(Emitter *emitter, ExprList expressions, const char *text);
+
+/* holdings.c */
+void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);
 
 /* contraction.c */
 void print_contraction(Emitter *emitter, const LoopPlan *plan);

@@ -105,6 +105,10 @@ static const char *purpose_text(const Kernel *kernel) {
   if (kernel->bins) return "For a small atomic target: each block first adds to its own copy.";
   switch (kernel->form) {
   case FORM_SERIAL: return "One thread runs this in order.";
+  case FORM_FLAT:
+    return kernel->holdings.arrays.count
+               ? "For separate arrays: elements are loaded early, and held in variables."
+               : NULL;
   case FORM_TEAMS: return "Each iteration has a team of lanes for its inner loops.";
   case FORM_COLUMNS:
     return "Neighbouring iterations are on neighbouring lanes; warps share out inner loops.";

@@ -244,11 +244,15 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
   const LoopPlan *loop = map_get(&code->loops, stmt);
   const PrivateList *homes = map_get(&code->homes, stmt);
   const Single *single = map_get(&code->singles, stmt);
+  const Holding *holding =
+      emitter->kernel ? map_get(&emitter->kernel->holdings.by_statement, stmt) : NULL;
   if (stmt->kind == STMT_FOR)
     FOR_EACH(part, stmt->statements) substitute_single(emitter, part->expr);
   substitute_single(emitter, stmt->expr);
   substitute_single(emitter, stmt->step);
-  if (homes && stmt->kind == STMT_DECLARE) {
+  if (holding) {
+    print_holding(emitter, stmt, holding);
+  } else if (homes && stmt->kind == STMT_DECLARE) {
     print_homed_declaration(emitter, stmt, homes->items[0]);
   } else if (homes) {
     print_directive(printer, stmt->directive);
