@@ -21,7 +21,8 @@ typedef struct Region {
   Binding *bindings; /* One for each argument. */
   Clauses implicit;  /* With room for one for each argument. */
   bool reaches_are_stale;
-  size_t threads; /* In the largest kernel so far. */
+  uint64_t launches; /* Of the tickets that it has taken, those for kernels. */
+  size_t threads;    /* In the largest kernel so far. */
 } Region;
 
 void bind_arguments(Region *region);

@@ -1,6 +1,8 @@
 /* Compute regions, and the calls that their launchers make. A region that runs on the device is
- * over when acc2gpu_compute_begin returns; only verification has anything left for the end. */
+ * over when acc2gpu_compute_begin returns, as far as the host can tell; only verification has
+ * anything left for the end. */
 #include "core/arguments.h"
+#include "core/batch.h"
 #include "core/directive.h"
 #include "core/module.h"
 #include "core/observe.h"
@@ -17,7 +19,9 @@ static unsigned *arrivals_of(Queue *queue) {
   return (unsigned *)queue->arrivals->data;
 }
 
-static void note_launch(Queue *queue) {
+static void note_launch(Region *region) {
+  Queue *queue = region->queue;
+  region->launches++;
   queue->last_region = queue->device->last_region = current_site;
   queue->last_launch = ++queue->issued;
 }
@@ -34,7 +38,7 @@ static void launch_region(Region *region) {
   bind_globals(queue->device);
   if (settings.observing) observe_launcher_start(queue);
   region->directive->launcher(&region->launch);
-  note_launch(queue);
+  note_launch(region);
   if (settings.observing) observe_launcher_end(queue);
 }
 
@@ -60,6 +64,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .bindings = bindings,
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
+  uint64_t issued_before = queue->issued;
   protect_unreached_elements(directive);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
@@ -68,6 +73,8 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   if (verification) verify_after_launch(verification, &region);
   release_arguments(&region);
   exit_clauses(queue, &clauses);
+  if (queue->issued - issued_before == region.launches && leave_running(&region))
+    queue->device->issued_before = queue->issued;
   return verification;
 }
 
@@ -139,7 +146,7 @@ void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned
   Region *region = region_of(launch);
   if (status) fail_launch(region->queue, kernel, grid, block, status);
   region->threads = larger(region->threads, thread_count(grid, block));
-  note_launch(region->queue);
+  note_launch(region);
   if (settings.observing) observe_kernel(region->queue, kernel, grid, block);
 }
 

@@ -51,6 +51,7 @@ typedef struct Device {
   Queue *sync;            /* Null until the device is first used. */
   uint64_t issued_before; /* The synchronous queue's count when the directive in progress began. */
   Site last_region;
+  Tree batched_launchers; /* Those that have run in a batch, by address. */
   Backlog backlog;
   EventStock events[2]; /* Plain and timed. */
   ModuleState modules;

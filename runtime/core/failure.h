@@ -2,6 +2,7 @@
 #ifndef CORE_FAILURE_H
 #define CORE_FAILURE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A place in the user's program. The strings last as long as the program's code does. */
@@ -11,6 +12,10 @@ typedef struct Site {
   const char *function;
   const char *name; /* "parallel loop", or "acc_copyin". */
 } Site;
+
+static inline bool is_same_site(const Site *a, const Site *b) {
+  return a->file == b->file && a->line == b->line;
+}
 
 /* What the calling thread is executing. Work that runs later keeps a copy, for fail_at. */
 extern _Thread_local Site current_site;

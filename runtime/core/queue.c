@@ -46,13 +46,25 @@ static const char *likely_cause(const char *status_text) {
          "whose target is in no data clause, such as copy(s.p[0:n]) or copy(a[0:n][0:m])";
 }
 
+static const char *other_suspects(const Queue *queue) {
+  if (!is_sync(queue)) return ", or of an earlier one on its queue,";
+  const char *places = NULL;
+  for (const Running *at = queue->running; at < queue->running + MOST_RUNNING; at++)
+    if (at->ticket > queue->completed && !is_same_site(&at->site, &queue->last_region))
+      places =
+          places ? format_text("%s or %s", places, site_text(&at->site)) : site_text(&at->site);
+  return places
+             ? format_text(", or of that at %s (NVCOMPILER_ACC_SYNCHRONOUS=1 tells which),", places)
+             : "";
+}
+
 void check_work(const Queue *queue, Status status) {
   if (!status) return;
   const char *text = backend.status_text(status);
   const Site *last = &queue->device->last_region;
   if (queue->last_launch > queue->completed)
     fail_at(&queue->last_region, "a kernel of this region%s failed on the device: %s%s",
-            is_sync(queue) ? "" : ", or of an earlier one on its queue,", text, likely_cause(text));
+            other_suspects(queue), text, likely_cause(text));
   if (!last->name) fail("the device failed: %s", text);
   fail("the device failed: %s; the last region launched was at %s", text, site_text(last));
 }

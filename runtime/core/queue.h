@@ -5,6 +5,14 @@
 
 #include "core/device.h"
 
+/* A region that a batch did not wait for. It may be running until its ticket is completed. */
+typedef struct Running {
+  Site site;
+  uint64_t ticket;
+} Running;
+
+enum { MOST_RUNNING = 16 };
+
 struct Queue {
   Node node;
   Device *device;
@@ -17,6 +25,7 @@ struct Queue {
   size_t in_backlog;
   uint64_t stalled_in_poll;
   Site last_region;
+  Running running[MOST_RUNNING];
 
   Block **scratch, *arrivals;
   int scratch_count;

@@ -153,6 +153,11 @@ void acc2gpu_init(acc2gpu_directive *directive);
 void acc2gpu_shutdown(acc2gpu_directive *directive);
 void acc2gpu_set(acc2gpu_directive *directive);
 
+/* Between these two, the host does nothing by which it could tell when a synchronous region ends,
+ * so the wait for it may be put off to the second. They nest, and do nothing unless `is_quiet`. */
+void acc2gpu_begin_batch(int is_quiet);
+void acc2gpu_end_batch(void);
+
 /* The device address that `host_data` gives to the base of data[index]. */
 void *acc2gpu_use_device(acc2gpu_directive *directive, int index);
 

@@ -44,13 +44,15 @@ static inline int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Median wall time of one step: ROUNDS rounds of `steps` steps, after one warm-up round. */
+/* Median wall time of one step: ROUNDS rounds of `steps` steps, after one warm-up round. The
+ * volatile counter keeps acc2gpu from batching the steps, so each ends with a wait, as a twin's
+ * does. */
 #define MEASURE(ms, steps, ...)                                                                    \
   do {                                                                                             \
     double times_[ROUNDS + 1];                                                                     \
     for (int round_ = 0; round_ <= ROUNDS; round_++) {                                             \
       double start_ = now_ms();                                                                    \
-      for (int step_ = 0; step_ < (steps); step_++) {                                              \
+      for (volatile int step_ = 0; step_ < (steps); step_++) {                                     \
         __VA_ARGS__;                                                                               \
       }                                                                                            \
       times_[round_] = (now_ms() - start_) / (steps);                                              \

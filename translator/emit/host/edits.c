@@ -102,7 +102,8 @@ static void write_lines(Splicer *splicer, const Edit *edit, const char *text) {
 }
 
 static bool fits_in_line(const Splicer *splicer, const Edit *edit) {
-  if (memchr(splicer->lines.text + edit->span.begin, '\n', edit->span.end - edit->span.begin) ||
+  if (edit->is_optional ||
+      memchr(splicer->lines.text + edit->span.begin, '\n', edit->span.end - edit->span.begin) ||
       strchr(edit->text, '\n') || edit->text[0] == '#')
     return false;
   return edit->is_word || (!splicer->has_slipped && !splicer->lines.reads_markers);
@@ -137,7 +138,7 @@ static void write_edit(Splicer *splicer, const Edit *edit) {
 /* A comment after a statement stays on its line when closing lines follow. */
 static size_t past_line_comment(const Splicer *splicer, const Edit *edit, size_t offset) {
   const char *text = splicer->lines.text;
-  if (!edit->opening || fits_in_line(splicer, edit)) return offset;
+  if (!(edit->opening || edit->is_optional) || fits_in_line(splicer, edit)) return offset;
   size_t begin = offset + strspn(text + offset, " \t"), end = begin + strcspn(text + begin, "\r\n");
   if (strncmp(text + begin, "//", 2) != 0) {
     const char *close = strncmp(text + begin, "/*", 2) ? NULL : strstr(text + begin + 2, "*/");

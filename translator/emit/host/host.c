@@ -16,9 +16,8 @@ static void emit_construct(Host *host, const Stmt *construct) {
   }
 }
 
-/* Returns false once it has seen to what is inside the statement. */
-static bool emit_statement(void *context, Stmt *stmt) {
-  Host *host = context;
+/* False if it has no directive, and so leaves what is inside the statement to the caller. */
+static bool emit_directive(Host *host, const Stmt *stmt) {
   const ThreadedLoop *threaded = map_get(&host->plan.by_loop, stmt);
   int outer_arrays = host->shadowed_arrays.count;
   if (threaded)
@@ -32,8 +31,30 @@ static bool emit_statement(void *context, Stmt *stmt) {
   else if (stmt->kind == STMT_ATOMIC)
     emit_atomic(host, stmt);
   else
-    return true;
+    return false;
   host->shadowed_arrays.count = outer_arrays;
+  return true;
+}
+
+typedef struct {
+  Host *host;
+  const Stmt *root;
+} Descent;
+
+static bool emit_statement(void *context, Stmt *stmt);
+
+static bool emit_below(void *context, Stmt *stmt) {
+  const Descent *descent = context;
+  return stmt == descent->root || emit_statement(descent->host, stmt);
+}
+
+/* Sees to what is inside the statement too, so that a batch closes after all of it. */
+static bool emit_statement(void *context, Stmt *stmt) {
+  Host *host = context;
+  open_batch(host, stmt);
+  if (!emit_directive(host, stmt))
+    walk_stmt(&(Visitor){.stmt = emit_below, .context = &(Descent){host, stmt}}, stmt);
+  close_batch(host, stmt);
   return false;
 }
 
@@ -101,7 +122,10 @@ void emit_host(const Program *program, Writer *out) {
                .diagnostics = unit->diagnostics,
                .is_multicore = unit->options->backend == BACKEND_MULTICORE,
                .extension = is_c89(unit->options) ? "__extension__ " : ""};
-  if (host.is_multicore) host.plan = plan_multicore(program);
+  if (host.is_multicore)
+    host.plan = plan_multicore(program);
+  else
+    host.batches = plan_batches(program);
   if (host.is_multicore && !host.options->has_host_openmp) disable_user_openmp(&host);
   note_mapped_variables(&host);
   FOR_EACH(directive, unit->directives) comment_out_directive(&host, directive);

@@ -93,6 +93,7 @@ const char *module_text(Host *host) {
   Site site = {.host = host, .arena = arena, .out.arena = arena};
   StringList fields = {0};
   FOR_EACH(variable, host->callee_globals) define_callee_global(&site, variable);
+  define_quiet_symbols(&site);
   FOR_EACH(name, host->program->unit->inline_definitions) {
     write_line(&site.out, "extern __typeof__(%s) %s;", name, name);
   }

@@ -4,6 +4,7 @@
 
 #include "emit/host/edits.h"
 #include "ir/queries.h"
+#include "schedule/batches.h"
 #include "schedule/multicore.h"
 
 enum { WRAP_COLUMN = 84 };
@@ -28,6 +29,8 @@ typedef struct {
   Map mapped_pointers; /* Pointer variables that some clause copies to the device themselves. */
   Map entered;         /* Names of the variables in `enter data` and `declare` directives. */
   VariableList callee_globals;
+  Batches batches;
+  Map batch_openings; /* Batch -> its first Edit. */
   MulticorePlan plan;
   Map gang_limits; /* ThreadedLoop -> C for the most gangs that its region allows it. */
   LIST(ShadowedArray) shadowed_arrays; /* Around the statement at hand, outermost first. */
@@ -202,6 +205,12 @@ void disable_user_openmp(Host *host);
 /* atomics.c */
 
 void emit_atomic(Host *host, const Stmt *stmt);
+
+/* batches.c: the first two are called around every statement. */
+
+void open_batch(Host *host, const Stmt *stmt);
+void close_batch(Host *host, const Stmt *stmt);
+void define_quiet_symbols(Site *site);
 
 /* module.c */
 

@@ -24,6 +24,7 @@ typedef struct {
   LIST(Passage *) passages;
   Map macros; /* Every name that the file or a header of the user's defines, in any #if group. */
   EditList edits;
+  Map left_out; /* The openings of optional edits that have no certain place. */
   bool keeps_directives;
 } Source;
 
@@ -127,6 +128,10 @@ static Span span_of(LexemeList lexemes) {
 
 static bool only_comments(const Edit *edit) { return edit->comment && !*edit->text; }
 
+static void leave_out(Source *source, const Edit *edit) {
+  map_put(source->arena, &source->left_out, edit->opening ? edit->opening : edit, edit);
+}
+
 /* False if an edit that matters is in a header. */
 static bool share_out_edits(Source *source, EditList edits) {
   int next = 0;
@@ -138,6 +143,8 @@ static bool share_out_edits(Source *source, EditList edits) {
     Passage *passage = next < source->passages.count ? source->passages.items[next] : NULL;
     if (passage && span_of(passage->expanded).begin <= edit->span.begin)
       LIST_ADD(source->arena, passage->edits, edit);
+    else if (edit->is_optional)
+      leave_out(source, edit);
     else if (only_comments(edit))
       source->keeps_directives = true;
     else
@@ -185,6 +192,23 @@ static bool find_span(const Source *source, const Passage *passage, Span expande
   if (!first || !last || first > last) return false;
   *span = (Span){begin == end ? last->span.end : first->span.begin, last->span.end};
   return true;
+}
+
+static void drop_unplaced_options(Source *source) {
+  Span span;
+  FOR_EACH(passage, source->passages)
+    FOR_EACH(edit, passage->edits) {
+      if (edit->is_optional && !find_span(source, passage, edit->span, &span))
+        leave_out(source, edit);
+    }
+  FOR_EACH(passage, source->passages) {
+    EditList kept = {0};
+    FOR_EACH(edit, passage->edits) {
+      if (!map_get(&source->left_out, edit->opening ? edit->opening : edit))
+        LIST_ADD(source->arena, kept, edit);
+    }
+    passage->edits = kept;
+  }
 }
 
 /* Generated text has been expanded already, and names fields that a macro may be named like. */
@@ -243,7 +267,7 @@ static void add_edit(Source *source, Edit edit) {
 }
 
 static bool place_edits(Source *source, const Passage *passage) {
-  const Lexeme *first = &passage->written.items[0];
+  const Lexeme *first = &passage->written.items[0], *last = &LIST_LAST(passage->written);
   const char *indent = indent_at(source, first);
   bool is_directive = first->kind == LEXEME_DIRECTIVE, is_placed = true;
   if (is_directive &&
@@ -252,6 +276,8 @@ static bool place_edits(Source *source, const Passage *passage) {
   int earlier_count = source->edits.count;
   FOR_EACH(edit, passage->edits) {
     edit->indent = edit->opening ? edit->opening->indent : indent;
+    if (edit->is_optional && !edit->opening && last < &LIST_LAST(source->lexemes))
+      edit->indent = indent_at(source, last + 1);
     Edit placed = *edit;
     if (is_directive && edit->comment) placed.comment = on_one_line(source->arena, first->text);
     if (find_span(source, passage, edit->span, &placed.span))
@@ -279,6 +305,7 @@ bool write_edited_source(Writer *out, const TranslateOptions *options, EditList 
   note_macros(&source, source.lexemes);
   cut_passages(&source);
   if (!match_expansions(&source, options) || !share_out_edits(&source, edits)) return false;
+  drop_unplaced_options(&source);
   FOR_EACH(passage, source.passages) {
     if (passage->edits.count && !place_edits(&source, passage)) return false;
   }
