@@ -137,8 +137,24 @@ class HipTest(GpuRoutines, ScratchCase):
 
     def test_toolkit_is_found_behind_a_script(self):
         root = self.write("rocm/lib/libamdhip64.so", "").parents[1].resolve()
-        self.stand_in("hipcc", f'HIP_PATH={root} exec {shlex.quote(shutil.which("hipcc"))} "$@"')
+        compiler = shlex.quote(os.path.realpath(shutil.which("hipcc")))
+        self.stand_in("hipcc", f'HIP_PATH={root} exec {compiler} "$@"')
         self.assertIn(f"-L{root}/lib ", self.output("acc2gpu --print-link-flags"))
+
+    def test_runtime_is_built_for_the_toolkit_behind_a_link(self):
+        library = self.write("rocm/lib/libamdhip64.so", "").resolve()
+        self.write("rocm/include/hip/hip_runtime_api.h", "")
+        compiler = self.write("rocm/bin/hipcc", "#!/bin/sh\nexit 1\n")
+        compiler.chmod(0o755)
+        (self.tools / "hipcc").symlink_to(compiler)
+        self.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(finds C)\nfind_package(HipRuntime)\n",
+        )
+        self.assertIn(
+            str(library), self.output(["cmake", "-B", "b", f"-DCMAKE_MODULE_PATH={ROOT}/cmake"])
+        )
+        self.assertIn(f"-L{library.parent} ", self.output("acc2gpu --print-link-flags"))
 
 
 class EmuTest(Routines, ScratchCase):
