@@ -69,6 +69,10 @@ static inline void pop_range(void) { nvtxRangePop(); }
 typedef hipDeviceProp_t DeviceProperties;
 typedef hipPointerAttribute_t PointerAttributes;
 
+/* Some versions deprecate hipCtxGetCurrent, hipHostMalloc and hipHostFree; all have them. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 /* Coherent, because kernels leave their results there. */
 static inline Status allocate_pinned(void **memory, size_t bytes) {
   return hipHostMalloc(memory, bytes,
@@ -92,8 +96,6 @@ static inline void print_driver(char *text, size_t size, int version) {
   snprintf(text, size, "HIP %d.%d", version / 10000000, version / 100000 % 100);
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 static inline Status current_context(void **context) {
   return hipCtxGetCurrent((hipCtx_t *)context);
 }
