@@ -20,13 +20,14 @@ void acc2gpu_end_batch(void) {
   unlock_device(queue->device);
 }
 
-/* Memory that the program allocated may be managed or pinned, and so in the host's reach. */
+/* Memory that the program allocated may be managed or pinned, and so in the host's reach. A pointer
+ * may lie outside what it reaches, so the lower bound decides. */
 static bool uses_only_our_memory(const Region *region) {
   for (int i = 0; i < region->directive->argument_count; i++) {
     const acc2gpu_argument *argument = &region->directive->arguments[i];
     const Block *block = region->bindings[i].mapping ? region->bindings[i].mapping->block : NULL;
     if (argument->passing > ACC2GPU_CURRENT_VALUE && argument->host && !block &&
-        !pool_find(&region->queue->device->memory, argument->device))
+        !pool_find(&region->queue->device->memory, argument->low))
       return false;
   }
   return true;

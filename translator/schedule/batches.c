@@ -5,21 +5,26 @@
 #include "analysis/syntax.h"
 #include "ir/library.h"
 #include "ir/walk.h"
-#include "schedule/context.h"
 
 #include <string.h>
 
-enum { MANY = 2 };
+enum { MANY = 2, MOST_ASKED = 32 };
+
+/* The ways past a statement's start or end, as a set. JUMP_FAR is a label, goto or return. */
+enum { JUMP_BREAK = 1, JUMP_CONTINUE = 2, JUMP_CASE = 4, JUMP_FAR = 8 };
 
 typedef struct {
   bool is_loud;
   int regions; /* How many it runs, up to MANY. A call to another file counts as one. */
+  unsigned jumps;
   FunctionList elsewhere;
 } Conduct;
 
 typedef struct {
-  Context context;
-  Map conducts; /* By statement or function. */
+  const Program *program;
+  Arena *arena;
+  Map conducts;    /* By statement or function. */
+  Map final_names; /* Of the external functions that no other file can replace. */
   Batches batches;
 } Batcher;
 
@@ -38,36 +43,45 @@ static void add_conduct(Arena *arena, Conduct *total, const Conduct *part) {
   total->regions = total->regions + part->regions < MANY ? total->regions + part->regions : MANY;
   if (!total->is_loud)
     FOR_EACH(callee, part->elsewhere) LIST_ADD_ONCE(arena, total->elsewhere, callee);
+  total->is_loud |= total->elsewhere.count > MOST_ASKED;
 }
 
 /* The IR shows neither OpenMP directives nor the calls that a cleanup attribute makes. */
 static bool hides_effects(const Batcher *batcher, const Stmt *body) {
-  const char *text = batcher->context.program->unit->options->preprocessed + body->span.begin;
+  const char *text = batcher->program->unit->options->preprocessed + body->span.begin;
   size_t length = body->span.end - body->span.begin;
   return memmem(text, length, "#pragma omp", strlen("#pragma omp")) ||
          memmem(text, length, "cleanup", strlen("cleanup"));
 }
 
+/* The linker may put another file's definition in the place of a weak one. */
+static bool is_replaceable(const Batcher *batcher, const Function *function) {
+  return function->is_external && !map_get_text(&batcher->final_names, function->name);
+}
+
 static const Conduct *conduct_of_function(Batcher *batcher, const Function *function) {
   const Conduct *conduct = map_get(&batcher->conducts, function);
   if (conduct) return conduct;
-  map_put(batcher->context.arena, &batcher->conducts, function, &loud); /* For recursion. */
-  if (!function->body || hides_effects(batcher, function->body)) return &loud;
+  map_put(batcher->arena, &batcher->conducts, function, &loud); /* For recursion. */
+  if (!function->body || is_replaceable(batcher, function) ||
+      hides_effects(batcher, function->body))
+    return &loud;
   conduct = conduct_of(batcher, function->body);
-  map_put(batcher->context.arena, &batcher->conducts, function, conduct);
+  map_put(batcher->arena, &batcher->conducts, function, conduct);
   return conduct;
 }
 
 /* A call whose result is used is most likely no step of a solver, and so not worth asking about. */
 static Conduct conduct_of_call(Listener *listener, const Expr *call) {
-  Arena *arena = listener->batcher->context.arena;
+  Arena *arena = listener->batcher->arena;
   Function *function = call->function;
   LibraryFunction library;
-  if (find_library_function(arena, function, &library))
+  bool is_system = function->is_from_system_header || function->is_builtin;
+  if (is_system && find_library_function(arena, function, &library))
     return (Conduct){.is_loud = library.effect != LIBRARY_PURE};
   if (function->is_defined) return *conduct_of_function(listener->batcher, function);
-  if (function->is_from_system_header || function->is_builtin || !function->is_external ||
-      listener->stmt->kind != STMT_EXPRESSION || listener->stmt->expr != call)
+  if (is_system || !function->is_external || listener->stmt->kind != STMT_EXPRESSION ||
+      listener->stmt->expr != call)
     return loud;
   Conduct conduct = {.regions = 1};
   LIST_ADD(arena, conduct.elsewhere, function);
@@ -80,7 +94,7 @@ static bool listen(void *context, Expr *expr) {
                                expr->type->is_volatile || expr->type->kind == TYPE_OPAQUE;
   if (expr->kind == EXPR_CALL) {
     Conduct call = conduct_of_call(listener, expr);
-    add_conduct(listener->batcher->context.arena, &listener->conduct, &call);
+    add_conduct(listener->batcher->arena, &listener->conduct, &call);
   }
   return !listener->conduct.is_loud;
 }
@@ -95,9 +109,20 @@ static bool is_synchronous_work(const Directive *directive) {
 
 /* A loaded pointer may lead to memory that the host shares. Unread output may be overwritten. */
 static bool is_quiet_on_device(const Batcher *batcher, const Stmt *construct) {
-  const Usage *usage = usage_of(batcher->context.analysis, construct);
+  const Region *region = map_get(&batcher->program->region_by_construct, construct);
+  FOR_EACH(capture, region->captures) {
+    if (capture->variable->type->kind == TYPE_POINTER && capture->passing < PASS_POINTER)
+      return false;
+  }
+  const Usage *usage = usage_of(batcher->program->analysis, construct);
   return !usage->calls_ordered_library && !usage->calls_unknown_code &&
          !usage->reads_unnamed_memory && !usage->writes_unnamed_memory;
+}
+
+/* Whether its statement may be the host's to run while the device runs another region. */
+static bool may_stay_on_host(const Stmt *stmt) {
+  return is_compute_construct(stmt) &&
+         (find_clause(stmt->directive, CLAUSE_IF) || find_clause(stmt->directive, CLAUSE_SELF));
 }
 
 static Conduct conduct_at(Batcher *batcher, const Stmt *stmt) {
@@ -108,24 +133,49 @@ static Conduct conduct_at(Batcher *batcher, const Stmt *stmt) {
       (is_compute_construct(stmt) && !is_quiet_on_device(batcher, stmt)))
     return loud;
   ExprList reads =
-      stmt->directive ? directive_reads(batcher->context.arena, stmt->directive) : (ExprList){0};
+      stmt->directive ? directive_reads(batcher->arena, stmt->directive) : (ExprList){0};
   FOR_EACH(read, reads) walk_expr(&visitor, read);
   walk_expr(&visitor, stmt->expr);
   walk_expr(&visitor, stmt->step);
+  if (may_stay_on_host(stmt)) {
+    walk_stmt(&visitor, stmt->body);
+    listener.conduct.is_loud |= usage_of(batcher->program->analysis, stmt)->has_ordered_effect;
+  }
   return listener.conduct;
 }
 
+static unsigned jumps_of(const Stmt *stmt, unsigned inner) {
+  switch (stmt->kind) {
+  case STMT_BREAK: return JUMP_BREAK;
+  case STMT_CONTINUE: return JUMP_CONTINUE;
+  case STMT_CASE: return inner | JUMP_CASE;
+  case STMT_LABEL:
+  case STMT_GOTO:
+  case STMT_RETURN: return JUMP_FAR;
+  case STMT_SWITCH: return inner & ~(unsigned)(JUMP_BREAK | JUMP_CASE);
+  default: return is_loop(stmt) ? inner & ~(unsigned)(JUMP_BREAK | JUMP_CONTINUE) : inner;
+  }
+}
+
+static void add_part(Batcher *batcher, Conduct *total, const Stmt *stmt) {
+  if (!stmt) return;
+  const Conduct *part = conduct_of(batcher, stmt);
+  add_conduct(batcher->arena, total, part);
+  total->jumps |= part->jumps;
+}
+
 static const Conduct *conduct_of(Batcher *batcher, const Stmt *stmt) {
-  Arena *arena = batcher->context.arena;
+  Arena *arena = batcher->arena;
   Conduct *conduct = map_get(&batcher->conducts, stmt);
   if (conduct) return conduct;
   Conduct own = conduct_at(batcher, stmt);
   conduct = arena_copy(arena, &own, sizeof own);
   if (!is_compute_construct(stmt)) {
-    FOR_EACH(child, stmt->statements) add_conduct(arena, conduct, conduct_of(batcher, child));
-    if (stmt->body) add_conduct(arena, conduct, conduct_of(batcher, stmt->body));
-    if (stmt->otherwise) add_conduct(arena, conduct, conduct_of(batcher, stmt->otherwise));
+    FOR_EACH(child, stmt->statements) add_part(batcher, conduct, child);
+    add_part(batcher, conduct, stmt->body);
+    add_part(batcher, conduct, stmt->otherwise);
   }
+  conduct->jumps = jumps_of(stmt, conduct->jumps);
   if (is_loop(stmt) && conduct->regions) conduct->regions = MANY;
   map_put(arena, &batcher->conducts, stmt, conduct);
   return conduct;
@@ -133,18 +183,18 @@ static const Conduct *conduct_of(Batcher *batcher, const Stmt *stmt) {
 
 static void add_batch(Batcher *batcher, const Stmt *first, const Stmt *last,
                       FunctionList elsewhere) {
-  Arena *arena = batcher->context.arena;
+  Arena *arena = batcher->arena;
   Batch *batch = NEW(arena, Batch, first, last, elsewhere);
   map_put(arena, &batcher->batches.by_first, first, batch);
   map_put(arena, &batcher->batches.by_last, last, batch);
-  report_remark(batcher->context.diagnostics, REMARK_TRANSFORMATION, first->location,
+  report_remark(batcher->program->unit->diagnostics, REMARK_TRANSFORMATION, first->location,
                 "batched: from here the host waits once for several regions%s",
                 elsewhere.count ? ", if the functions called do nothing else" : "");
 }
 
 static bool is_quiet_here(Batcher *batcher, const Stmt *stmt) {
   const Conduct *conduct = conduct_of(batcher, stmt);
-  return !conduct->is_loud && !has_crossing_jump(&batcher->context, stmt);
+  return !conduct->is_loud && !conduct->jumps;
 }
 
 static void plan_in(Batcher *batcher, const Stmt *stmt, bool may_ask);
@@ -191,18 +241,27 @@ static void plan_in(Batcher *batcher, const Stmt *stmt, bool may_ask) {
     if (parts[i]) plan_neighbours(batcher, (StmtList){.items = &parts[i], .count = 1}, may_ask);
 }
 
+/* The IR does not show which names a `weak` pragma covers. */
+static void note_final_names(Batcher *batcher) {
+  const Unit *unit = batcher->program->unit;
+  if (memmem(unit->options->preprocessed, unit->options->preprocessed_length, "#pragma weak",
+             strlen("#pragma weak")))
+    return;
+  FOR_EACH(name, unit->external_definitions)
+    map_put_text(batcher->arena, &batcher->final_names, name, batcher);
+}
+
 Batches plan_batches(const Program *program) {
-  Batcher batcher = {.context = {.program = program,
-                                 .arena = program->unit->arena,
-                                 .analysis = program->analysis,
-                                 .diagnostics = program->unit->diagnostics}};
+  Batcher batcher = {.program = program, .arena = program->unit->arena};
+  /* With some GPUs, the host may touch no managed memory while any kernel runs. */
+  if (program->unit->options->has_managed_heap) return batcher.batches;
+  note_final_names(&batcher);
   FOR_EACH(function, program->unit->functions) {
     if (!function->body || hides_effects(&batcher, function->body) || function->routine) continue;
     const Conduct *conduct = conduct_of_function(&batcher, function);
-    batcher.context.scope = function->body;
     plan_in(&batcher, function->body, true);
     if (function->is_external && conduct->regions && !conduct->is_loud && !conduct->elsewhere.count)
-      LIST_ADD(batcher.context.arena, batcher.batches.quiet_functions, function);
+      LIST_ADD(batcher.arena, batcher.batches.quiet_functions, function);
   }
   return batcher.batches;
 }

@@ -276,7 +276,8 @@ static bool place_edits(Source *source, const Passage *passage) {
   int earlier_count = source->edits.count;
   FOR_EACH(edit, passage->edits) {
     edit->indent = edit->opening ? edit->opening->indent : indent;
-    if (edit->is_optional && !edit->opening && last < &LIST_LAST(source->lexemes))
+    if (edit->is_optional && !edit->opening && last < &LIST_LAST(source->lexemes) &&
+        edit->span.begin >= span_of(passage->expanded).end)
       edit->indent = indent_at(source, last + 1);
     Edit placed = *edit;
     if (is_directive && edit->comment) placed.comment = on_one_line(source->arena, first->text);
