@@ -154,6 +154,19 @@ int main(void) {
         self.write("a.c", old)
         self.call(f"acc2gpu -std=c89 -pedantic {strict} a.c")
 
+    def test_output_of_the_first_release_still_builds(self):
+        kept = ROOT / "testsuite/tools/format_1"
+        self.write("a.host.c", (kept / "a.host.c.txt").read_text())
+        self.write("a.cpp", (kept / "a.cu.txt").read_text())
+        self.cc("-c", backend="emu")
+        self.call(f"c++ {self.output('acc2gpu --backend=emu --print-compile-flags')} -c a.cpp")
+        self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
+        n = range(70)
+        total = sum((i + 2 * j) * (i + k) * (k - j) for i in n for j in n for k in n)
+        done = self.call("./a.out", ACC2GPU_TRACE="1")
+        self.assertEqual(done.stdout, f"{total}\n")
+        self.assertIn("launch", done.stderr)
+
     def test_compiler_messages_name_the_users_line(self):
         self.write("a.c", PLAIN.replace("  return 0;", "  int forgotten;"))
         self.assertRegex(self.call("acc2gpu -Wall -c a.c").stderr, r"a\.c:19:.*forgotten")
