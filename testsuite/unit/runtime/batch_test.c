@@ -1,0 +1,86 @@
+/* Which waits a batch puts off. The emulator runs a kernel only when something waits for it, and
+ * its device memory can be read directly. */
+#include "directives.h"
+
+#include "core/managed.h"
+#include "core/queue.h"
+#include <stdlib.h>
+
+static int values[1];
+
+static void step(int *array) {
+  add_one(&POINTER(array, ACC2GPU_WRITTEN, 0, 1), 1, 0, 1, acc_async_sync);
+}
+
+static void launch_nothing(acc2gpu_launch *launch) { (void)launch; }
+
+static void empty_region(int line) {
+  acc2gpu_compute_begin(
+      &(acc2gpu_directive){.file = "a.c", .line = line, .launcher = launch_nothing});
+}
+
+/* A queue's first region also sets the queue up, and waits for that. */
+static void set_up(void) { empty_region(1); }
+
+/* Opens a batch, and returns how many of three steps in it have run. */
+static int steps_done(int is_quiet, int *array, const int *device) {
+  int before = *device;
+  acc2gpu_begin_batch(is_quiet);
+  for (int i = 0; i < 3; i++) step(array);
+  return *device - before;
+}
+
+START_TEST(waits_at_the_outermost_end) {
+  set_up();
+  const int *device = acc_copyin(values, sizeof values);
+  ck_assert_int_eq(steps_done(1, values, device), 1);
+  ck_assert_int_eq(steps_done(1, values, device), 0);
+  acc2gpu_end_batch();
+  ck_assert_int_eq(*device, 1);
+  acc2gpu_end_batch();
+  ck_assert_int_eq(*device, 6);
+  ck_assert_int_eq(steps_done(0, values, device), 3);
+}
+END_TEST
+
+START_TEST(waits_for_results) {
+  set_up();
+  ck_assert_int_eq(steps_done(1, values, acc_copyin(values, sizeof values)), 1);
+  acc2gpu_update(&DIRECTIVE(SECTION(ACC2GPU_COPYOUT, values, 0, 1)));
+  ck_assert_int_eq(values[0], 3);
+  int absent[1] = {0};
+  ck_assert_int_eq(steps_done(1, absent, absent), 3);
+}
+END_TEST
+
+START_TEST(waits_for_memory_that_the_host_shares) {
+  set_up();
+  int *own = acc_malloc(sizeof *own), *managed = acc2gpu_managed_calloc(1, sizeof *managed);
+  ck_assert_int_eq(steps_done(1, own, own), 1);
+  ck_assert_int_eq(steps_done(1, managed, managed), 3);
+  acc_map_data(values, managed, sizeof values);
+  ck_assert_int_eq(steps_done(1, values, managed), 3);
+}
+END_TEST
+
+START_TEST(can_be_turned_off) {
+  setenv("NVCOMPILER_ACC_SYNCHRONOUS", "1", 1);
+  ck_assert_int_eq(steps_done(1, values, acc_copyin(values, sizeof values)), 3);
+}
+END_TEST
+
+static void fault_in_batch(void) {
+  set_up();
+  acc2gpu_begin_batch(1);
+  for (int line = 10; line < 13; line++) empty_region(line);
+  check_work(current_device()->sync, 1);
+}
+
+/* The first of the three was waited for. */
+START_TEST(fault_names_the_running_regions) {
+  EXPECT_STOP(fault_in_batch, "a.c:12: error: a kernel of this region, or of that at a.c:11 (");
+}
+END_TEST
+
+SUITE("batch", waits_at_the_outermost_end, waits_for_results, waits_for_memory_that_the_host_shares,
+      can_be_turned_off, fault_names_the_running_regions)
