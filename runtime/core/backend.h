@@ -90,8 +90,7 @@ typedef struct Backend {
 
 extern const Backend backend;
 
-static inline void check_status(Status status, const char *doing) {
-  if (status) fail("%s failed: %s", doing, backend.status_text(status));
-}
+/* Stops the program on a nonzero status. */
+void check_status(Status status, const char *doing);
 
 #endif

@@ -63,3 +63,5 @@ bool leave_running(const Region *region) {
   batch.running = region->queue->device;
   return true;
 }
+
+const Queue *queue_left_running(void) { return batch.running ? batch.running->sync : NULL; }

@@ -8,4 +8,7 @@
 /* Whether closing the queue need not wait for a region that has queued nothing but its kernels. */
 bool leave_running(const Region *region);
 
+/* Where the calling thread's batch has left a region running, or null. */
+const Queue *queue_left_running(void);
+
 #endif

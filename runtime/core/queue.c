@@ -1,6 +1,7 @@
 #include "core/queue.h"
 
 #include "core/backlog.h"
+#include "core/batch.h"
 #include <string.h>
 
 static _Thread_local int default_queue;
@@ -67,6 +68,14 @@ void check_work(const Queue *queue, Status status) {
             other_suspects(queue), text, likely_cause(text));
   if (!last->name) fail("the device failed: %s", text);
   fail("the device failed: %s; the last region launched was at %s", text, site_text(last));
+}
+
+/* After a kernel's fault every call fails, so a region that was left running is suspected first. */
+void check_status(Status status, const char *doing) {
+  if (!status) return;
+  const Queue *queue = queue_left_running();
+  if (queue) check_work(queue, backend.wait_stream(queue->stream));
+  fail("%s failed: %s", doing, backend.status_text(status));
 }
 
 void issue(Queue *queue, Status status) {

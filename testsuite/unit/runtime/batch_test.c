@@ -2,6 +2,7 @@
  * its device memory can be read directly. */
 #include "directives.h"
 
+#include "backends/emu/streams.h"
 #include "core/managed.h"
 #include "core/queue.h"
 #include <stdlib.h>
@@ -82,5 +83,26 @@ START_TEST(fault_names_the_running_regions) {
 }
 END_TEST
 
+static void faulty_kernel(void *details, void *extra) {
+  (void)details, (void)extra;
+  fail_at(&current_site, "the kernel's fault");
+}
+
+static void allocate_after_fault(void) {
+  set_up();
+  acc2gpu_begin_batch(1);
+  empty_region(10);
+  empty_region(11);
+  emu_enqueue(NULL, faulty_kernel, "", 0, NULL, 0);
+  name_routine("a later directive");
+  check_status(1, "allocating memory");
+}
+
+START_TEST(fault_comes_before_the_failures_that_it_causes) {
+  EXPECT_STOP(allocate_after_fault, "a.c:11: error: the kernel's fault");
+}
+END_TEST
+
 SUITE("batch", waits_at_the_outermost_end, waits_for_results, waits_for_memory_that_the_host_shares,
-      can_be_turned_off, fault_names_the_running_regions)
+      can_be_turned_off, fault_names_the_running_regions,
+      fault_comes_before_the_failures_that_it_causes)
