@@ -8,6 +8,7 @@ import dense
 import dependences
 import irregular
 import nests
+import solvers
 import spellings
 from case import Case
 
@@ -34,6 +35,8 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     dependences.scalars: 3,
     dependences.indirect: 1,
     dependences.convergence: 1,
+    solvers.line_solver: 4,
+    solvers.time_steps: 2,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 
