@@ -42,13 +42,32 @@ static bool note_in_subscript(void *context, Expr *expr) {
   return true;
 }
 
-/* `__real__ z[i] = x` is traced as a write to z[i], but leaves half of it alone. */
-static bool is_plain_element(const Reference *reference) {
+/* The trace takes either part of a complex number for all of it, in `__real__ z[i] = x` and through
+ * `&__imag__ z[i]`. */
+static bool is_whole(const Reference *reference) {
   const Access *access = &reference->access;
-  const Expr *expr = access->expr;
-  if (access->is_write && operand(access->stmt->expr, 0) != expr) return false;
+  const Step *last = reference->address->path;
+  long size;
+  if (!last || (access->is_write && operand(access->stmt->expr, 0) != access->expr)) return false;
+  if (last->field) return last->field->type->size == reference->size;
+  return is_constant(last->size, &size) && size == reference->size;
+}
+
+/* The trace need not list the plain uses of a scalar that is also spelt `*&x`. */
+static bool is_plain_element(const Reference *reference) {
+  const Type *type = reference->access.expr->type;
   return reference->is_element && reference->address->bytes && !reference->address->is_closed &&
-         is_arithmetic(expr->type) && !is_long_double(expr->type);
+         is_arithmetic(type) && !is_long_double(type) &&
+         !is_arithmetic(reference->access.base->type) && is_whole(reference);
+}
+
+/* Pointers count as separate by their declared types, which a cast may show to be false. */
+static bool may_be_anywhere(const Reference *reference) {
+  const Address *address = reference->address;
+  if (address->root == ROOT_OPAQUE) return true;
+  return address->root == ROOT_TARGET && address->is_recast &&
+         !same_type(innermost_element(address->variable->type->element),
+                    reference->access.expr->type);
 }
 
 static Element *element_at(Survey *survey, Base *base, const Reference *reference) {
@@ -112,28 +131,37 @@ static bool is_apart_from_others(Algebra *algebra, const Base *base, const Eleme
   return true;
 }
 
-/* References are in the order of their statements, so those of a run lie together. */
-static Element all_mentions(const Survey *survey, StmtList statements) {
+Map accesses_by_statement(Analysis *analysis, const Stmt *loop) {
+  const Trace *trace = trace_of(analysis, loop);
+  const Loop *traced = map_get(&trace->loops, loop);
+  Map lists = {0};
+  if (trace->has_side_entry) return lists;
+  for (int i = traced->first_reference; i < traced->end_reference; i++) {
+    Access *access = &trace->references.items[i]->access;
+    AccessList *list = map_get(&lists, access->stmt);
+    if (!list)
+      map_put(analysis->arena, &lists, access->stmt, list = NEW(analysis->arena, AccessList, 0));
+    LIST_ADD(analysis->arena, *list, access);
+  }
+  return lists;
+}
+
+static Element all_mentions(Arena *arena, const Map *accesses, StmtList statements) {
   Element all = {0};
-  Map positions = {0};
-  for (int i = 0; i < statements.count; i++)
-    map_put(survey->arena, &positions, statements.items[i], &statements.items[i]);
-  FOR_EACH(reference, survey->trace->references) {
-    Stmt **place = map_get(&positions, reference->access.stmt);
-    if (!place && all.mentions.count) break;
-    if (place)
-      LIST_ADD(survey->arena, all.mentions, {&reference->access, (int)(place - statements.items)});
+  FOR_EACH(stmt, statements) {
+    const AccessList *list = map_get(accesses, stmt);
+    if (list)
+      FOR_EACH(access, *list) LIST_ADD(arena, all.mentions, {access, stmt_index});
   }
   return all;
 }
 
-ElementList separate_elements(Analysis *analysis, StmtList statements) {
+ElementList separate_elements(Analysis *analysis, const Map *accesses, StmtList statements) {
   Survey survey = {.trace = trace_of(analysis, statements.items[0]), .arena = analysis->arena};
   ElementList separate = {0};
-  if (survey.trace->has_side_entry) return separate;
-  Element all = all_mentions(&survey, statements);
+  Element all = all_mentions(survey.arena, accesses, statements);
   FOR_EACH(mention, all.mentions) {
-    if (reference_of(mention)->address->root == ROOT_OPAQUE) return separate;
+    if (may_be_anywhere(reference_of(mention))) return separate;
     FOR_EACH(part, mention.access->expr->operands)
       walk_expr(&(Visitor){.expr = note_in_subscript, .context = &survey}, part);
   }

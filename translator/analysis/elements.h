@@ -17,10 +17,14 @@ typedef struct {
 
 typedef LIST(Element *) ElementList;
 
+/* Stmt -> AccessList, for the statements in a loop. Empty if their addresses are not known. */
+Map accesses_by_statement(Analysis *analysis, const Stmt *loop);
+
 /* The arithmetic elements that a variable could stand in for throughout the statements, in order of
  * first mention, if different pointers and arrays do not overlap. None is read in a subscript, and
  * the statements change no memory that a subscript reads. They must follow each other in one block,
- * call only pure library functions, and assign only at their top. */
-ElementList separate_elements(Analysis *analysis, StmtList statements);
+ * call only pure library functions, and assign only at their top. `accesses` are those
+ * of a loop around them. */
+ElementList separate_elements(Analysis *analysis, const Map *accesses, StmtList statements);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
   const Context *context;
   const Kernel *kernel;
   VariableList rehomed; /* Their names lead to other storage somewhere in the kernel. */
+  Map accesses;
   Holdings holdings;
 } Holder;
 
@@ -161,7 +162,7 @@ static void hold(Holder *holder, StmtList run, Stay stay) {
 static void plan_run(Holder *holder, StmtList run) {
   const Context *context = holder->context;
   if (run.count < 2) return;
-  ElementList elements = separate_elements(context->analysis, run);
+  ElementList elements = separate_elements(context->analysis, &holder->accesses, run);
   StayList stays = {0};
   int branch = first_branch(run);
   FOR_EACH(element, elements) {
@@ -211,6 +212,7 @@ static void add_rehomed(Holder *holder, PrivateList privates) {
 Holdings plan_holdings(const Context *context, const Kernel *kernel) {
   Holder holder = {.context = context, .kernel = kernel};
   if (kernel->form != FORM_FLAT) return holder.holdings;
+  holder.accesses = accesses_by_statement(context->analysis, kernel->statements.items[0]);
   add_rehomed(&holder, kernel->code.entry);
   StmtList loops = find_statements(context->arena, kernel->statements.items[0], STMT_FOR);
   FOR_EACH(loop, loops) {
