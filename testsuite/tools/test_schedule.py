@@ -9,6 +9,8 @@ import shutil
 from scratch import ROOT, ScratchCase
 
 RUN = ROOT / "testsuite/programs/run"
+# Enough early loads for `held`.
+CHAIN = "".join(f"c[8 * i + {k}] += c[8 * i + {k + 1}];" for k in range(5))
 
 
 class Transformations(ScratchCase):
@@ -23,7 +25,7 @@ class Transformations(ScratchCase):
     def test_the_tuned_forms_program_reaches_every_form(self):
         remarks = self.remarks(RUN / "tuned_forms.c")
         names = "packed strips reordered transposed rows columns accumulated interleaved reciprocal"
-        names += " substituted fetched split counted interchanged"
+        names += " substituted fetched split counted interchanged held"
         for name in names.split():
             self.assertIn(f": {name}: ", remarks)
         self.assertEqual(remarks.count(": contraction: "), 4)
@@ -33,7 +35,7 @@ class Transformations(ScratchCase):
     def test_the_emulator_is_small_enough_to_launch_them(self):
         self.call(["acc2gpu", str(RUN / "tuned_forms.c"), "-o", "tuned"])
         trace = self.call("./tuned", ACC2GPU_TRACE="1").stderr
-        for form in ("tiles", "transposed", "contraction", "bins", "flat"):
+        for form in ("tiles", "transposed", "contraction", "bins", "flat", "held"):
             self.assertRegex(trace, rf"\w+_{form}\b")
 
     def test_an_operand_that_the_nest_writes_is_not_staged(self):
@@ -116,6 +118,36 @@ class Transformations(ScratchCase):
         parameters = "int n, double *a, double *y"
         self.assertIn("accumulated:", self.remarks_on(parameters, loops % "a[i * n + j]"))
         self.assertNotIn("accumulated:", self.remarks_on(parameters, loops % "a[i * n + j] * y[i]"))
+
+    def test_only_elements_that_are_surely_apart_and_surely_read_are_held(self):
+        loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) { " + CHAIN + "%s }"
+        arrays = {
+            "b[i] += 1; b[i + n] += 1;": "c, b",
+            "b[i] += 1; b[i + m] += 1;": "c",
+            "b[i] = i ? b[i] : 0;": "c",
+            "int k = 0; b[i + k] += frexp(8, &k);": "c",
+        }
+        for code, names in arrays.items():
+            with self.subTest(code):
+                text = (
+                    f"#include <math.h>\nvoid f(int n, int m, int *b, int *c) {{\n{loop % code}}}"
+                )
+                remarks = self.remarks(self.write("case.c", text))
+                self.assertIn(f"held: elements of {names} are", remarks)
+
+    def test_an_early_load_out_of_bounds_is_reported_at_its_own_line(self):
+        self.write(
+            "early.c",
+            f"""int b[5], c[40];
+            int main(void) {{
+            #pragma acc parallel loop
+              for (int i = 0; i < 5; i++) {{ {CHAIN}
+                b[i + 1] += 1;
+              }}
+            }}""",
+        )
+        self.assertIn("elements of c, b", self.call("acc2gpu --explain early.c -o early").stderr)
+        self.assertIn("early.c:5: error: the kernel reads", self.call("./early", 1).stderr)
 
 
 class NearMisses(ScratchCase):
@@ -264,6 +296,74 @@ class NearMisses(ScratchCase):
         self.call("cc -w near.c -o serial -lm")
         self.call("acc2gpu near.c -o near -lm")
         self.assertEqual(self.output("./near"), self.output("./serial"))
+
+
+class HeldMisses(NearMisses):
+    """Statements around a chain that is held, which an early load or a late store would change."""
+
+    START = (
+        NearMisses.START
+        + f"""#define CHAIN {CHAIN}
+        #define AROUND(before, after) SPREAD ROWS {{ int o = 8 * i; before; CHAIN after; }}
+        """
+    )
+    NESTS = (
+        ("equal_at_run_time", "AROUND(b[o]++, b[o + n - 40] *= 3; b[o]++)"),
+        ("wrapped", "AROUND(b[i]++, b[(unsigned char)(i + 256)] *= 3; b[i]++)"),
+        ("index_changed", "AROUND(b[o]++, o++; b[o] *= 3; b[o - 1] += b[o])"),
+        ("index_stored", "AROUND(a[i] = o, b[a[i]]++; a[i]++; b[a[i]] *= 3)"),
+        ("index_pointed_to", "AROUND(, *&o += 1; b[o] *= 3)"),
+        ("pointer_moved", "AROUND(int *p = b + o; *p += 1, p++; *p *= 3; p[-1] += *p)"),
+        ("guarded", "AROUND(, b[i] += i ? 0 : a[i * 100000]; b[i] /= 1.0; b[i] += a[i])"),
+        ("bytes", "AROUND(b[i] += 300, ((char *)b)[4 * i + 1]++; b[i]++)"),
+        (
+            "cast_back",
+            "float *f = (float *)b; AROUND(b[i]++, ((int *)f)[i] *= 3; b[i]++)",
+        ),
+        (
+            "members",
+            """struct { unsigned low : 3, high : 5; union { int i; short s; }; } *s = (void *)b;
+            AROUND(s[i].low += 9; s[i].i += 70000, s[i].s++; s[i].high += s[i].low; s[i].i++)""",
+        ),
+        (
+            "complex_parts",
+            """float _Complex z[40] = {0};
+            AROUND(float *x = &__real__ z[i]; float *y = &__imag__ z[i]; *x += 1, *y += 5; b[i] = *y)
+            AROUND(z[i] *= 2; __imag__ z[i] = 3, z[i] += 1; b[i] += __real__ z[i])""",
+        ),
+        (
+            "scalar_by_address",
+            """float x = 2;
+            _Pragma("acc parallel loop firstprivate(x)")
+            ROWS { b[i] = b[i] / x; CHAIN b[i] += *&x; x = i; b[i] += *&x; x = 2; }""",
+        ),
+        (
+            "narrow",
+            """_Bool f[40] = {1}; unsigned char h[40] = {255};
+            AROUND(f[i]++; h[i]++, f[i] += 2; h[i] -= 3; b[i] = f[i] + h[i])""",
+        ),
+        ("names", "int c_1 = 3; AROUND(int c_2 = c_1, int *b = c + o; int c = c_2; b[7] += c)"),
+        (
+            "jumps",
+            """SPREAD ROWS {
+              switch (i % 3) { case 0: CHAIN case 1: { CHAIN if (i > 9) continue; CHAIN } }
+              if (i % 2) goto end;
+              CHAIN end: b[i]++; }""",
+        ),
+        (
+            "reduced",
+            """int h[4] = {0};
+            COUNT ROWS { h[0]++; CHAIN h[1] += c[8 * i]; h[0] += 2; } REPORT""",
+        ),
+        (
+            "interchanged",
+            """_Pragma("acc kernels") for (int t = 1; t < n; t++)
+            _Pragma("acc loop independent") for (int i = 0; i < 5; i++) {
+              int o = t * 40 + i * 8, step = b[i];
+              c[o] += c[o - 40]; c[o + 1] += c[o - 39] + step; c[o + 2] += c[o - 38];
+              c[o + 3] += c[o] - c[o - 37]; c[o] -= step; }""",
+        ),
+    )
 
 
 class GangMisses(NearMisses):

@@ -219,6 +219,33 @@ static void interleaved(int n, int length) {
     free(out);
 }
 
+/* Four planes of seven rows. An iteration owns one column of each array. */
+#define AT(array, plane, k) array[((plane) * 7 + (k)) * lines + i]
+#define ELIMINATE(x, y) \
+    for (int k = 0; k < 6; k++) { \
+        double pivot = AT(y, 0, k) / 2; \
+        AT(x, 0, k) += pivot; \
+        AT(x, 1, k) -= AT(x, 0, k); \
+        AT(y, 1, k + 1) = AT(x, 1, k) + AT(y, 2, k); \
+        AT(x, 0, k + 1) -= AT(x, 1, k + 1); \
+        AT(x, 0, k) = AT(x, 0, k) - AT(y, 1, k + 1); \
+        AT(y, 3, k)++; \
+        AT(x, 2, k) = AT(x, 0, k) + AT(y, 3, k); \
+    }
+static void eliminate(int lines, double *x, double *y) {
+#pragma acc parallel loop
+    for (int i = 0; i < lines; i++) ELIMINATE(x, y)
+}
+static void held(int lines, int y_from) {
+    int cells = 2 * 4 * 7 * lines;
+    double *a = numbers(cells, 3), *want = numbers(cells, 3);
+#pragma acc data copy(a[0:cells])
+    eliminate(lines, a, a + y_from * lines);
+    for (int i = 0; i < lines; i++) ELIMINATE(want, (want + y_from * lines))
+    for (int t = 0; t < cells; t++) check("held", t, a[t], want[t]);
+    free(a), free(want);
+}
+
 /* Quotients have the host's bits, at the edges of the range too. */
 static void divide(double by) {
     enum { COUNT = 4000 };
@@ -256,5 +283,8 @@ int main(void) {
     check("own term", 0, ones[20], 2 * 21 + 19);
     bins(50003);
     interleaved(701, 9);
+    held(301, 4 * 7);
+    held(301, 0);
+    held(301, 1);
     return bad != 0;
 }
