@@ -181,6 +181,21 @@ static void look_up(const Region *region, const acc2gpu_argument *argument, Bind
     binding->mapping = find_containing(device, host - 1);
 }
 
+/* The usual case, which needs no search: its clause's mapping holds all that the region can reach.
+ */
+static Mapping *plain_mapping(const Device *device, const acc2gpu_argument *argument, Range reach) {
+  Mapping *named =
+      argument->member_count || is_empty(reach) ? NULL : named_mapping(device, argument);
+  return named && covers(named->host, reach) ? named : NULL;
+}
+
+static void find_whole_or_members(Region *region, const acc2gpu_argument *argument,
+                                  Binding *binding) {
+  Range reach = reach_of(region, argument);
+  binding->mapping = plain_mapping(region->queue->device, argument, reach);
+  if (!binding->mapping) binding->members = enter_members(region->queue, argument, reach);
+}
+
 static _Noreturn void fail_absent(const acc2gpu_argument *argument) {
   const char *name = argument->name;
   void *host = (void *)argument->host;
@@ -309,7 +324,7 @@ static void refuse_aliases(const Region *region, const acc2gpu_argument *argumen
 static void refuse_other_rows(const Region *region, const acc2gpu_argument *argument,
                               const Mapping *row) {
   Range reach = reach_of(region, argument);
-  if (!row->is_row || is_unknown(reach)) return;
+  if (is_unknown(reach)) return;
   for (const Mapping *other = NULL; (other = next_overlap(row->device, reach, other));) {
     if (other->block == row->block && other->offset != row->offset && covers(reach, other->host))
       fail("'%s' reaches across rows of '%s', which %s mapped one by one; map '%s' itself before "
@@ -338,7 +353,7 @@ static void bind_mapped(const Region *region, acc2gpu_argument *argument, Bindin
     bind_temporary(region, argument, binding, binding->pieces);
     move_pieces(region, argument, binding, true);
   } else if (mapping) {
-    refuse_other_rows(region, argument, mapping);
+    if (mapping->is_row) refuse_other_rows(region, argument, mapping);
     if (is_implicit_copy(argument, binding) && !argument->reach.inner && !binding->members.count)
       attach_members(region->queue, mapping, argument->layout, 0);
     note_use(mapping, region->queue);
@@ -389,11 +404,10 @@ void bind_arguments(Region *region) {
   }
   for (int i = 0; i < count; i++) {
     if (is_mapped(&arguments[i]) && arguments[i].host)
-      bindings[i].members =
-          enter_members(region->queue, &arguments[i], reach_of(region, &arguments[i]));
+      find_whole_or_members(region, &arguments[i], &bindings[i]);
   }
   for (int i = 0; i < count; i++) {
-    if (!is_mapped(&arguments[i])) continue;
+    if (!is_mapped(&arguments[i]) || bindings[i].mapping) continue;
     look_up(region, &arguments[i], &bindings[i]);
     if (!bindings[i].mapping) plan_absent(region, &arguments[i], &bindings[i]);
   }
@@ -415,14 +429,17 @@ void release_arguments(Region *region) {
   for (int i = 0; i < region->directive->argument_count; i++) {
     const acc2gpu_argument *argument = &region->directive->arguments[i];
     const Binding *binding = &region->bindings[i];
-    Rows result = {.first = (char *)argument->host, .width = argument->size, .count = 1};
+    if (argument->passing == ACC2GPU_VALUE) continue;
     if (!is_empty(binding->pieces) && is_written(argument))
       move_pieces(region, argument, binding, false);
     if (binding->temporary) release_later(queue, &queue->device->memory, binding->temporary);
-    if (binding->result_slot) deliver_later(queue, binding->result_slot, &result, false);
+    if (binding->result_slot)
+      deliver_later(queue, binding->result_slot,
+                    &(Rows){.first = (char *)argument->host, .width = argument->size, .count = 1},
+                    false);
     free(binding->value);
   }
   for (int i = 0; i < region->directive->argument_count; i++)
-    exit_members(queue, &region->bindings[i].members);
+    if (region->bindings[i].members.count) exit_members(queue, &region->bindings[i].members);
   if (region->implicit.count) exit_clauses(queue, &region->implicit);
 }
