@@ -44,16 +44,16 @@ static void read_count(Unit *unit, const ParsedClause *parsed) {
                  is_gang ? "dim" : "collapse", most);
 }
 
-static Variable *root_variable(const Expr *expr) {
+static Variable *named_variable(const Expr *expr) {
   switch (expr->kind) {
   case EXPR_VARIABLE: return expr->variable;
   case EXPR_BINARY:
-    return root_variable(operand(expr, operand(expr, 1)->type->kind == TYPE_POINTER));
+    return named_variable(operand(expr, operand(expr, 1)->type->kind == TYPE_POINTER));
   case EXPR_MEMBER:
   case EXPR_SUBSCRIPT:
   case EXPR_DEREFERENCE:
   case EXPR_ADDRESS:
-  case EXPR_CONVERT: return root_variable(operand(expr, 0));
+  case EXPR_CONVERT: return named_variable(operand(expr, 0));
   default: return NULL;
   }
 }
@@ -129,7 +129,7 @@ static void check_reduction(Unit *unit, Operator op, const DataItem *item, Type 
 static void check_item(Unit *unit, const ParsedClause *parsed, DataItem *item) {
   const Clause *clause = parsed->clause;
   const Expr *base = item->base.expr;
-  item->variable = root_variable(base);
+  item->variable = named_variable(base);
   if (!item->variable || (!is_lvalue(base) && !item->bounds.count)) {
     refuse(unit, item, "is not a variable, or a part of one");
     return;

@@ -182,13 +182,6 @@ static Expr *lower_compound_literal(Lowering *lowering, CXCursor cursor, Locatio
   return expr;
 }
 
-static Type *without_const(Arena *arena, const Type *type) {
-  Type *result = arena_copy(arena, type, sizeof *type);
-  result->is_const = false;
-  if (type->kind == TYPE_ARRAY) result->element = without_const(arena, type->element);
-  return result;
-}
-
 Variable *declare_temporary(Lowering *lowering, const char *name, const Type *type, Location at) {
   Variable *variable = hidden_variable(lowering->arena, name, without_const(lowering->arena, type));
   variable->location = at;

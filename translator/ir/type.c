@@ -60,3 +60,17 @@ bool same_type(const Type *a, const Type *b) {
   default: return !strcmp(a->name, b->name);
   }
 }
+
+Type *without_const(Arena *arena, const Type *type) {
+  Type *result = arena_copy(arena, type, sizeof *type);
+  result->is_const = false;
+  if (type->kind == TYPE_ARRAY) result->element = without_const(arena, type->element);
+  return result;
+}
+
+Type *unqualified_type(Arena *arena, const Type *type) {
+  Type *plain = arena_copy(arena, type, sizeof *type);
+  plain->is_const = plain->is_volatile = plain->is_restrict = false;
+  if (type->kind == TYPE_ARRAY) plain->element = unqualified_type(arena, type->element);
+  return plain;
+}

@@ -53,6 +53,10 @@ Type *int_type(void);
 Type *long_type(void);
 Type *pointer_to(Arena *arena, Type *element);
 
+/* Copies. Both go through arrays to their elements. */
+Type *without_const(Arena *arena, const Type *type);
+Type *unqualified_type(Arena *arena, const Type *type);
+
 bool is_integer(const Type *type); /* _Bool too. */
 bool is_arithmetic(const Type *type);
 bool is_scalar(const Type *type);

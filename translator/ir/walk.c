@@ -52,3 +52,10 @@ ExprList find_subexpressions(Arena *arena, const Expr *root, ExprKind kind) {
   walk_expr(&(Visitor){.expr = collect_expr, .context = &search}, root);
   return search.expressions;
 }
+
+int count_names(Arena *arena, const Stmt *root, const Variable *variable) {
+  int count = 0;
+  ExprList names = find_expressions(arena, root, EXPR_VARIABLE);
+  FOR_EACH(name, names) count += name->variable == variable;
+  return count;
+}

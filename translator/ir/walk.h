@@ -20,4 +20,7 @@ StmtList find_statements(Arena *arena, const Stmt *root, StmtKind kind);
 ExprList find_expressions(Arena *arena, const Stmt *root, ExprKind kind);
 ExprList find_subexpressions(Arena *arena, const Expr *root, ExprKind kind);
 
+/* How often a tree names a variable. */
+int count_names(Arena *arena, const Stmt *root, const Variable *variable);
+
 #endif

@@ -79,6 +79,13 @@ static bool is_host_type(const Type *type) {
          !(type->kind == TYPE_FLOAT && type->size > 8);
 }
 
+bool launcher_knows_trips(const Context *context, const Stmt *loop, StmtList statements) {
+  const LoopForm *form = loop->form;
+  return launcher_knows(context, form->first, statements) &&
+         launcher_knows(context, form->limit, statements) &&
+         launcher_knows(context, form->step, statements);
+}
+
 bool launcher_can_run(const Context *context, const Expr *expr, bool may_fetch) {
   if (!expr) return true;
   if (!is_host_type(expr->type) || (is_load(context, expr) && !may_fetch)) return false;

@@ -44,6 +44,7 @@ bool is_fixed_in(const Context *context, const Expr *expr, const Stmt *stmt);
 bool is_repeatable(const Context *context, const Expr *expr);
 /* Whether the launcher can compute an expression before it launches these statements. */
 bool launcher_knows(const Context *context, const Expr *expr, StmtList statements);
+bool launcher_knows_trips(const Context *context, const Stmt *loop, StmtList statements);
 /* Whether the launcher can run an expression, assignments included, perhaps fetching its loads. */
 bool launcher_can_run(const Context *context, const Expr *expr, bool may_fetch);
 

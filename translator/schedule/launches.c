@@ -146,8 +146,7 @@ static bool hands_on(const Context *context, const Launch *launch, const Stmt *s
 
 /* Its initializer becomes an assignment to the place that the launcher provides. */
 static void spill(const Context *context, Variable *variable) {
-  variable->type = arena_copy(context->arena, variable->type, sizeof *variable->type);
-  variable->type->is_const = false;
+  variable->type = without_const(context->arena, variable->type);
   map_put(context->arena, &context->plan->resident, variable, variable);
   LIST_ADD(context->arena, context->plan->spilled, variable);
 }

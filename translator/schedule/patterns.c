@@ -150,18 +150,15 @@ static bool is_plain_addition(const Atomic *atomic) {
 }
 
 static bool is_only_added_to(const Context *context, const Stmt *loop, const Variable *variable) {
-  int other_uses = 0;
-  ExprList names = find_expressions(context->arena, loop, EXPR_VARIABLE);
-  FOR_EACH(name, names) other_uses += name->variable == variable;
+  int other_uses = count_names(context->arena, loop, variable);
   StmtList atomics = find_statements(context->arena, loop, STMT_ATOMIC);
   FOR_EACH(stmt, atomics) {
     if (root_variable(stmt->atomic->target) != variable) continue;
     if (!is_plain_addition(stmt->atomic)) return false;
-    names = find_expressions(context->arena, stmt, EXPR_VARIABLE);
-    FOR_EACH(name, names) other_uses -= name->variable == variable;
+    other_uses -= count_names(context->arena, stmt, variable);
     if (find_use(usage_of_expr(context->analysis, stmt->atomic->operand), variable)) return false;
     int in_target = 0;
-    names = find_subexpressions(context->arena, stmt->atomic->target, EXPR_VARIABLE);
+    ExprList names = find_subexpressions(context->arena, stmt->atomic->target, EXPR_VARIABLE);
     FOR_EACH(name, names) in_target += name->variable == variable;
     if (in_target != 1) return false;
   }

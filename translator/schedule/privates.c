@@ -139,9 +139,7 @@ static bool can_interleave(const Context *context, const Private *private, const
       variable->type->element->kind == TYPE_ARRAY)
     return false;
   const Use *use = find_use(usage_of(context->analysis, scope), variable);
-  int other_uses = 0;
-  ExprList names = find_expressions(context->arena, scope, EXPR_VARIABLE);
-  FOR_EACH(name, names) other_uses += name->variable == variable;
+  int other_uses = count_names(context->arena, scope, variable);
   ExprList subscripts = find_expressions(context->arena, scope, EXPR_SUBSCRIPT);
   FOR_EACH(subscript, subscripts) {
     const Expr *array = without_conversions(operand(subscript, 0));

@@ -6,11 +6,7 @@
 
 bool knows_trips(const Context *context, const Nest *nest, StmtList statements) {
   FOR_EACH(loop, nest->loops) {
-    const LoopForm *form = loop->form;
-    if (!launcher_knows(context, form->first, statements) ||
-        !launcher_knows(context, form->limit, statements) ||
-        !launcher_knows(context, form->step, statements))
-      return false;
+    if (!launcher_knows_trips(context, loop, statements)) return false;
   }
   return true;
 }

@@ -97,7 +97,6 @@ bool is_unsized_array(const Type *type);
 /* A volatile object that C++ has as a class and so cannot copy, or a sized array of them. */
 bool is_volatile_class(const Type *type);
 Type *flat_element(Arena *arena, const Type *type);
-Type *unqualified_type(Arena *arena, const Type *type);
 /* For a member: records behind pointers are only named, not defined. */
 const char *member_declaration(Printer *printer, const Type *type, const char *name);
 /* Has the record that a type is, holds or points to defined. */

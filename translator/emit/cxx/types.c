@@ -17,13 +17,6 @@ bool is_volatile_class(const Type *type) {
                          type->kind == TYPE_OPAQUE || is_long_double(type));
 }
 
-Type *unqualified_type(Arena *arena, const Type *type) {
-  Type *plain = arena_copy(arena, type, sizeof *type);
-  plain->is_const = plain->is_volatile = plain->is_restrict = false;
-  if (type->kind == TYPE_ARRAY) plain->element = unqualified_type(arena, type->element);
-  return plain;
-}
-
 Type *flat_element(Arena *arena, const Type *type) {
   Type *element = arena_copy(arena, type, sizeof *type);
   while (is_unsized_array(element)) {

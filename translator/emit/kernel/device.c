@@ -35,8 +35,7 @@ static const char *member_text(Printer *printer, Variable *object, Field *field)
 
 /* A reduction on a struct applies to each member. */
 static void print_member_visitor(Printer *printer, Type *type) {
-  type = arena_copy(printer->arena, type, sizeof *type);
-  type->is_volatile = false;
+  type = unqualified_type(printer->arena, type);
   Variable *a = hidden_variable(printer->arena, "a", type),
            *b = hidden_variable(printer->arena, "b", type);
   const char *name = type_text(printer, type);

@@ -1,19 +1,12 @@
 /* Declares, starts and ends private instances of variables. */
 #include "emit/kernel/emitter.h"
 
-static Type *writable(Arena *arena, const Type *type) {
-  Type *copy = arena_copy(arena, type, sizeof *type);
-  copy->is_const = copy->is_volatile = false;
-  if (type->kind == TYPE_ARRAY) copy->element = writable(arena, type->element);
-  return copy;
-}
-
 static const char *count_text(Emitter *emitter, const Private *private) {
   return private->elements.count ? expr_text(emitter->printer, private->elements.count) : "1";
 }
 
 static const char *leaf_text(Emitter *emitter, const Private *private) {
-  return type_text(emitter->printer, writable(emitter->arena, private->elements.leaf));
+  return type_text(emitter->printer, unqualified_type(emitter->arena, private->elements.leaf));
 }
 
 static void print_object(Emitter *emitter, const Private *private, const Type *type,
@@ -45,7 +38,7 @@ static const char *print_storage(Emitter *emitter, const Private *private, const
   long long count = 0;
   constant_integer(private->elements.count, &count);
   Type array = {.kind = TYPE_ARRAY,
-                .element = writable(emitter->arena, private->elements.leaf),
+                .element = unqualified_type(emitter->arena, private->elements.leaf),
                 .length = (long)count};
   print_object(emitter, private, &array, storage);
   return storage;
@@ -61,14 +54,14 @@ static void print_instance(Emitter *emitter, const Private *private, const char 
                private->elements.first ? first : "");
   } else if (private->is_section) {
     const char *storage = print_storage(emitter, private, name);
-    Type *pointer = pointer_to(emitter->arena, writable(emitter->arena, type->element));
+    Type *pointer = pointer_to(emitter->arena, unqualified_type(emitter->arena, type->element));
     bool is_direct = !private->elements.first && type->element->kind != TYPE_ARRAY;
     write_line(emitter->out, "%s = %s;", declaration_text(printer, pointer, name),
                is_direct ? storage : TEXT(emitter, "acc::origin(%s, %s)", storage, first));
   } else if (private->home > HOME_SHARED) {
     write_line(emitter->out, "auto &%s = *%s;", name, print_storage(emitter, private, name));
   } else {
-    print_object(emitter, private, writable(emitter->arena, type), name);
+    print_object(emitter, private, unqualified_type(emitter->arena, type), name);
   }
 }
 
@@ -87,10 +80,10 @@ static bool is_plain_local(const Private *private) {
 
 static void print_identity(Emitter *emitter, const Private *partial, const char *name) {
   if (is_plain_local(partial)) {
-    write_line(
-        emitter->out, "%s = %s;",
-        declaration_text(emitter->printer, writable(emitter->arena, partial->variable->type), name),
-        identity_text(emitter, partial));
+    write_line(emitter->out, "%s = %s;",
+               declaration_text(emitter->printer,
+                                unqualified_type(emitter->arena, partial->variable->type), name),
+               identity_text(emitter, partial));
     return;
   }
   print_instance(emitter, partial, name);

@@ -26,9 +26,7 @@ static StmtList additions_to(const Respeller *respeller, const Variable *array) 
   FOR_EACH(stmt, statements) {
     if (adds_to(respeller->context, stmt, array)) LIST_ADD(arena, additions, stmt);
   }
-  int mentions = 0;
-  ExprList names = find_expressions(arena, loop, EXPR_VARIABLE);
-  FOR_EACH(name, names) mentions += name->variable == array;
+  int mentions = count_names(arena, loop, array);
   StmtList inner_loops = find_statements(arena, loop->body, STMT_FOR);
   FOR_EACH(inner, inner_loops)
     mentions += !!find_item(inner->directive, CLAUSE_PRIVATE, array, NULL);

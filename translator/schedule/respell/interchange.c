@@ -9,11 +9,9 @@ static bool names_variables(const Directive *directive) {
 }
 
 static bool can_move(const Context *context, const Stmt *loop, const Stmt *outer) {
-  const LoopForm *form = loop->form;
   StmtList whole = {.items = (Stmt *[]){(Stmt *)outer}, .count = 1};
   return !names_variables(loop->directive) && !bounds_may_trap(context, loop) &&
-         launcher_knows(context, form->first, whole) &&
-         launcher_knows(context, form->limit, whole) && launcher_knows(context, form->step, whole);
+         launcher_knows_trips(context, loop, whole);
 }
 
 /* In another order, the loops could leave other values in their indices and temporaries. */
@@ -22,10 +20,8 @@ static bool leaves_scalars(const Context *context, const Stmt *outer) {
     Variable *variable = use->variable;
     if (LIST_HAS(context->plan->spilled, variable)) return true;
     if (!use->is_written || use->is_declared_here || variable->type->kind == TYPE_ARRAY) continue;
-    bool is_reduced = false;
-    FOR_EACH(reduction, loop_scalars(context->analysis, outer)->reductions)
-      is_reduced |= reduction.variable == variable;
-    if (!is_reduced && is_live_out(context, outer, variable)) return true;
+    if (!is_reduced_by(context, outer, variable) && is_live_out(context, outer, variable))
+      return true;
   }
   return false;
 }

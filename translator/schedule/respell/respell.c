@@ -6,8 +6,7 @@
 enum { MOST_ACCESSES = 32 };
 
 Variable *new_variable(const Respeller *respeller, const char *name, Type *type) {
-  type = arena_copy(respeller->arena, type, sizeof *type);
-  type->is_const = false;
+  type = without_const(respeller->arena, type);
   return NEW(respeller->arena, Variable, .name = name, .type = type, .declared_type = type,
              .location = respeller->original->location,
              .function = respeller->context->region->function);
