@@ -1,5 +1,6 @@
 #include "schedule/patterns.h"
 
+#include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "schedule/parameters.h"
@@ -116,6 +117,11 @@ static bool is_plain_element(const Access *access, const Variable *index) {
          subscript->variable == index;
 }
 
+static bool is_conditional(const Stmt *stmt, const Stmt *loop) {
+  while (stmt != loop && stmt->kind != STMT_IF) stmt = stmt->parent;
+  return stmt != loop;
+}
+
 /* Consecutive iterations in one thread pay only if all that streams can be moved 16 bytes at once.
  */
 static int match_packs(const Context *context, const Kernel *flat, VariableList *aligned) {
@@ -124,7 +130,8 @@ static int match_packs(const Context *context, const Kernel *flat, VariableList 
   AccessList accesses = accesses_in(context->analysis, loop->body);
   FOR_EACH(access, accesses) {
     if (access_stride(context->analysis, access, loop) != STRIDE_UNIT) continue;
-    if (!is_plain_element(access, loop->form->index) || !find_parameter(flat, access->base))
+    if (!is_plain_element(access, loop->form->index) || !find_parameter(flat, access->base) ||
+        (access->is_write && is_conditional(access->stmt, loop)))
       return 0;
     LIST_ADD_ONCE(context->arena, *aligned, access->base);
     if (access->expr->type->size > widest) widest = access->expr->type->size;
@@ -139,6 +146,34 @@ int match_tiles(const Context *context, const Kernel *flat, VariableList *aligne
   if (nest->loops.count > 1)
     return (weight == WEIGHT_TINY ? TINY_STRIP : LIGHT_STRIP) * (nest->loops.count - 1);
   return weight == WEIGHT_TINY ? match_packs(context, flat, aligned) : 0;
+}
+
+static bool is_plain_number(const Type *type) {
+  return type->kind == TYPE_INTEGER || (type->kind == TYPE_FLOAT && !is_long_double(type));
+}
+
+const Stmt *match_last_store(const Context *context, const Nest *nest) {
+  StmtList contents = contents_of(context->arena, nest->body);
+  const Stmt *last = contents.count ? LIST_LAST(contents) : NULL;
+  if (!last || last->kind != STMT_EXPRESSION || last->expr->kind != EXPR_ASSIGN ||
+      last->expr->op > OP_DIVIDE || has_crossing_jump(context, nest->body))
+    return NULL;
+  const Expr *target = operand(last->expr, 0);
+  if (target->kind != EXPR_SUBSCRIPT || target->type->is_volatile ||
+      !is_plain_number(target->type) || !is_plain_number(operand(last->expr, 1)->type) ||
+      !is_repeatable(context, target))
+    return NULL;
+  /* A pointer could then lead to a variable that ends with the iteration. */
+  const Usage *usage = usage_of(context->analysis, nest->loops.items[0]);
+  FOR_EACH(use, usage->uses) {
+    if (use->is_address_taken) return NULL;
+  }
+  AccessList accesses = accesses_in(context->analysis, last);
+  FOR_EACH(access, accesses) {
+    if (access->expr == target)
+      return access->is_through_loaded_pointer && !usage->has_ordered_effect ? last : NULL;
+  }
+  return NULL;
 }
 
 /* Adding a block's sum must give what adding its terms would. */

@@ -27,6 +27,10 @@ ExprList match_transposition(const Candidate *candidate, Nest *nest);
 /* How many iterations a thread should take at once, or 0; and the pointers that must be aligned. */
 int match_tiles(const Context *context, const Kernel *flat, VariableList *aligned);
 
+/* The assignment through a loaded pointer that ends the body, or null. As iterations are
+ * independent, it can wait while the thread's next ones start their loads. */
+const Stmt *match_last_store(const Context *context, const Nest *nest);
+
 /* An array or scalar to which the flat kernel only adds, atomically, or null. */
 Variable *match_bins(const Context *context, const Kernel *flat);
 

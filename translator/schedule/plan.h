@@ -196,9 +196,10 @@ typedef struct {
   const Nest *inner;   /* TEAMS and COLUMNS: inner loops that the launcher can count, or */
   Variable *walked;    /* an array that they walk once between them. */
   bool is_inner_contiguous;
-  bool has_short_rows; /* So little work for each that the team's own overhead counts. */
-  int run;             /* TILES */
-  ExprList transposed; /* TRANSPOSED: the occurrences of the load. */
+  bool has_short_rows;    /* So little work for each that the team's own overhead counts. */
+  int run;                /* TILES */
+  const Stmt *late_store; /* TILES: ends the body, and is done after the rest of the run. */
+  ExprList transposed;    /* TRANSPOSED: the occurrences of the load. */
   Contraction contraction;
   Holdings holdings;   /* FLAT */
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */

@@ -75,12 +75,16 @@ bool add_staging_form(const Context *context, Launch *launch, const Kernel *flat
 static bool add_tiles_or_bins(const Context *context, Launch *launch, const Kernel *flat,
                               Variable *bins) {
   Candidate candidate = candidate_for(context, flat);
-  if (!can_tune(flat) || !candidate.are_arrays_apart) return false;
+  if (!can_tune(flat)) return false;
+  /* Without `restrict`, a strip's loads overlap only if its stores are put off. */
+  bool needs_late_store = !candidate.are_arrays_apart;
+  const Stmt *late_store = needs_late_store ? match_last_store(context, &flat->top->nest) : NULL;
+  if (needs_late_store && (!late_store || bins || flat->top->nest.loops.count == 1)) return false;
   VariableList aligned = {0};
   int run = has_unit_steps(&flat->top->nest) ? match_tiles(context, flat, &aligned) : 0;
   if (!run && !bins) return false;
   Kernel *kernel = one_thread_each(context, &flat->top->nest, run ? FORM_TILES : FORM_FLAT);
-  kernel->run = run, kernel->bins = bins;
+  kernel->run = run, kernel->bins = bins, kernel->late_store = late_store;
   FOR_EACH(parameter, kernel->parameters) {
     parameter->is_aligned =
         run && parameter->variable != bins && LIST_HAS(aligned, parameter->variable);

@@ -112,5 +112,16 @@ template <class T> struct bins {
   }
 };
 
+/* Shared memory has no 64-bit addition, and swapping is slow where many threads meet. Nothing reads
+ * a bin until the block is done, so its halves can be added to in turn. */
+ACC_DEVICE void add_to_bin(volatile void *bin, unsigned long long value) {
+  unsigned *halves = (unsigned *)bin, low = unsigned(value);
+  unsigned high = unsigned(value >> 32) + (atomicAdd(halves, low) + low < low);
+  if (high) atomicAdd(halves + 1, high);
+}
+ACC_DEVICE void take_from_bin(volatile void *bin, unsigned long long value) {
+  add_to_bin(bin, -value);
+}
+
 } // namespace acc
 #endif

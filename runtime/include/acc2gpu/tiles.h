@@ -15,12 +15,32 @@ template <class Index> ACC_ANYWHERE int lead_in(const range<Index> &lanes) {
   return int(lanes.first & (lane_alignment - 1));
 }
 
+/* What a body returns for its last assignment, which happens when this is let go. */
+template <class T> struct late_store {
+  T &target, value;
+  ACC_DEVICE ~late_store() { target = value; }
+};
+template <class T> ACC_DEVICE late_store<T> store_later(T &target, exactly<T> value) {
+  return {target, value};
+}
+
+/* Calls visit(0) to visit(count - 1). Their late stores follow them all, so no load waits for one.
+ */
+template <int count, int at = 0, class Visit> ACC_DEVICE void visit_all(Visit visit) {
+  if constexpr (__is_same(decltype(visit(0)), void)) {
+#pragma unroll
+    for (int i = 0; i < count; i++) visit(i);
+  } else if constexpr (at < count) {
+    auto store = visit(at);
+    visit_all<count, at + 1>(visit);
+  }
+}
+
 /* Calls body(i) for `width` consecutive indices from `start`, which counts from `origin`. */
 template <int width, class Index, class Body>
 ACC_DEVICE void visit_run(Index origin, int start, int begin, int end, Body body) {
   if (start >= begin && start + width <= end) {
-#pragma unroll
-    for (int i = 0; i < width; i++) body(Index(origin + (start + i)));
+    visit_all<width>([&](int i) { return body(Index(origin + (start + i))); });
   } else if constexpr (width > 1) {
 #pragma unroll 1
     for (int at = most(start, begin); at < least(start + width, end); at++)
@@ -53,10 +73,10 @@ template <int run, class I, class Body> ACC_DEVICE void for_each_tile(range<I> l
 /* Each thread walks down `run` rows, so that a stencil's values stay in registers. */
 template <int run, class I, class J, class Body>
 ACC_DEVICE void for_each_tile(nested<range<I>, range<J>> trips, Body body) {
-  along_strips<run>(trips.outer, blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y,
-                    [&](auto strip) {
-                      along_lanes<1>(trips.inner, [&](J j) { strip([&](I i) { body(i, j); }); });
-                    });
+  along_strips<run>(
+      trips.outer, blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y, [&](auto strip) {
+        along_lanes<1>(trips.inner, [&](J j) { strip([&](I i) { return body(i, j); }); });
+      });
 }
 
 /* In three dimensions the run covers neighbouring rows of a few planes, which share their halos. */
@@ -77,11 +97,10 @@ ACC_DEVICE void for_each_tile(nested<nested<range<K>, range<I>>, range<J>> trips
         int depth = least(int(planes_per_thread), int(planes.count) - plane),
             height = least(rows_per_thread, int(rows.count) - row);
         auto visit = [&](int k, int i) {
-          body(K(planes.first + (plane + k)), I(rows.first + (row + i)), j);
+          return body(K(planes.first + (plane + k)), I(rows.first + (row + i)), j);
         };
         if (depth == planes_per_thread && height == rows_per_thread) {
-#pragma unroll
-          for (int at = 0; at < run; at++) visit(at / rows_per_thread, at % rows_per_thread);
+          visit_all<run>([&](int at) { return visit(at / rows_per_thread, at % rows_per_thread); });
         } else {
 #pragma unroll 1
           for (int at = 0; at < depth * height; at++) visit(at / height, at % height);

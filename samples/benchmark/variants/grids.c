@@ -101,6 +101,20 @@ static void matvec_in_place(int n, int m, const double *a, const double *x, doub
                  (double)n * m / (8192.0 * 8192));
 }
 
+static void matvec_few_rows(int n, int m, const double *a, const double *x, double *results) {
+  double ms;
+  MEASURE(
+      ms, 3, _Pragma("acc kernels") for (int i = 0; i < n; i++) {
+        results[i] = 0;
+        for (int j = 0; j < m; j++) results[i] += a[i * m + j] * x[j];
+      });
+#pragma acc update self(results[0 : n])
+  double last = 0;
+  for (int j = 0; j < m; j++) last += a[(n - 1) * m + j] * x[j];
+  expect_close(results[n - 1], last, 1e-11);
+  report_variant("matvec", "only 20 rows", ms, (n + 1.0) * m / (2.0 * 8192 * 8192));
+}
+
 int main(void) {
   double *a = random_doubles(CELLS, 1), *b = random_doubles(CELLS, 2),
          *out = random_doubles(CELLS, 3);
@@ -110,5 +124,6 @@ int main(void) {
     stencil_flat(365, 371, 359, out, a);
     transpose_scaled(8191, 6007, out, a);
     matvec_in_place(8191, 6007, a, b, out);
+    matvec_few_rows(20, CELLS / 20, a, b, out);
   }
 }

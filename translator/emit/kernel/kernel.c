@@ -113,7 +113,10 @@ static const char *purpose_text(const Kernel *kernel) {
   case FORM_COLUMNS:
     return "Neighbouring iterations are on neighbouring lanes; warps share out inner loops.";
   case FORM_TILES:
-    return "For long loops over separate arrays: each thread takes a run of iterations.";
+    return kernel->late_store
+               ? "For long loops: each thread takes a run of iterations, and stores their results "
+                 "last."
+               : "For long loops over separate arrays: each thread takes a run of iterations.";
   case FORM_TRANSPOSED:
     return "For long loops over separate arrays: a strided load goes through a tile.";
   case FORM_CONTRACTION:

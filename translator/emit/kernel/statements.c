@@ -238,6 +238,21 @@ static bool is_spilled(const Emitter *emitter, const Stmt *stmt) {
          LIST_HAS(emitter->region->spilled, stmt->variable);
 }
 
+static void print_late_store(Emitter *emitter, const Expr *assignment) {
+  Expr *target = operand(assignment, 0), *value = operand(assignment, 1);
+  if (assignment->op)
+    value = binary_expr(emitter->arena, assignment->op, value->type,
+                        converted_expr(emitter->arena, value->type, target), value);
+  write_line(emitter->out, "return acc::store_later(%s, %s);", expr_text(emitter->printer, target),
+             expr_text(emitter->printer, value));
+}
+
+static bool adds_to_wide_bin(const Kernel *kernel, const Stmt *stmt) {
+  return stmt->kind == STMT_ATOMIC && kernel && kernel->bins &&
+         root_variable(stmt->atomic->target) == kernel->bins && is_integer(bin_type(kernel)) &&
+         bin_type(kernel)->size == 8;
+}
+
 static bool print_planned(Printer *printer, const Stmt *stmt) {
   Emitter *emitter = printer->context;
   const Code *code = emitter->code;
@@ -266,6 +281,12 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
     print_nest(emitter, loop);
   } else if (loop || declares_in_memory(emitter, stmt)) {
     print_sequential_loop(emitter, stmt, loop);
+  } else if (emitter->kernel && stmt == emitter->kernel->late_store) {
+    print_late_store(emitter, stmt->expr);
+  } else if (adds_to_wide_bin(emitter->kernel, stmt)) {
+    write_line(
+        emitter->out, "acc::%s_bin(&%s, %s);", stmt->atomic->op == OP_ADD ? "add_to" : "take_from",
+        operand_text(printer, stmt->atomic->target), expr_text(printer, stmt->atomic->operand));
   } else if (map_get(&code->private_atomics, stmt)) {
     print_stmt(printer, stmt->body);
   } else if (ends_iteration(emitter, stmt)) {
