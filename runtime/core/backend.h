@@ -27,6 +27,7 @@ typedef struct DeviceFacts {
   char name[256], driver[64];
   size_t memory;
   int multiprocessors, threads_per_multiprocessor, warp_size;
+  bool locks_managed_memory; /* The host faults on any of it while a kernel runs. */
 } DeviceFacts;
 
 /* `rows` runs of `width` bytes. The pitches mean nothing for one row. Each side is pinned, managed

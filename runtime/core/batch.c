@@ -58,7 +58,8 @@ static bool list_as_running(Queue *queue) {
 
 bool leave_running(const Region *region) {
   if (!batch.depth || settings.synchronous || settings.observing || !is_sync(region->queue) ||
-      !uses_only_our_memory(region) || !has_run_before(region) || !list_as_running(region->queue))
+      region->queue->device->facts.locks_managed_memory || !uses_only_our_memory(region) ||
+      !has_run_before(region) || !list_as_running(region->queue))
     return false;
   batch.running = region->queue->device;
   return true;

@@ -31,7 +31,9 @@ static Status describe_device(int number, DeviceFacts *facts) {
   *facts = (DeviceFacts){.memory = properties.totalGlobalMem,
                          .multiprocessors = properties.multiProcessorCount,
                          .threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor,
-                         .warp_size = properties.warpSize};
+                         .warp_size = properties.warpSize,
+                         .locks_managed_memory =
+                             properties.managedMemory && !properties.concurrentManagedAccess};
   snprintf(facts->name, sizeof facts->name, "%s", properties.name);
   print_driver(facts->driver, sizeof facts->driver, version);
   return 0;
