@@ -33,6 +33,9 @@ static const Case dependence_cases[] = {
     {LOOP("a[i] = table[i];"), "yes a|table"},
     {"double *p = r + 1;" LOOP("r[i] = p[i];"), "yes r|p"},
     {LOOP("a[i] = a[i - 1];"), "no"},
+    {"double _Complex pair[99];" LOOP(
+         "double *part = &__imag__ pair[i]; part[1] = __real__ pair[i];"),
+     "maybe"},
     {LOOP("a[i] = a[i + n];"), "yes"},
     {LOOP("a[i] = a[i + m];"), "maybe"},
     {LOOP("a[2 * i] = a[2 * i + 1];"), "yes"},

@@ -4,6 +4,7 @@
 
 #include "analysis/cache.h"
 #include "analysis/syntax.h"
+#include "analysis/trace.h"
 #include "analysis/usage.h"
 
 static bool holds_anything(const Type *type) {
@@ -104,7 +105,9 @@ static const Type *object_type(const Variable *variable) {
   return variable->type->kind == TYPE_POINTER ? variable->type->element : variable->type;
 }
 
-bool may_alias(Analysis *analysis, const Variable *a, const Variable *b) {
-  return types_may_alias(analysis, object_type(a), object_type(b)) &&
-         objects_may_overlap(analysis, a, b);
+bool may_alias(Analysis *analysis, const Stmt *at, const Variable *a, const Variable *b) {
+  if (!objects_may_overlap(analysis, a, b)) return false;
+  if (types_may_alias(analysis, object_type(a), object_type(b))) return true;
+  const Map *retyped = &trace_of(analysis, at)->retyped;
+  return map_get(retyped, a) || map_get(retyped, b);
 }

@@ -110,8 +110,9 @@ typedef struct {
 
 const Dependence *loop_dependence(Analysis *analysis, const Stmt *loop);
 
-/* Whether two pointers or arrays, unchanged in the code at hand, may lead to the same memory. */
-bool may_alias(Analysis *analysis, const Variable *a, const Variable *b);
+/* Whether two pointers or arrays, unchanged in the construct or routine around `at`, may lead to
+ * the same memory. */
+bool may_alias(Analysis *analysis, const Stmt *at, const Variable *a, const Variable *b);
 /* Whether a statement may write to the element or member that `load`, a part of it, reads. */
 bool may_change_load(Analysis *analysis, const Stmt *stmt, const Expr *load);
 /* Whether a pointer in the function around `at` may have been given the variable's address. */

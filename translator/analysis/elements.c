@@ -61,15 +61,6 @@ static bool is_plain_element(const Reference *reference) {
          !is_arithmetic(reference->access.base->type) && is_whole(reference);
 }
 
-/* Pointers count as separate by their declared types, which a cast may show to be false. */
-static bool may_be_anywhere(const Reference *reference) {
-  const Address *address = reference->address;
-  if (address->root == ROOT_OPAQUE) return true;
-  return address->root == ROOT_TARGET && address->is_recast &&
-         !same_type(innermost_element(address->variable->type->element),
-                    reference->access.expr->type);
-}
-
 static Element *element_at(Survey *survey, Base *base, const Reference *reference) {
   FOR_EACH(element, base->elements) {
     if (same_polynomial(first_of(element)->address->bytes, reference->address->bytes) &&
@@ -161,7 +152,7 @@ ElementList separate_elements(Analysis *analysis, const Map *accesses, StmtList 
   ElementList separate = {0};
   Element all = all_mentions(survey.arena, accesses, statements);
   FOR_EACH(mention, all.mentions) {
-    if (may_be_anywhere(reference_of(mention))) return separate;
+    if (reference_of(mention)->address->root == ROOT_OPAQUE) return separate;
     FOR_EACH(part, mention.access->expr->operands)
       walk_expr(&(Visitor){.expr = note_in_subscript, .context = &survey}, part);
   }

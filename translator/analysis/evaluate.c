@@ -59,8 +59,16 @@ static bool is_memory(Tracer *tracer, const Variable *variable) {
          is_pointed_to(tracer->analysis, trace->root, variable);
 }
 
+static void note_retyping(Tracer *tracer, const Expr *expr, const Address *address) {
+  const Variable *pointer = address->variable;
+  if (address->is_recast && pointer && pointer->type->kind == TYPE_POINTER &&
+      !same_type(innermost_element(pointer->type->element), innermost_element(expr->type)))
+    map_put(tracer->arena, &tracer->trace->retyped, pointer, pointer);
+}
+
 static void note_reference(Tracer *tracer, const Expr *expr, const Address *address,
                            unsigned effects) {
+  note_retyping(tracer, expr, address);
   bool is_listed = is_element(expr);
   if (!is_listed && address->root == ROOT_STORAGE && address->bytes && !(effects & EFFECT_ATOMIC) &&
       !is_memory(tracer, address->variable))
@@ -108,6 +116,12 @@ static const Address *locate(Tracer *tracer, const Expr *lvalue) {
     if (lvalue->kind != EXPR_STRING) evaluate(tracer, lvalue);
     return temporary_address(tracer, lvalue);
   }
+}
+
+/* A part of a complex number is located as the whole, which a pointer to it could step out of. */
+static const Address *address_of(Tracer *tracer, const Expr *lvalue) {
+  const Address *address = locate(tracer, lvalue);
+  return lvalue->kind == EXPR_UNARY ? anywhere_in(tracer, address) : address;
 }
 
 /* Notes an access, and gives the value that was there before it. */
@@ -330,7 +344,7 @@ static Value evaluate_kind(Tracer *tracer, const Expr *expr) {
   case EXPR_INCREMENT: return assign(tracer, expr);
   case EXPR_CONDITIONAL: return evaluate_conditional(tracer, expr);
   case EXPR_CONVERT: return evaluate_conversion(tracer, expr);
-  case EXPR_ADDRESS: return (Value){.address = locate(tracer, operand(expr, 0))};
+  case EXPR_ADDRESS: return (Value){.address = address_of(tracer, operand(expr, 0))};
   case EXPR_CALL: return evaluate_call(tracer, expr);
   case EXPR_STATEMENTS: return run_block(tracer, expr->statements);
   default:

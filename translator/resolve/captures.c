@@ -208,7 +208,7 @@ static bool is_changed_unnamed(const Resolver *r) {
     const Type *type = use->variable->type;
     if (use->is_target_written && type->kind == TYPE_POINTER &&
         same_type(type->element, r->variable->type) &&
-        may_alias(r->analysis, use->variable, r->variable))
+        may_alias(r->analysis, r->construct, use->variable, r->variable))
       return true;
   }
   return false;

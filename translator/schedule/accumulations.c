@@ -84,7 +84,7 @@ const Accumulations *find_accumulations(const Context *context, const Stmt *loop
     FOR_EACH(other, accesses) {
       if (LIST_HAS(element, other->expr)) continue;
       if (other->base == write->base || !is_from_host(context, other->base)) return NULL;
-      if (may_alias(context->analysis, write->base, other->base))
+      if (may_alias(context->analysis, context->scope, write->base, other->base))
         LIST_ADD(arena, found->dependence.disjoint, (VariablePair){write->base, other->base});
     }
   }

@@ -113,7 +113,8 @@ static bool is_only_read(const Context *context, const Variable *variable, const
   FOR_EACH(other, usage->uses) {
     bool writes =
         other->is_target_written || (other->is_written && !is_scalar(other->variable->type));
-    if (writes && may_alias(context->analysis, variable, other->variable)) return false;
+    if (writes && may_alias(context->analysis, context->scope, variable, other->variable))
+      return false;
   }
   return true;
 }

@@ -130,7 +130,7 @@ static bool may_touch(const Context *context, const Use *use, const Use *write) 
   if (!is_shared && !use->is_target_read && !use->is_target_written) return false;
   return use->variable == write->variable ||
          ((is_aimed_earlier(context, use) || is_aimed_earlier(context, write)) &&
-          may_alias(context->analysis, use->variable, write->variable));
+          may_alias(context->analysis, context->scope, use->variable, write->variable));
 }
 
 /* Whether the other piece touches what the gangs write, or reduce, between them in `shared`. */

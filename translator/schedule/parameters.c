@@ -145,7 +145,7 @@ bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairLis
       Variable *b = other->variable;
       if (a == b || !is_memory(other) || is_own_memory(context, b)) continue;
       bool is_listed = other_index < written_index && is_changed_by(context, kernel, b, NULL);
-      if (!is_listed && may_alias(context->analysis, a, b))
+      if (!is_listed && may_alias(context->analysis, context->scope, a, b))
         LIST_ADD(context->arena, *pairs, (VariablePair){a, b});
     }
   }
