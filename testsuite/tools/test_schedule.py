@@ -30,13 +30,38 @@ class Transformations(ScratchCase):
             self.assertIn(f": {name}: ", remarks)
         self.assertEqual(remarks.count(": contraction: "), 4)
         self.assertEqual(remarks.count(": transposed: "), 3)
-        self.assertEqual(remarks.count(": bins: "), 3)
+        self.assertEqual(remarks.count(": bins: "), 4)
 
     def test_the_emulator_is_small_enough_to_launch_them(self):
         self.call(["acc2gpu", str(RUN / "tuned_forms.c"), "-o", "tuned"])
         trace = self.call("./tuned", ACC2GPU_TRACE="1").stderr
         for form in ("tiles", "transposed", "contraction", "bins", "flat", "held"):
             self.assertRegex(trace, rf"\w+_{form}\b")
+        self.assertRegex(trace, r"(?s)late_stores_\d+_tiles.*window_\d+_tiles.*wide_bins_\d+_bins")
+
+    def test_packs_and_strips_go_only_where_they_pay(self):
+        loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) %s"
+        nest = loop % "for (int j = 0; j < n; j++) { %s }"
+        window = "float s = 0; for (int k = 0; k < 3; k++) %s; a[i * n + j] = s;"
+        for name, pays, does_not in (
+            ("packed:", loop % "a[i] = b[i] > 0;", loop % "if (b[i] > 0) a[i] = 1;"),
+            ("strips:", nest % (window % "s += b[j + k]"), nest % (window % "s += a[i * n + j]++")),
+        ):
+            self.assertIn(name, self.remarks_on("int n, float *a, float *b", pays))
+            self.assertNotIn(name, self.remarks_on("int n, float *a, float *b", does_not))
+
+    def test_a_store_to_an_iterations_own_array_is_not_put_off(self):
+        loops = """#pragma acc parallel loop collapse(2)
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { %s[j] = p[i][j]; }"""
+        own = "float own[64], *rows[] = {own, q[i]}; rows[i & 1]"
+        self.assertIn("strips:", self.remarks_on("int n, float **p, float **q", loops % "q[i]"))
+        self.assertNotIn("strips:", self.remarks_on("int n, float **p, float **q", loops % own))
+
+    def test_a_pointer_cast_to_another_type_is_tested_for_overlap(self):
+        loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) a[i] = %s[i];"
+        parameters, test = "int n, int *a, float *b", "'a' and 'b' do not overlap"
+        self.assertNotIn(test, self.remarks_on(parameters, loop % "b"))
+        self.assertIn(test, self.remarks_on(parameters, loop % "((int *)b)"))
 
     def test_an_operand_that_the_nest_writes_is_not_staged(self):
         loops = """#pragma acc parallel loop collapse(2)

@@ -186,6 +186,54 @@ static void running_sum(int m, double *total, const double *a) {
         for (int j = 0; j < m; j++) total[i] += a[i * m + j];
 }
 
+/* A thread stores a strip's results after all of its loads, so each must still get its own. */
+static void late_stores(int n, int m) {
+    double *cells = numbers(n * m, 3), **in = malloc(n * sizeof *in);
+    short **out = malloc(n * sizeof *out);
+    for (int i = 0; i < n; i++) {
+        in[i] = cells + i * m, out[i] = malloc(m * sizeof **out);
+        for (int j = 0; j < m; j++) out[i][j] = j;
+    }
+#pragma acc parallel loop collapse(2) copyin(in[0:n][0:m]) copy(out[0:n][0:m])
+    for (int i = 1; i < n; i++)
+        for (int j = 0; j < m - 1; j++) out[i][j] -= in[i - 1][j] / 2 - in[i][j + 1];
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < m; j++)
+            check("late store", i * m + j, out[i][j], (short)(i && j < m - 1 ? j - (in[i - 1][j] / 2 - in[i][j + 1]) : j));
+}
+
+static void window(int n, int m) {
+    double *in = numbers(n * m, 5), *out = calloc(n * m, sizeof *out);
+#pragma acc parallel loop collapse(2) copyin(in[0:n * m]) copy(out[0:n * m])
+    for (int i = 1; i < n - 1; i++)
+        for (int j = 0; j < m - 2; j++) {
+            double sum = 0;
+            for (int y = -1; y <= 1; y++)
+                for (int x = 0; x < 3; x++) sum += (x + 2 * y) * in[(i + y) * m + j + x];
+            out[i * m + j] = sum;
+        }
+    for (int at = 0; at < n * m; at++) {
+        double want = 0;
+        for (int k = 0; k < 9 && at >= m && at < (n - 1) * m && at % m < m - 2; k++)
+            want += (k % 3 + 2 * (k / 3 - 1)) * in[at + (k / 3 - 1) * m + k % 3];
+        check("window", at, out[at], want);
+    }
+}
+
+/* Each half of a 64-bit bin overflows again and again. */
+static void wide_bins(int n) {
+    long got[5] = {0}, want[5] = {0};
+#pragma acc parallel loop copy(got)
+    for (int i = 0; i < n; i++) {
+#pragma acc atomic
+        got[i % 5] += i % 3 ? 3000000001L + i : -i;
+#pragma acc atomic
+        got[i % 4] -= i % 7 - 2;
+    }
+    for (int i = 0; i < n; i++) want[i % 5] += i % 3 ? 3000000001L + i : -i, want[i % 4] -= i % 7 - 2;
+    for (int i = 0; i < 5; i++) check("wide bin", i, got[i], want[i]);
+}
+
 static void bins(int n) {
     int counts[2][7] = {{0}}, *row = counts[1];
     float weight = 1;
@@ -281,7 +329,10 @@ int main(void) {
 #pragma acc data copy(ones)
     running_sum(40, ones + 20, ones);
     check("own term", 0, ones[20], 2 * 21 + 19);
+    late_stores(131 * scale, 131 * (scale > 1 ? 3 : 1));
+    window(131 * scale, 131 * (scale > 1 ? 3 : 1));
     bins(50003);
+    wide_bins(50003);
     interleaved(701, 9);
     held(301, 4 * 7);
     held(301, 0);
