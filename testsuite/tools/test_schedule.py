@@ -57,6 +57,46 @@ class Transformations(ScratchCase):
         self.assertIn("strips:", self.remarks_on("int n, float **p, float **q", loops % "q[i]"))
         self.assertNotIn("strips:", self.remarks_on("int n, float **p, float **q", loops % own))
 
+    def test_an_update_whose_operand_stores_is_not_put_off(self):
+        loops = """#pragma acc parallel loop collapse(2)
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i][j] %s;"""
+        for update, strips in (("= modff(1.5f, p[i] + j)", 1), ("+= modff(1.5f, p[i] + j)", 0)):
+            source = f"#include <math.h>\nvoid f(int n, float **p) {{\n{loops % update}\n}}\n"
+            self.assertEqual(self.remarks(self.write("case.c", source)).count("strips:"), strips)
+
+    def test_a_member_of_a_packed_struct_is_reached_only_by_name(self):
+        source = """struct %s cell { char tag; int v[2]; };
+            void f(int n, struct cell **p) {
+            #pragma acc parallel loop collapse(2)
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i][j].v[1] = j;
+            }
+            void g(int n, struct cell *c, int *a) {
+            #pragma acc kernels
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) c[i].v[1] += a[i * n + j];
+            }"""
+        plain = self.remarks(self.write("case.c", source % ""))
+        packed = self.remarks(self.write("case.c", source % "__attribute__((packed))"))
+        for name in ("strips:", "accumulated:"):
+            self.assertIn(name, plain)
+            self.assertNotIn(name, packed)
+
+    def test_a_volatile_target_gets_no_bins(self):
+        loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++)\n#pragma acc atomic\nh[i & 3]++;"
+        self.assertIn("bins:", self.remarks_on("int n, long *h", loop))
+        self.assertNotIn("bins:", self.remarks_on("int n, volatile long *h", loop))
+
+    def test_a_cast_that_a_call_hides_is_tested_for_overlap(self):
+        source = """#include <math.h>
+            static float bits(float *p, int i) { if (i) { in: return *(int *)p; } goto in; }
+            void f(int n, int *a, float *b) {
+            #pragma acc parallel loop copy(a[0:n], b[0:n])
+            for (int i = 0; i < n; i++) a[i] = %s;
+            }"""
+        for call in ("bits(b + i, i)", "frexpf(i, (int *)b + i)"):
+            self.assertRegex(
+                self.remarks(self.write("case.c", source % call)), "'a' and 'b' do not overlap"
+            )
+
     def test_a_pointer_cast_to_another_type_is_tested_for_overlap(self):
         loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) a[i] = %s[i];"
         parameters, test = "int n, int *a, float *b", "'a' and 'b' do not overlap"

@@ -59,11 +59,16 @@ static bool is_memory(Tracer *tracer, const Variable *variable) {
          is_pointed_to(tracer->analysis, trace->root, variable);
 }
 
+/* A call that is not entered does not show the type of its accesses, and may hide a cast. */
 static void note_retyping(Tracer *tracer, const Expr *expr, const Address *address) {
   const Variable *pointer = address->variable;
-  if (address->is_recast && pointer && pointer->type->kind == TYPE_POINTER &&
-      !same_type(innermost_element(pointer->type->element), innermost_element(expr->type)))
-    map_put(tracer->arena, &tracer->trace->retyped, pointer, pointer);
+  if (!pointer || pointer->type->kind != TYPE_POINTER) return;
+  bool is_retyped =
+      expr->kind == EXPR_CALL
+          ? address->is_recast || !callee_of(tracer->analysis, expr)->is_library
+          : address->is_recast && !same_type(innermost_element(pointer->type->element),
+                                             innermost_element(expr->type));
+  if (is_retyped) map_put(tracer->arena, &tracer->trace->retyped, pointer, pointer);
 }
 
 static void note_reference(Tracer *tracer, const Expr *expr, const Address *address,

@@ -68,3 +68,18 @@ Type *promoted_type(const Expr *expr) {
   bool is_narrow = is_integer(expr->type) && expr->type->size < (long)sizeof(int);
   return is_narrow || is_narrow_field ? int_type() : expr->type;
 }
+
+static bool may_lack_alignment(const Expr *lvalue, long alignment) {
+  if (lvalue->kind == EXPR_SUBSCRIPT && operand(lvalue, 0)->kind == EXPR_CONVERT) {
+    const Expr *array = operand(operand(lvalue, 0), 0);
+    return array->type->kind == TYPE_ARRAY && may_lack_alignment(array, alignment);
+  }
+  if (lvalue->kind != EXPR_MEMBER) return false;
+  return operand(lvalue, 0)->type->record->alignment < alignment ||
+         lvalue->field->bit_offset % (alignment * 8) ||
+         may_lack_alignment(operand(lvalue, 0), alignment);
+}
+
+bool may_be_unaligned(const Expr *lvalue) {
+  return may_lack_alignment(lvalue, lvalue->type->alignment);
+}

@@ -2,6 +2,7 @@
 #include "resolve/device_checks.h"
 
 #include "ir/library.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -161,22 +162,10 @@ static bool check_expr(void *context, Expr *expr) {
 
 /* Statements */
 
-/* Whether an lvalue lies in a packed record that may leave it unaligned. */
-static bool may_be_unaligned(const Expr *lvalue, long alignment) {
-  if (lvalue->kind == EXPR_SUBSCRIPT && operand(lvalue, 0)->kind == EXPR_CONVERT) {
-    const Expr *array = operand(operand(lvalue, 0), 0);
-    return array->type->kind == TYPE_ARRAY && may_be_unaligned(array, alignment);
-  }
-  if (lvalue->kind != EXPR_MEMBER) return false;
-  return operand(lvalue, 0)->type->record->alignment < alignment ||
-         lvalue->field->bit_offset % (alignment * 8) ||
-         may_be_unaligned(operand(lvalue, 0), alignment);
-}
-
 static const char *atomic_obstacle(const Expr *target) {
   if (target->kind == EXPR_MEMBER && target->field->is_bit_field) return "is a bit-field";
   if (target->type->size > MAX_ATOMIC_BYTES) return "is wider than 8 bytes";
-  if (may_be_unaligned(target, target->type->alignment)) return "is in a packed struct";
+  if (may_be_unaligned(target)) return "is in a packed struct";
   return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "schedule/accumulations.h"
 
+#include "ir/queries.h"
 #include "ir/walk.h"
 
 /* In `x = x + a - b`, the second x. */
@@ -23,7 +24,7 @@ static ExprList added_element(Arena *arena, const Access *write) {
   ExprList found = {0};
   Expr *update = write->stmt->kind == STMT_EXPRESSION ? write->stmt->expr : NULL;
   if (!update || update->kind != EXPR_ASSIGN || operand(update, 0) != write->expr ||
-      write->expr->kind != EXPR_SUBSCRIPT || !is_summable(update))
+      write->expr->kind != EXPR_SUBSCRIPT || may_be_unaligned(write->expr) || !is_summable(update))
     return found;
   Expr *again = update->op == OP_NONE ? leftmost_term(operand(update, 1)) : NULL;
   if (again && same_expr(again, write->expr))

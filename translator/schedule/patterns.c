@@ -159,9 +159,12 @@ const Stmt *match_last_store(const Context *context, const Nest *nest) {
       last->expr->op > OP_DIVIDE || has_crossing_jump(context, nest->body))
     return NULL;
   const Expr *target = operand(last->expr, 0);
-  if (target->kind != EXPR_SUBSCRIPT || target->type->is_volatile ||
+  if (target->kind != EXPR_SUBSCRIPT || target->type->is_volatile || may_be_unaligned(target) ||
       !is_plain_number(target->type) || !is_plain_number(operand(last->expr, 1)->type) ||
       !is_repeatable(context, target))
+    return NULL;
+  /* An update reads its target after any call in its operand, which may store there. */
+  if (last->expr->op && usage_of_expr(context->analysis, operand(last->expr, 1))->writes_indirectly)
     return NULL;
   /* A pointer could then lead to a variable that ends with the iteration. */
   const Usage *usage = usage_of(context->analysis, nest->loops.items[0]);
@@ -214,7 +217,8 @@ Variable *match_bins(const Context *context, const Kernel *flat) {
         enclosing_variable(stmt->atomic->target) != variable)
       continue;
     Type *type = variable->type->kind == TYPE_POINTER ? variable->type->element : variable->type;
-    if (same_type(innermost_element(type), stmt->atomic->target->type) &&
+    const Type *bin = innermost_element(type);
+    if (!bin->is_volatile && same_type(bin, stmt->atomic->target->type) &&
         is_only_added_to(context, loop, variable))
       return variable;
   }

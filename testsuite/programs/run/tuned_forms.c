@@ -229,6 +229,12 @@ static void wide_bins(int n) {
         got[i % 5] += i % 3 ? 3000000001L + i : -i;
 #pragma acc atomic
         got[i % 4] -= i % 7 - 2;
+#pragma acc loop seq private(got)
+        for (int k = 0; k < 2; k++) {
+            /* A private copy is no bin. */
+#pragma acc atomic
+            got[k]++;
+        }
     }
     for (int i = 0; i < n; i++) want[i % 5] += i % 3 ? 3000000001L + i : -i, want[i % 4] -= i % 7 - 2;
     for (int i = 0; i < 5; i++) check("wide bin", i, got[i], want[i]);

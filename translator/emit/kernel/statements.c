@@ -283,12 +283,12 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
     print_sequential_loop(emitter, stmt, loop);
   } else if (emitter->kernel && stmt == emitter->kernel->late_store) {
     print_late_store(emitter, stmt->expr);
+  } else if (map_get(&code->private_atomics, stmt)) {
+    print_stmt(printer, stmt->body);
   } else if (adds_to_wide_bin(emitter->kernel, stmt)) {
     write_line(
         emitter->out, "acc::%s_bin(&%s, %s);", stmt->atomic->op == OP_ADD ? "add_to" : "take_from",
         operand_text(printer, stmt->atomic->target), expr_text(printer, stmt->atomic->operand));
-  } else if (map_get(&code->private_atomics, stmt)) {
-    print_stmt(printer, stmt->body);
   } else if (ends_iteration(emitter, stmt)) {
     write_line(emitter->out, "return;");
   } else if (is_spilled(emitter, stmt)) {
