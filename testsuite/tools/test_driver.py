@@ -227,6 +227,7 @@ class DeviceFlagsTest(ScratchCase):
 
     def test_ieee_and_optimized_by_default(self):
         arguments, _ = self.nvcc_arguments("-O0 -fast")
+        self.assertIn("-do-base-address-strength-reduce=0", arguments)
         self.assertIn("-O3", arguments)
         self.assertNotRegex(arguments, "fast_math|fmad|rdc")
 

@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+/* With this pass, nvcc 12.4 and 13.0 can give a store in an unrolled loop the wrong offset. 13.2
+ * does not. An nvcc that lacks the option says so and goes on. */
+#define NVCC_WORKAROUND "-Xcicc=--Xllc,-do-base-address-strength-reduce=0"
+
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 
 static inline const char *backend_name(Backend backend) {

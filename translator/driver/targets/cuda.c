@@ -87,6 +87,7 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   Arena *arena = driver->arena;
   const CommandLine *line = driver->line;
   ADD_WORDS(arena, command, "-O3", "-Xcompiler=-fPIC", "-Wno-deprecated-gpu-targets");
+  ADD_WORDS(arena, command, NVCC_WORKAROUND);
   if (relocatable) ADD_WORDS(arena, command, "-rdc=true");
   if (line->has_debug_info) ADD_WORDS(arena, command, "-g");
   if (line->has_debug_info || line->has_line_info) ADD_WORDS(arena, command, "-lineinfo");

@@ -85,6 +85,8 @@ void emit_device(const Program *program, const Schedule *schedule, Writer *out) 
   const char *path = program->unit->options->source_path, *slash = strrchr(path, '/');
   write_line(out, "/* The kernels of %s, translated by acc2gpu. Format %d. */",
              comment_text(arena, slash ? slash + 1 : path), ACC2GPU_FORMAT);
+  if (program->unit->options->backend != BACKEND_HIP)
+    write_line(out, "/* Before CUDA 13.2, give nvcc %s */", NVCC_WORKAROUND);
   write_line(out, "#include <acc2gpu_device.h>\n");
   print_declarations(printer, out);
   write_bytes(out, writer_text(&functions), functions.length);
