@@ -9,7 +9,7 @@ class SampleTest(ScratchCase):
     backend = "emu"
 
     def test_single_files(self):
-        runs = {"vector_add": "", "pi": "", "jacobi": "17", "overlap": ""}
+        runs = {"vector_add": "", "pi": "", "jacobi": "17", "overlap": "20000"}
         for name, arguments in runs.items():
             for backend in ("emu", "multicore"):
                 with self.subTest(name=name, backend=backend):
