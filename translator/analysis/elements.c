@@ -42,8 +42,7 @@ static bool note_in_subscript(void *context, Expr *expr) {
   return true;
 }
 
-/* The trace takes either part of a complex number for all of it, in `__real__ z[i] = x` and through
- * `&__imag__ z[i]`. */
+/* The trace takes either part of a complex number for all of it, as in `__real__ z[i] = x`. */
 static bool is_whole(const Reference *reference) {
   const Access *access = &reference->access;
   const Step *last = reference->address->path;
@@ -137,12 +136,12 @@ Map accesses_by_statement(Analysis *analysis, const Stmt *loop) {
   return lists;
 }
 
-static Element all_mentions(Arena *arena, const Map *accesses, StmtList statements) {
-  Element all = {0};
+static MentionList all_mentions(Arena *arena, const Map *accesses, StmtList statements) {
+  MentionList all = {0};
   FOR_EACH(stmt, statements) {
     const AccessList *list = map_get(accesses, stmt);
     if (list)
-      FOR_EACH(access, *list) LIST_ADD(arena, all.mentions, {access, stmt_index});
+      FOR_EACH(access, *list) LIST_ADD(arena, all, {access, stmt_index});
   }
   return all;
 }
@@ -150,14 +149,14 @@ static Element all_mentions(Arena *arena, const Map *accesses, StmtList statemen
 ElementList separate_elements(Analysis *analysis, const Map *accesses, StmtList statements) {
   Survey survey = {.trace = trace_of(analysis, statements.items[0]), .arena = analysis->arena};
   ElementList separate = {0};
-  Element all = all_mentions(survey.arena, accesses, statements);
-  FOR_EACH(mention, all.mentions) {
+  MentionList all = all_mentions(survey.arena, accesses, statements);
+  FOR_EACH(mention, all) {
     if (reference_of(mention)->address->root == ROOT_OPAQUE) return separate;
     FOR_EACH(part, mention.access->expr->operands)
       walk_expr(&(Visitor){.expr = note_in_subscript, .context = &survey}, part);
   }
-  FOR_EACH(mention, all.mentions) add_mention(&survey, mention);
-  FOR_EACH(mention, all.mentions) {
+  FOR_EACH(mention, all) add_mention(&survey, mention);
+  FOR_EACH(mention, all) {
     const Base *base = base_of(&survey, reference_of(mention));
     if (base->is_written && base->is_in_subscript) return separate;
   }

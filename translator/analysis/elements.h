@@ -10,9 +10,11 @@ typedef struct {
   int position; /* Of its statement among the others. */
 } Mention;
 
+typedef LIST(Mention) MentionList;
+
 typedef struct {
-  LIST(Mention) mentions; /* In the order in which they happen. */
-  bool is_base_written;   /* This or another element of its array. */
+  MentionList mentions; /* In the order in which they happen. */
+  bool is_base_written; /* This or another element of its array. */
 } Element;
 
 typedef LIST(Element *) ElementList;

@@ -6,6 +6,11 @@ void walk_expr(const Visitor *visitor, const Expr *expr) {
   if (expr->kind == EXPR_STATEMENTS) walk_stmt(visitor, expr->statements);
 }
 
+bool skip_expression(void *context, Expr *expr) {
+  (void)context, (void)expr;
+  return false;
+}
+
 void walk_stmt(const Visitor *visitor, const Stmt *stmt) {
   if (!stmt || (visitor->stmt && !visitor->stmt(visitor->context, (Stmt *)stmt))) return;
   FOR_EACH(child, stmt->statements) walk_stmt(visitor, child);

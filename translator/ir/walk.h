@@ -11,6 +11,9 @@ typedef struct {
   void *context;
 } Visitor;
 
+/* For `expr`, to leave out the statements inside GNU statement expressions. */
+bool skip_expression(void *context, Expr *expr);
+
 /* Both accept null. */
 void walk_stmt(const Visitor *visitor, const Stmt *stmt);
 void walk_expr(const Visitor *visitor, const Expr *expr);

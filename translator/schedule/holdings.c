@@ -30,7 +30,8 @@ typedef LIST(Stay) StayList;
 
 static bool find_obstacle(void *is_found, Expr *expr) {
   *(bool *)is_found |= expr->type->is_volatile || expr->kind == EXPR_STATEMENTS ||
-                       expr->kind == EXPR_COMPOUND_LITERAL;
+                       expr->kind == EXPR_COMPOUND_LITERAL || expr->kind == EXPR_ASSIGN ||
+                       expr->kind == EXPR_INCREMENT;
   return true;
 }
 
@@ -45,8 +46,7 @@ static bool is_plain_value(const Context *context, const Expr *expr) {
         library.effect != LIBRARY_PURE)
       return false;
   }
-  return !find_subexpressions(context->arena, expr, EXPR_ASSIGN).count &&
-         !find_subexpressions(context->arena, expr, EXPR_INCREMENT).count;
+  return true;
 }
 
 static bool is_straight(const Context *context, const Stmt *stmt) {
@@ -198,11 +198,6 @@ static bool plan_block(void *context, Stmt *block) {
   }
   plan_run(holder, run);
   return true;
-}
-
-static bool skip_expression(void *context, Expr *expr) {
-  (void)context, (void)expr;
-  return false;
 }
 
 static void add_rehomed(Holder *holder, PrivateList privates) {

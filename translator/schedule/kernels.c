@@ -37,10 +37,11 @@ static Variant holding_variant(const Context *context, const Kernel *plain, Hold
 }
 
 /* The kernel's own checks may imply that nothing overlaps. Then it needs no second version. */
-static void tune_for_separate_arrays(const Context *context, Launch *launch, Kernel *kernel,
+static void tune_for_separate_arrays(const Context *context, Launch *launch, Variant plain,
                                      VariablePairList overlaps, bool is_worth_tuning) {
+  Kernel *kernel = plain.kernel;
   Variant tuned = tuned_variant(context, kernel, overlaps);
-  bool is_implied = tuned.disjoint.count == variant_of(context, kernel).disjoint.count;
+  bool is_implied = tuned.disjoint.count == plain.disjoint.count;
   if (!is_implied && !is_worth_tuning) return;
   Holdings holdings = plan_holdings(context, kernel);
   if (!is_implied && holdings.arrays.count) {
@@ -60,9 +61,10 @@ static void tune_for_separate_arrays(const Context *context, Launch *launch, Ker
 static void add_general(const Context *context, Launch *launch, Kernel *kernel,
                         bool is_worth_tuning) {
   VariablePairList overlaps = {0};
+  Variant plain = variant_of(context, kernel);
   if (kernel->form != FORM_SERIAL && find_overlaps(context, kernel, &overlaps))
-    tune_for_separate_arrays(context, launch, kernel, overlaps, is_worth_tuning);
-  LIST_ADD(context->arena, launch->variants, variant_of(context, kernel));
+    tune_for_separate_arrays(context, launch, plain, overlaps, is_worth_tuning);
+  LIST_ADD(context->arena, launch->variants, plain);
 }
 
 /* Whether sequential loops do as much of the body's work as its parallel ones, leaving lanes idle.

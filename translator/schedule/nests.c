@@ -153,11 +153,6 @@ static bool note_parallel_loop(void *context, Stmt *stmt) {
   return false;
 }
 
-static bool skip_expression(void *context, Expr *expr) {
-  (void)context, (void)expr;
-  return false;
-}
-
 StmtList parallel_loops_in(const Context *context, const Stmt *stmt) {
   LoopSearch search = {.context = context};
   walk_stmt(&(Visitor){note_parallel_loop, skip_expression, &search}, stmt);
