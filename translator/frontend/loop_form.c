@@ -174,15 +174,38 @@ static bool check_header_part(void *context, Expr *expr) {
   return true;
 }
 
+static void collect_subscripts(Matcher *matcher, const Expr *lvalue);
+
 static bool collect_fixed(void *context, Expr *expr) {
   Matcher *matcher = context;
   const Variable *variable = is_lvalue(expr) ? enclosing_variable(expr) : NULL;
   if (!variable || variable->is_hidden) return true;
   LIST_ADD(matcher->arena, matcher->fixed, expr);
-  for (; expr->operands.count; expr = operand(expr, 0))
-    if (expr->operands.count > 1)
-      walk_expr(&(Visitor){.expr = collect_fixed, .context = matcher}, operand(expr, 1));
+  collect_subscripts(matcher, expr);
   return false;
+}
+
+static void collect_subscripts(Matcher *matcher, const Expr *lvalue) {
+  while (lvalue->operands.count) {
+    bool is_offset_first = lvalue->operands.count > 1 && is_integer(operand(lvalue, 0)->type);
+    if (lvalue->operands.count > 1)
+      walk_expr(&(Visitor){.expr = collect_fixed, .context = matcher},
+                operand(lvalue, !is_offset_first));
+    lvalue = operand(lvalue, is_offset_first);
+  }
+}
+
+/* An address that a bound only computes with, as in `a + n` or `&a[n]`, reads nothing of `a`. */
+static void collect_bound(Matcher *matcher, const Expr *expr) {
+  bool is_address = expr->kind == EXPR_ADDRESS ||
+                    (expr->kind == EXPR_CONVERT && operand(expr, 0)->type->kind == TYPE_ARRAY);
+  if (is_address && enclosing_variable(operand(expr, 0))) {
+    collect_subscripts(matcher, operand(expr, 0));
+  } else if (expr->kind == EXPR_BINARY || expr->kind == EXPR_CONVERT) {
+    FOR_EACH(part, expr->operands) collect_bound(matcher, part);
+  } else {
+    walk_expr(&(Visitor){.expr = collect_fixed, .context = matcher}, expr);
+  }
 }
 
 /* The members and constant subscripts that lead from a variable to a part of it. */
@@ -245,8 +268,7 @@ LoopForm *find_loop_form(Arena *arena, const Stmt *loop, const char **why) {
     const Expr *parts[] = {form->limit, form->step, form->first};
     for (int i = 0; i < COUNT_OF(parts); i++) {
       walk_expr(&(Visitor){.expr = check_header_part, .context = &matcher}, parts[i]);
-      if (parts[i] != form->first)
-        walk_expr(&(Visitor){.expr = collect_fixed, .context = &matcher}, parts[i]);
+      if (parts[i] != form->first) collect_bound(&matcher, parts[i]);
     }
     LIST_ADD(arena, matcher.fixed, variable_expr(arena, form->index));
     walk_stmt(&(Visitor){.expr = check_body_part, .context = &matcher}, loop->body);
