@@ -3,6 +3,7 @@
 #include "frontend/frontend.h"
 
 #include "frontend/lowering.h"
+#include "frontend/rewrites.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +103,7 @@ void read_unit(Unit *unit) {
   unit->diagnostics->preprocessed = unit->options->preprocessed;
   Source source = scan_source(unit);
   if (!source.directives.count || !is_within_limits(&source)) return;
+  blank_stray_restricts(&source);
   Lowering lowering = {.unit = unit, .arena = unit->arena, .marked = mark_directives(&source)};
   lowering.text = writer_text(&lowering.marked.text);
   CXIndex index = clang_createIndex(0, 0);

@@ -101,13 +101,21 @@ static void select_math_function(Rewriter *rewriter, size_t begin, size_t openin
                        inner.rewrites.count ? inner.rewrites.items[0].text : ""));
 }
 
+static bool is_among(const char *text, size_t at, const char *const *words) {
+  while (*words && !token_is(text, at, *words)) words++;
+  return *words;
+}
+
+static bool is_type_keyword(const char *text, size_t at) {
+  static const char *const keywords[] = {"void",   "char",   "short",  "int",      "long",
+                                         "float",  "double", "signed", "unsigned", "_Bool",
+                                         "struct", "union",  "enum",   NULL};
+  return is_among(text, at, keywords);
+}
+
 static bool starts_declaration(const char *text, size_t at) {
-  static const char *const keywords[] = {
-      "void",  "char",   "short", "int",  "long",  "float",    "double", "signed",  "unsigned",
-      "_Bool", "struct", "union", "enum", "const", "volatile", "static", "register"};
-  for (int i = 0; i < COUNT_OF(keywords); i++)
-    if (token_is(text, at, keywords[i])) return true;
-  return false;
+  static const char *const keywords[] = {"const", "volatile", "static", "register", NULL};
+  return is_type_keyword(text, at) || is_among(text, at, keywords);
 }
 
 /* The type in sizeof(double[n]) is hidden, but that in a cast is not: sizeof(*(double(*)[n])0). */
@@ -163,4 +171,21 @@ static RewriteList rewrite_range(Rewriter rewriter) {
 
 RewriteList find_rewrites(Arena *arena, const char *text, Span range) {
   return rewrite_range((Rewriter){arena, text, range, true, {0}});
+}
+
+void blank_stray_restricts(Source *source) {
+  static const char *const spellings[] = {"restrict", "__restrict", "__restrict__", NULL};
+  char *text = source->code;
+  for (size_t at = skip_blanks(text, 0), before = at, next; text[at]; before = at, at = next) {
+    next = next_token(text, at);
+    if (!is_among(text, at, spellings)) continue;
+    size_t type = token_is(text, next, "const") ? next_token(text, next) : next;
+    if (!is_type_keyword(text, type) && !(is_type_keyword(text, before) && text[next] == '*'))
+      continue;
+    Span span = {at, token_end(text, at)};
+    report_warning(source->unit->diagnostics, locate(source, at),
+                   "'restrict' is ignored here: it belongs after the '*'");
+    LIST_ADD(source->unit->arena, source->unit->stray_restricts, span);
+    memset(text + at, ' ', span.end - at);
+  }
 }

@@ -2,7 +2,7 @@
 #ifndef FRONTEND_REWRITES_H
 #define FRONTEND_REWRITES_H
 
-#include "frontend/tokens.h"
+#include "frontend/source.h"
 
 typedef struct {
   Span span;
@@ -13,5 +13,8 @@ typedef LIST(Rewrite) RewriteList;
 
 /* In order, and disjoint. */
 RewriteList find_rewrites(Arena *arena, const char *text, Span range);
+
+/* pgcc took `restrict double *p`, which neither libclang nor the host compiler does. */
+void blank_stray_restricts(Source *source);
 
 #endif

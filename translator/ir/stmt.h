@@ -99,6 +99,7 @@ typedef struct {
   StringList external_definitions; /* Names that no other file of the program can define. */
   /* Functions in use that the user defines only `inline`, which gives them no symbol. */
   StringList inline_definitions;
+  LIST(Span) stray_restricts; /* See blank_stray_restricts. */
 } Unit;
 
 /* The levels that a loop or routine directive names; none without a directive. */

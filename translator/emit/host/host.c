@@ -129,6 +129,7 @@ void emit_host(const Program *program, Writer *out) {
   if (host.is_multicore && !host.options->has_host_openmp) disable_user_openmp(&host);
   note_mapped_variables(&host);
   FOR_EACH(directive, unit->directives) comment_out_directive(&host, directive);
+  FOR_EACH(span, unit->stray_restricts) replace_span(&host, span, "/* restrict */")->is_word = true;
   FOR_EACH(function, unit->functions) emit_function(&host, function->body);
   const char *ending = module_text(&host);
   sort_edits(&host.edits);
