@@ -1,6 +1,7 @@
 /* The passes, in order. Data moves one way. */
 #include "translate.h"
 
+#include "emit/cxx/printer.h"
 #include "emit/host/host.h"
 #include "emit/kernel/device.h"
 #include "emit/report.h"
@@ -55,6 +56,7 @@ bool translate(Arena *arena, const TranslateOptions *options, Translation *trans
   translation->host_length = host.length;
   translation->device_text = device.text;
   translation->imports_routines = program.imports.count;
+  translation->bridges = import_bridges(&program);
   FOR_EACH(routine, program.routines) translation->exports_routines |= is_exported_routine(routine);
   translation->has_device_code = device.text && (program.regions.count || program.routines.count);
   return true;

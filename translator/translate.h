@@ -11,6 +11,7 @@ typedef struct {
   const char *device_text; /* Null under multicore. */
   bool has_device_code;    /* If not, the device text need not be compiled. */
   bool imports_routines, exports_routines;
+  const char *bridges; /* See import_bridges. */
   const char *report_json;
 } Translation;
 

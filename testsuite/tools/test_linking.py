@@ -8,6 +8,9 @@ from scratch import PREFIX, ROOT, SUM, ScratchCase, needs, needs_backend
 
 ROUTINE = "#pragma acc routine seq\nint twice(int x) { return 2 * x; }\n"
 CALLER = "#pragma acc routine seq\nint twice(int x);\n" + SUM.replace("+= i", "+= twice(i)")
+GPU_ROUTINE = """#include "acc2gpu/platform.h"
+extern "C" __host__ __device__ int twice(int x) { return 2 * x; }
+"""
 LIBRARY = """#include <openacc.h>
 int fill(int *a) {
   if (!acc_is_present(a, sizeof *a)) return 1;
@@ -102,6 +105,10 @@ class GpuRoutines(Routines):
         self.write("whole.c", ROUTINE + SUM.replace("+= i", "+= twice(i)"))
         self.assertNotIn("rdc", self.call(f"acc2gpu {self.flags} -v whole.c").stderr)
 
+    def test_routine_written_for_the_toolkit(self):
+        source = self.write(f"twice{self.suffix}", GPU_ROUTINE).name
+        self.assert_links(f"acc2gpu {self.flags} main.c {source}")
+
     def test_mismatches_are_named(self):
         self.call(f"acc2gpu {self.flags} -c main.c")
         self.call("cc -c twice.c")
@@ -113,6 +120,14 @@ class GpuRoutines(Routines):
 @needs_backend("cuda")
 class CudaTest(GpuRoutines, ScratchCase):
     backend, flags, other_architecture = "cuda", "--offload-arch=sm_80", "sm_90"
+    suffix = ".cu"
+
+    def test_function_of_the_toolkit_is_no_definition(self):
+        self.write("own.c", "int max(int a, int b) { return a + b; }\n")
+        declaration = "#pragma acc routine seq\nint max(int a, int b);\n"
+        self.write("main.c", declaration + SUM.replace("+= i", "+= max(i, i)"))
+        self.write("twice.cu", GPU_ROUTINE)
+        self.assertIn("acc routine", self.call("acc2gpu main.c own.c twice.cu", 1).stderr)
 
     def test_toolkit_is_found_behind_a_script(self):
         self.stand_in("nvcc", f'exec {shlex.quote(os.path.realpath(shutil.which("nvcc")))} "$@"')
@@ -134,6 +149,7 @@ class CudaTest(GpuRoutines, ScratchCase):
 @needs_backend("hip")
 class HipTest(GpuRoutines, ScratchCase):
     backend, flags, other_architecture = "hip", "--offload-arch=gfx90a", "gfx1030"
+    suffix = ".hip"
 
     def test_toolkit_is_found_behind_a_script(self):
         root = self.write("rocm/lib/libamdhip64.so", "").parents[1].resolve()

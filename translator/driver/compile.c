@@ -22,13 +22,10 @@ static void add_output(const Driver *driver, StringList *command, const char *ou
 
 static void merge_objects(Driver *driver, const char *host, const char *device,
                           const char *output) {
-  const char *merged = temporary_path(driver->workspace, "merged.o");
-  StringList command = {0};
-  ADD_WORDS(driver->arena, &command, "ld", "-r", host, device, "-o", merged);
-  require_tool(driver->workspace, command);
+  const char *merged = merged_objects(driver, host, device);
   /* Under -mcmodel=medium, ld -r leaves an empty section of this name, and the final link would
    * then put all of the file's large common arrays at one address. */
-  command.count = 0;
+  StringList command = {0};
   ADD_WORDS(driver->arena, &command, "objcopy", "--rename-section=LARGE_COMMON=.lbss.empty",
             merged);
   require_tool(driver->workspace, command);
@@ -62,6 +59,8 @@ static const char *write_host_text(Driver *driver, const Translation *translatio
   Writer text = {.arena = driver->arena};
   write_bytes(&text, translation->host_text, translation->host_length);
   write_line(&text, "\n%s", record_declaration(driver->arena, record));
+  if (translation->bridges)
+    write_line(&text, "%s", bridges_declaration(driver->arena, translation->bridges));
   const char *path = temporary_path(driver->workspace, "host.i");
   write_file(path, (Bytes){text.text, text.length});
   return path;
@@ -119,10 +118,11 @@ static void refuse_directives(Driver *driver, const Source *source) {
   if (found) fail("'%s' has OpenACC directives, but only C is translated", source->word.text);
 }
 
-static bool compile_gpu_input(Driver *driver, const Source *source, const char *object) {
+static bool compile_gpu_input(Driver *driver, const Source *source, const char *object,
+                              bool relocatable) {
   Mode mode = driver->line->mode;
   if (mode == MODE_ASSEMBLY) fail("-S does not take CUDA or HIP, such as '%s'", source->word.text);
-  const char *compiled = compile_gpu_source(driver, source);
+  const char *compiled = compile_gpu_source(driver, source, relocatable);
   if (compiled && mode != MODE_SYNTAX) write_file(object, read_file(driver->arena, compiled));
   return compiled != NULL;
 }
@@ -131,7 +131,7 @@ bool compile_source(Driver *driver, const Source *source, const char *object, bo
   if (source->translation.has_directives)
     return compile_translated(driver, source, object, relocatable);
   if (source->word.kind != INPUT_C) refuse_directives(driver, source);
-  if (source->word.kind == INPUT_GPU) return compile_gpu_input(driver, source, object);
+  if (source->word.kind == INPUT_GPU) return compile_gpu_input(driver, source, object, relocatable);
   StringList command =
       source_command(driver, source, FLAG_COMMON | FLAG_PREPROCESSOR | FLAG_DEPENDENCY);
   add_output(driver, &command, object);

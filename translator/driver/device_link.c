@@ -1,6 +1,8 @@
 #include "driver/device_link.h"
 
+#include "driver/device_compile.h"
 #include "driver/target.h"
+#include "support/writer.h"
 
 #include <string.h>
 
@@ -72,13 +74,15 @@ static _Noreturn void fail_device_link(Driver *driver, const char *log) {
   Bytes messages = read_file(driver->arena, log);
   if (bytes_contain(messages, "ndefined"))
     fail("a routine that device code calls is missing: its definition needs '#pragma acc routine', "
-         "and must be linked into the same program or shared library");
+         "or to be 'extern \"C\" __device__' in relocatable CUDA or HIP code, and must be linked "
+         "into the same program or shared library");
   fail("%s could not link the device code", base_name(device_compiler(driver)));
 }
 
-/* A routine that only device code calls leaves no trace in the trial, hence the second try. */
-static void run_device_linker(Driver *driver, const LinkInputs *inputs, const char *trial,
-                              StringList flags) {
+/* Returns the linker's log if it fails. A routine that only device code calls leaves no trace in
+ * the trial, hence the second try. */
+static const char *run_device_linker(Driver *driver, const LinkInputs *inputs, const char *trial,
+                                     StringList flags) {
   const Bytes choices[] = {map_file(trial), {0}};
   const char *log = NULL;
   for (int i = 0; i < COUNT_OF(choices); i++) {
@@ -86,9 +90,30 @@ static void run_device_linker(Driver *driver, const LinkInputs *inputs, const ch
     add_strings(driver->arena, &command, flags);
     add_objects(driver, inputs, choices[i], &command);
     log = temporary_path(driver->workspace, "log");
-    if (run_tool(driver->workspace, command, log)) return;
+    if (run_tool(driver->workspace, command, log)) return NULL;
   }
-  fail_device_link(driver, log);
+  return log;
+}
+
+/* An object that leads from the symbols which the linker missed to CUDA or HIP functions. Null if
+ * there can be none. */
+static const char *compile_bridges(Driver *driver, const LinkInputs *inputs, const char *log) {
+  Arena *arena = driver->arena;
+  bool has_foreign_code = false;
+  FOR_EACH(object, inputs->relocatable) has_foreign_code |= !object.is_ours;
+  StringList missed = split_at(arena, read_file(arena, log).text, " '\n"), bridged = {0};
+  Writer text = {.arena = arena};
+  write_line(&text, "#include \"acc2gpu/platform.h\"");
+  FOR_EACH(bridge, inputs->bridges) {
+    size_t length = strcspn(bridge, " ");
+    const char *symbol = arena_string(arena, bridge, length);
+    if (!has_string(missed, symbol) || has_string(bridged, symbol)) continue;
+    LIST_ADD(arena, bridged, symbol);
+    write_line(&text, "%s", bridge + length);
+  }
+  if (!has_foreign_code || !bridged.count) return NULL;
+  DeviceJob job = start_device_compile(driver, writer_text(&text), true);
+  return tool_succeeds(job.process) ? job.object : NULL;
 }
 
 static const char *member_defining(Driver *driver, const char *archive, StringList symbols) {
@@ -109,12 +134,20 @@ const char *link_device_code(Driver *driver, const LinkInputs *inputs) {
   const char *trial = link_for_trial(driver, inputs);
   StringList awaited = awaited_symbols(driver, trial), command = {0};
   if (!awaited.count) return NULL;
-  if (!architectures.count) architectures = target_architectures(driver);
+  if (architectures.count) driver->architectures = architectures;
+  architectures = target_architectures(driver);
   const char *output =
       temporary_path(driver->workspace, toolkit->links_to_archive ? "linked.a" : "linked.o");
   ADD_WORDS(driver->arena, &command, device_compiler(driver), "-o", output);
   add_architecture_flags(driver, &command, architectures);
   toolkit->add_device_link_flags(driver, &command, architectures);
-  run_device_linker(driver, inputs, trial, command);
-  return toolkit->links_to_archive ? member_defining(driver, output, awaited) : output;
+  const char *log = run_device_linker(driver, inputs, trial, command), *bridges = NULL;
+  if (log) {
+    bridges = compile_bridges(driver, inputs, log);
+    if (!bridges) fail_device_link(driver, log);
+    ADD_WORDS(driver->arena, &command, bridges);
+    if ((log = run_device_linker(driver, inputs, trial, command))) fail_device_link(driver, log);
+  }
+  if (toolkit->links_to_archive) return member_defining(driver, output, awaited);
+  return bridges ? merged_objects(driver, output, bridges) : output;
 }

@@ -13,12 +13,32 @@
 #define RECORD_SECTION ".acc2gpu.record"
 enum { RECORD_FIELDS = 3 };
 
+/* The bridges of each source. The final link drops them. */
+#define BRIDGE_SECTION ".acc2gpu.bridges"
+
+static const char *text_declaration(Arena *arena, const char *section, const char *text) {
+  const char *assembly = arena_format(arena, ".pushsection %s\n.asciz %s\n.popsection", section,
+                                      c_string(arena, text));
+  return arena_format(arena, "__asm__(%s);", c_string(arena, assembly));
+}
+
 const char *record_declaration(Arena *arena, BuildRecord record) {
-  return arena_format(arena,
-                      "__asm__(\".pushsection " RECORD_SECTION
-                      "\\n.asciz \\\"%d %s %d %s\\\"\\n.popsection\");",
-                      ACC2GPU_FORMAT, record.backend, record.has_managed_heap,
-                      join_strings(arena, record.architectures, " "));
+  return text_declaration(arena, RECORD_SECTION,
+                          arena_format(arena, "%d %s %d %s", ACC2GPU_FORMAT, record.backend,
+                                       record.has_managed_heap,
+                                       join_strings(arena, record.architectures, " ")));
+}
+
+const char *bridges_declaration(Arena *arena, const char *bridges) {
+  return text_declaration(arena, BRIDGE_SECTION ",\"e\"", bridges);
+}
+
+const char *merged_objects(Driver *driver, const char *one, const char *other) {
+  const char *merged = temporary_path(driver->workspace, "merged.o");
+  StringList command = {0};
+  ADD_WORDS(driver->arena, &command, "ld", "-r", one, other, "-o", merged);
+  require_tool(driver->workspace, command);
+  return merged;
 }
 
 /* Null unless it lies within the whole. */
@@ -66,13 +86,23 @@ static bool is_shared_library(Bytes file) {
   return has_prefix(file, 0, ELFMAG) && type.text && *type.text == ET_DYN;
 }
 
+static StringList section_lines(Arena *arena, Bytes file, const char *name) {
+  StringList lines = {0};
+  Bytes section = find_section(file, name);
+  const char *text = section.text ? arena_string(arena, section.text, section.length) : NULL;
+  for (size_t at = 0; text && at < section.length; at += strlen(text + at) + 1)
+    add_strings(arena, &lines, split_at(arena, text + at, "\n"));
+  return lines;
+}
+
 static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, Bytes file) {
   Bytes code = is_shared_library(file) ? (Bytes){0} : find_relocatable_code(file);
-  if (code.text) LIST_ADD(arena, inputs->relocatable, (RelocatableObject){file, code});
-  Bytes section = find_section(file, RECORD_SECTION);
-  const char *text = section.text ? arena_string(arena, section.text, section.length) : NULL;
-  for (size_t at = 0; text && at < section.length; at += strlen(text + at) + 1) {
-    StringList fields = split_at(arena, text + at, " ");
+  StringList records = section_lines(arena, file, RECORD_SECTION);
+  if (code.text)
+    LIST_ADD(arena, inputs->relocatable, (RelocatableObject){file, code, records.count});
+  add_strings(arena, &inputs->bridges, section_lines(arena, file, BRIDGE_SECTION));
+  FOR_EACH(line, records) {
+    StringList fields = split_at(arena, line, " ");
     if (fields.count < RECORD_FIELDS) continue;
     BuildRecord record = {.origin = origin,
                           .format = (int)strtol(fields.items[0], NULL, 10),

@@ -16,19 +16,25 @@ typedef struct {
 
 typedef struct {
   Bytes contents, device_code;
+  bool is_ours;
 } RelocatableObject;
 
 typedef struct {
   LIST(BuildRecord) records;
   LIST(RelocatableObject) relocatable;
+  StringList bridges;       /* The lines of import_bridges. */
   StringList static_inputs; /* Objects and archives, with the flags that say how to take them. */
 } LinkInputs;
 
-/* A C declaration that leaves the record in the object. */
+/* C declarations that leave these in the object. */
 const char *record_declaration(Arena *arena, BuildRecord record);
+const char *bridges_declaration(Arena *arena, const char *bridges);
 
 /* Reads the objects, archives and shared libraries that a link line names. */
 LinkInputs read_link_inputs(Driver *driver, StringList link_line);
+
+/* A temporary object that holds both. */
+const char *merged_objects(Driver *driver, const char *one, const char *other);
 
 /* The first section of an ELF file whose name begins so. */
 Bytes find_section(Bytes file, const char *prefix);

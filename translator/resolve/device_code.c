@@ -69,7 +69,7 @@ static void warn_if_undeclared(Reachability *reach, const Function *named, const
   if (callee != named && find_clause(callee->routine, CLAUSE_BIND) && !callee->bound)
     report_warning(reach->unit->diagnostics, callee->location,
                    "'%s' is bound to '%s', which this file does not declare; the link will fail "
-                   "unless another C file defines it with '#pragma acc routine'",
+                   "unless another file defines it for the device",
                    named->name, callee->name);
 }
 

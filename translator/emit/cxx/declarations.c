@@ -48,7 +48,7 @@ const char *routine_head(Printer *printer, const Function *function) {
 
 static const char *external_head(Printer *printer, const Function *function) {
   return arena_format(printer->arena, "extern \"C\" __device__ %s",
-                      signature_text(printer, function, routine_symbol(printer, function)));
+                      signature_text(printer, function, routine_symbol(printer->arena, function)));
 }
 
 static void print_export(Printer *printer, Writer *out, const Function *routine) {

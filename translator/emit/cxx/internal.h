@@ -84,7 +84,7 @@ const char *record_name(Printer *printer, const Record *record);
 void name_fields(Printer *printer, const Record *record);
 const char *routine_name(Printer *printer, const Function *function);
 /* The symbol by which other files call a routine. */
-const char *routine_symbol(Printer *printer, const Function *function);
+const char *routine_symbol(Arena *arena, const Function *function);
 const char *global_name(Printer *printer, const Variable *variable);
 const char *label_name(Printer *printer, const char *label);
 /* How the current function reaches a variable, if not by its own name. */

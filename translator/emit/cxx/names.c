@@ -123,13 +123,13 @@ static const char *symbol_name(Printer *printer, const void *symbol, const char 
   return name;
 }
 
-const char *routine_symbol(Printer *printer, const Function *function) {
-  return legal_name(printer->arena, arena_format(printer->arena, "acc_routine_%s", function->name));
+const char *routine_symbol(Arena *arena, const Function *function) {
+  return legal_name(arena, arena_format(arena, "acc_routine_%s", function->name));
 }
 
 const char *routine_name(Printer *printer, const Function *function) {
   return function->body ? symbol_name(printer, function, function->name)
-                        : routine_symbol(printer, function);
+                        : routine_symbol(printer->arena, function);
 }
 
 const char *global_name(Printer *printer, const Variable *variable) {

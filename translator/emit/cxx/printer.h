@@ -58,6 +58,9 @@ void print_line_mark(Printer *printer, Location location);
 
 /* A routine's "static __device__ double f(double x)", without what follows. */
 const char *routine_head(Printer *printer, const Function *function);
+/* A line for each import that CUDA or HIP code could define: its symbol, a space, and code that
+ * defines the symbol as a call of that function. Null if there is none. */
+const char *import_bridges(const Program *program);
 /* What goes between the file's #include and its functions: the records that have been mentioned,
  * with their layouts asserted, constants, global pointers and their binder, and prototypes. It
  * opens a namespace, where the user's names hide the toolkits', and print_file_end closes it. */
