@@ -17,8 +17,7 @@ void acc_set_device_type(acc_device_t type) {
 
 acc_device_t acc_get_device_type(void) {
   name_routine(__func__);
-  if (!current_device()) return acc_device_host;
-  return backend.is_radeon ? acc_device_radeon : acc_device_nvidia;
+  return type_of(current_device());
 }
 
 void acc_set_device_num(int number, acc_device_t type) {
@@ -40,7 +39,7 @@ static Device *describe(int number, acc_device_t type) {
   if (type == acc_device_current) number = chosen_number();
   if (number < 0 || number >= device_count()) return NULL;
   Device *device = device_numbered(number);
-  pthread_mutex_lock(&device->mutex);
+  hold_device(device);
   learn_facts(device);
   unlock_device(device);
   return device;

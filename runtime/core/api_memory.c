@@ -17,7 +17,7 @@ void *acc_malloc(size_t bytes) {
 
 /* Any queue may still be using the block, so each busy one keeps it until its work is done. */
 static bool free_on(Device *device, void *memory) {
-  pthread_mutex_lock(&device->mutex);
+  hold_device(device);
   Block *block = pool_find(&device->memory, memory);
   bool owned = block && block->owned_by_program && block->data == memory;
   if (owned) block->owned_by_program = false;

@@ -1,5 +1,6 @@
 #include "core/batch.h"
 
+#include "core/callbacks.h"
 #include "core/directive.h"
 #include "core/settings.h"
 
@@ -57,9 +58,9 @@ static bool list_as_running(Queue *queue) {
 }
 
 bool leave_running(const Region *region) {
-  if (!batch.depth || settings.synchronous || settings.observing || !is_sync(region->queue) ||
-      region->queue->device->facts.locks_managed_memory || !uses_only_our_memory(region) ||
-      !has_run_before(region) || !list_as_running(region->queue))
+  if (!batch.depth || settings.synchronous || settings.observing || has_callbacks ||
+      !is_sync(region->queue) || region->queue->device->facts.locks_managed_memory ||
+      !uses_only_our_memory(region) || !has_run_before(region) || !list_as_running(region->queue))
     return false;
   batch.running = region->queue->device;
   return true;

@@ -3,7 +3,9 @@
  * anything left for the end. */
 #include "core/arguments.h"
 #include "core/batch.h"
+#include "core/callbacks.h"
 #include "core/directive.h"
+#include "core/events.h"
 #include "core/module.h"
 #include "core/observe.h"
 #include "core/verify.h"
@@ -66,13 +68,17 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   uint64_t issued_before = queue->issued;
   protect_unreached_elements(directive);
+  tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
+  tell_tools(acc_ev_enter_data_end, queue->device, queue, IMPLICIT);
   Verification *verification = settings.verify ? verify_before_launch(&region) : NULL;
   launch_region(&region);
   if (verification) verify_after_launch(verification, &region);
+  tell_tools(acc_ev_exit_data_start, queue->device, queue, IMPLICIT);
   release_arguments(&region);
   exit_clauses(queue, &clauses);
+  tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
   if (queue->issued - issued_before == region.launches && leave_running(&region))
     queue->device->issued_before = queue->issued;
   return verification;
@@ -80,8 +86,9 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
 
 static void begin_on_host(void) {
   announce_fallback();
-  if (!settings.observing && !settings.verify) return;
+  if (!settings.observing && !settings.verify && !has_callbacks) return;
   finish_at_exit();
+  tell_tools(acc_ev_compute_construct_start, NULL, NULL, EXPLICIT);
   if (settings.verify) verify_skip("it runs on the host");
   if (settings.observing) observe_directive_start();
 }
@@ -94,8 +101,10 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
     begin_on_host();
     return 1;
   }
+  tell_tools(acc_ev_compute_construct_start, queue->device, queue, EXPLICIT);
   directive->state = run_region(queue, directive);
   close_queue(queue);
+  tell_tools(acc_ev_compute_construct_end, queue->device, queue, EXPLICIT);
   if (!directive->state) return 0;
   verify_before_host(directive->state);
   return 1;
@@ -105,9 +114,10 @@ void acc2gpu_compute_end(acc2gpu_directive *directive) {
   if (!directive) return;
   if (directive->state) {
     verify_after_host(directive->state);
-  } else if (settings.observing && !current_device()) {
+  } else if ((settings.observing || has_callbacks) && !current_device()) {
     name_directive(directive);
-    observe_host_region_end();
+    if (settings.observing) observe_host_region_end();
+    tell_tools(acc_ev_compute_construct_end, NULL, NULL, EXPLICIT);
   }
 }
 
@@ -141,6 +151,11 @@ static _Noreturn void fail_launch(const Queue *queue, const char *kernel, const 
        grid[2], block[0], block[1], block[2], backend.status_text(status));
 }
 
+void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
+                       const unsigned block[3]) {
+  tell_tools_of_launch(acc_ev_enqueue_launch_start, region_of(launch)->queue, kernel, grid, block);
+}
+
 void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
                       const unsigned block[3], int status) {
   Region *region = region_of(launch);
@@ -148,6 +163,7 @@ void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned
   region->threads = larger(region->threads, thread_count(grid, block));
   note_launch(region);
   if (settings.observing) observe_kernel(region->queue, kernel, grid, block);
+  tell_tools_of_launch(acc_ev_enqueue_launch_end, region->queue, kernel, grid, block);
 }
 
 void *acc2gpu_host_allocate(unsigned long bytes) { return reallocate(NULL, bytes, 1); }

@@ -1,5 +1,6 @@
 #include "core/device.h"
 
+#include "core/callbacks.h"
 #include "core/settings.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -38,7 +39,8 @@ static void create_devices(void) {
     Device *device = &devices[i];
     pthread_mutex_init(&device->mutex, NULL);
     device->number = i;
-    device->memory = (Pool){.kind = MEMORY_DEVICE, .exact = settings.exact_allocations};
+    device->memory =
+        (Pool){.kind = MEMORY_DEVICE, .watched = device, .exact = settings.exact_allocations};
     device->pinned = (Pool){.kind = MEMORY_PINNED};
   }
 }
@@ -77,6 +79,8 @@ void start_runtime(void) {
   choice.started = true;
   choice.on_host = host_by_default;
   choice.number = default_number;
+  static pthread_once_t tools = PTHREAD_ONCE_INIT; /* They may call the runtime. */
+  pthread_once(&tools, load_tools);
 }
 
 int device_count(void) {
@@ -96,6 +100,11 @@ Device *current_device(void) {
   return choice.on_host ? NULL : &devices[choice.number];
 }
 
+acc_device_t type_of(const Device *device) {
+  if (!device) return acc_device_host;
+  return backend.is_radeon ? acc_device_radeon : acc_device_nvidia;
+}
+
 void announce_fallback(void) {
   static atomic_flag announced = ATOMIC_FLAG_INIT;
   if (falls_back && !atomic_flag_test_and_set(&announced))
@@ -111,9 +120,14 @@ static void select_device(const Device *device) {
     check_status(backend.select_device(device->number), "selecting the device");
 }
 
+void hold_device(Device *device) {
+  if (is_in_callback) fail("a tool's callback cannot use the device");
+  pthread_mutex_lock(&device->mutex);
+}
+
 void lock_device(Device *device) {
   select_device(device);
-  pthread_mutex_lock(&device->mutex);
+  hold_device(device);
 }
 
 void unlock_device(Device *device) { pthread_mutex_unlock(&device->mutex); }

@@ -2,7 +2,8 @@
  *
  * Locking: a device's mutex guards everything that hangs off it. A directive holds it from start to
  * end, its launcher included, and lets go only to wait for a queue. No thread holds two devices'
- * mutexes. The mutexes of the modules, the copier and the reports come after a device's. */
+ * mutexes. The mutexes of the modules, the copier, the callbacks and the reports come after a
+ * device's. */
 #ifndef CORE_DEVICE_H
 #define CORE_DEVICE_H
 
@@ -49,6 +50,7 @@ typedef struct Device {
   Table table;
   Tree queues;
   Queue *sync;            /* Null until the device is first used. */
+  bool is_up;             /* Used, and not shut down since. */
   uint64_t issued_before; /* The synchronous queue's count when the directive in progress began. */
   Site last_region;
   Tree batched_launchers; /* Those that have run in a batch, by address. */
@@ -76,10 +78,13 @@ Device *device_numbered(int number);
 /* The calling thread's device, or null if its regions run on the host. */
 Device *current_device(void);
 
+acc_device_t type_of(const Device *device);
+
 /* Says once that regions run on the host for lack of a GPU, if that is so. */
 void announce_fallback(void);
 
-/* Also makes it the platform's current device. */
+/* Both take its mutex. `lock_device` also makes it the platform's current device. */
+void hold_device(Device *device);
 void lock_device(Device *device);
 void unlock_device(Device *device);
 

@@ -2,7 +2,9 @@
 #include "core/directive.h"
 
 #include "core/backlog.h"
+#include "core/callbacks.h"
 #include "core/data.h"
+#include "core/events.h"
 #include "core/module.h"
 #include "core/observe.h"
 #include "core/section.h"
@@ -15,17 +17,20 @@ static pid_t owner; /* A forked child can neither use the devices nor speak for 
 /* Work that nobody waited for still prints and fails. Its results are dropped, since the memory
  * that they were meant for may be gone. */
 static void finish_process(void) {
-  if (getpid() != owner) return;
+  if (getpid() != owner || is_in_callback) return;
   name_routine("acc2gpu");
   for (int number = 0; number < device_count(); number++) {
     Device *device = device_numbered(number);
     if (!device->sync) continue;
     lock_device(device);
+    if (device->is_up) tell_tools(acc_ev_device_shutdown_start, device, NULL, IMPLICIT);
     for (Queue *queue = NULL; (queue = next_queue(device, queue));)
       if (is_busy(queue)) check_work(queue, backend.wait_stream(queue->stream));
     if (settings.observing) observe_device_end(device);
+    if (device->is_up) tell_tools(acc_ev_device_shutdown_end, device, NULL, IMPLICIT);
     unlock_device(device);
   }
+  tell_tools(acc_ev_runtime_shutdown, current_device(), NULL, IMPLICIT);
   if (settings.observing) observe_process_end();
   if (settings.verify) verify_process_end();
 }
@@ -49,9 +54,23 @@ static void start_device(Device *device) {
   finish_at_exit();
 }
 
+static void bring_up(Device *device) {
+  Cause cause = cause_unless_named("init");
+  tell_tools(acc_ev_device_init_start, device, NULL, cause);
+  if (!device->sync) start_device(device);
+  device->is_up = true;
+  tell_tools(acc_ev_device_init_end, device, NULL, cause);
+}
+
+static void wait_for(Queue *queue, Cause cause) {
+  tell_tools(acc_ev_wait_start, queue->device, queue, cause);
+  wait_queue(queue);
+  tell_tools(acc_ev_wait_end, queue->device, queue, cause);
+}
+
 Queue *open_queue(Device *device, int async) {
   lock_device(device);
-  if (!device->sync) start_device(device);
+  if (!device->is_up) bring_up(device);
   declare_modules(device);
   if (settings.observing) observe_directive_start();
   Queue *sync = device->sync, *queue = async == acc_async_sync ? sync : queue_for(device, async);
@@ -64,13 +83,13 @@ Queue *open_queue(Device *device, int async) {
 void close_queue(Queue *queue) {
   Device *device = queue->device;
   if (is_sync(queue) ? queue->issued != device->issued_before : settings.synchronous)
-    is_busy(queue) ? wait_queue(queue) : retire_completed(queue);
+    is_busy(queue) ? wait_for(queue, IMPLICIT) : retire_completed(queue);
   unlock_device(device);
   if (settings.observing) observe_directive_end();
 }
 
 static void await_queue(Queue *queue, Queue *other) {
-  if (other) is_sync(queue) ? wait_queue(other) : join_queue(queue, other);
+  if (other) is_sync(queue) ? wait_for(other, EXPLICIT) : join_queue(queue, other);
 }
 
 /* Null `waits` means all queues. */
@@ -122,42 +141,47 @@ static Clauses clauses_of(const acc2gpu_directive *directive, Lifetime lifetime)
 }
 
 static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime lifetime,
-                     void (*action)(Queue *, const Clauses *)) {
+                     bool enters) {
   if (!queue) return NULL;
+  Device *device = queue->device;
   Clauses clauses = clauses_of(directive, lifetime);
-  action(queue, &clauses);
+  tell_tools(enters ? acc_ev_enter_data_start : acc_ev_exit_data_start, device, queue, EXPLICIT);
+  (enters ? enter_clauses : exit_clauses)(queue, &clauses);
   close_queue(queue);
-  return queue->device;
+  tell_tools(enters ? acc_ev_enter_data_end : acc_ev_exit_data_end, device, queue, EXPLICIT);
+  return device;
 }
 
 void acc2gpu_data_begin(acc2gpu_directive *directive) {
   if (directive)
-    directive->state = apply(directive, begin_directive(directive), LIFETIME_DATA, enter_clauses);
+    directive->state = apply(directive, begin_directive(directive), LIFETIME_DATA, true);
 }
 
 /* The construct ends on the device where it began. */
 void acc2gpu_data_end(acc2gpu_directive *directive) {
   if (!directive || !directive->state) return;
   name_directive(directive);
-  apply(directive, open_queue(directive->state, async_of(directive)), LIFETIME_DATA, exit_clauses);
+  apply(directive, open_queue(directive->state, async_of(directive)), LIFETIME_DATA, false);
   if (directive->state != current_device()) restore_selection();
   directive->state = NULL;
 }
 
 void acc2gpu_enter_data(acc2gpu_directive *directive) {
-  apply(directive, begin_directive(directive), LIFETIME_DYNAMIC, enter_clauses);
+  apply(directive, begin_directive(directive), LIFETIME_DYNAMIC, true);
 }
 
 void acc2gpu_exit_data(acc2gpu_directive *directive) {
-  apply(directive, begin_directive(directive), LIFETIME_DYNAMIC, exit_clauses);
+  apply(directive, begin_directive(directive), LIFETIME_DYNAMIC, false);
 }
 
 void acc2gpu_update(acc2gpu_directive *directive) {
   Queue *queue = begin_directive(directive);
   if (!queue) return;
+  tell_tools(acc_ev_update_start, queue->device, queue, EXPLICIT);
   for (int i = 0; i < directive->data_count; i++)
     update_clause(queue, &directive->data[i], directive->flags & ACC2GPU_IF_PRESENT);
   close_queue(queue);
+  tell_tools(acc_ev_update_end, queue->device, queue, EXPLICIT);
 }
 
 void acc2gpu_wait(acc2gpu_directive *directive) {
@@ -183,11 +207,12 @@ void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
 
 /* The platform's context stays, since the program's own CUDA or HIP calls share it. */
 void shut_down(Device *device) {
-  pthread_mutex_lock(&device->mutex);
-  bool started = device->sync;
+  hold_device(device);
+  bool started = device->is_up;
   unlock_device(device);
   if (!started) return;
   Queue *sync = open_queue(device, acc_async_sync);
+  tell_tools(acc_ev_device_shutdown_start, device, NULL, EXPLICIT);
   drain_device(device);
   drop_dynamic_data(sync);
   for (Queue *queue = NULL; (queue = next_queue(device, queue));)
@@ -197,6 +222,8 @@ void shut_down(Device *device) {
   drain_queue(sync);
   pool_trim(&device->memory);
   pool_trim(&device->pinned);
+  device->is_up = false;
+  tell_tools(acc_ev_device_shutdown_end, device, NULL, EXPLICIT);
   close_queue(sync);
   restore_selection();
 }

@@ -2,6 +2,7 @@
  * memory that they describe. */
 #include "core/pool.h"
 
+#include "core/events.h"
 #include "core/range.h"
 
 enum { SLAB = 2 << 20, IDLE_ALLOWANCE = 64 << 20 };
@@ -80,6 +81,13 @@ static void absorb_next(Pool *pool, Block *block) {
   drop_record(pool, next);
 }
 
+static void tell_of_block(acc_event_t type, const Pool *pool, const Block *block,
+                          const char *name) {
+  if (pool->watched)
+    tell_tools_of_data(type, pool->watched, NULL,
+                       (EventData){name, block->bytes, NULL, block->data});
+}
+
 Block *pool_take(Pool *pool, size_t bytes, size_t skew, const char *name) {
   if (bytes > PTRDIFF_MAX) return NULL;
   skew %= pool->exact ? _Alignof(max_align_t) : POOL_ALIGNMENT;
@@ -96,11 +104,13 @@ Block *pool_take(Pool *pool, size_t bytes, size_t skew, const char *name) {
   pool->used_bytes += size;
   pool->peak_bytes = larger(pool->peak_bytes, pool->used_bytes);
   if (is_checked(pool)) backend.claim(block->data, bytes, name);
+  tell_of_block(acc_ev_alloc, pool, block, name);
   return block;
 }
 
 void pool_give(Pool *pool, Block *block) {
   if (--block->users) return;
+  tell_of_block(acc_ev_free, pool, block, NULL);
   if (is_checked(pool)) backend.disclaim(block->data, block->bytes);
   tree_remove(&pool->used, &block->node);
   pool->used_bytes -= block->size;

@@ -1,6 +1,7 @@
 #include "core/present.h"
 
 #include "core/backlog.h"
+#include "core/events.h"
 #include "core/section.h"
 #include <stdlib.h>
 
@@ -41,6 +42,13 @@ bool is_device_accessible(uintptr_t address) {
   return kind == MEMORY_DEVICE || kind == MEMORY_MANAGED;
 }
 
+static void tell_of_mapping(acc_event_t type, const Mapping *mapping) {
+  uintptr_t host = mapping->host.low;
+  tell_tools_of_data(type, mapping->device, NULL,
+                     (EventData){mapping->name, range_size(mapping->host), (void *)host,
+                                 device_address(mapping, host)});
+}
+
 Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, Range host,
                      const char *device_start, Block *block) {
   Table *table = &device->table;
@@ -58,6 +66,7 @@ Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, R
   tree_insert(&table->by_device, &mapping->by_device, (uintptr_t)device_start);
   if (base != host.low) tree_insert(&table->by_base, &mapping->by_base, base);
   table->changes++;
+  tell_of_mapping(acc_ev_create, mapping);
   return mapping;
 }
 
@@ -81,6 +90,7 @@ static void release_memory(Queue *queue, const Mapping *mapping) {
 
 void remove_mapping(Queue *queue, Mapping *mapping) {
   Table *table = &queue->device->table;
+  tell_of_mapping(acc_ev_delete, mapping);
   tree_remove(&table->by_host, &mapping->by_host);
   tree_remove(&table->by_device, &mapping->by_device);
   if (mapping->base != mapping->host.low) tree_remove(&table->by_base, &mapping->by_base);

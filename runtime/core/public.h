@@ -4,6 +4,7 @@
 
 #pragma GCC visibility push(default)
 #include "acc2gpu_runtime.h"
+#include "acc_prof.h"
 #include "openacc.h"
 #pragma GCC visibility pop
 

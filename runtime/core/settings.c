@@ -45,6 +45,7 @@ void read_settings(void) {
   settings = (Settings){
       .device_type = word("ACC_DEVICE_TYPE"),
       .device_num = whole_number("ACC_DEVICE_NUM", -1),
+      .tools = word("ACC_PROFLIB"),
       .exact_allocations = !whole_number("ACC2GPU_POOL", 1),
       .profile = whole_number("ACC2GPU_PROFILE", 0) || whole_number("NVCOMPILER_ACC_TIME", 0),
       .ranges = backend.profiler_attached && backend.profiler_attached(),

@@ -3,6 +3,7 @@
  */
 #include "core/transfer.h"
 
+#include "core/events.h"
 #include "core/observe.h"
 
 enum {
@@ -162,13 +163,23 @@ static void download(Queue *queue, const Transfer *whole, Range host) {
   }
 }
 
+static void tell_of_transfer(acc_event_t type, const Queue *queue, const Transfer *whole) {
+  if (whole->name)
+    tell_tools_of_data(
+        type, queue->device, queue,
+        (EventData){whole->name, rows_bytes(&whole->host), whole->host.first, whole->device});
+}
+
 void transfer(Queue *queue, const Transfer *whole) {
   if (!rows_bytes(&whole->host)) return;
   Range host = rows_hull(&whole->host);
   bool observed = settings.observing && whole->name;
+  bool up = whole->direction == TO_DEVICE;
+  tell_of_transfer(up ? acc_ev_enqueue_upload_start : acc_ev_enqueue_download_start, queue, whole);
   if (observed) observe_transfer_start(queue, whole);
-  (whole->direction == TO_DEVICE ? upload : download)(queue, whole, host);
+  (up ? upload : download)(queue, whole, host);
   if (observed) observe_transfer_end(queue, whole);
+  tell_of_transfer(up ? acc_ev_enqueue_upload_end : acc_ev_enqueue_download_end, queue, whole);
 }
 
 static void transfer_now(Queue *queue, Transfer whole) {

@@ -206,7 +206,9 @@ void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes);
 void acc2gpu_fetch(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes);
 void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsigned long bytes);
 
-/* Follows each kernel launch. `status` is the platform's error code; nonzero stops the program. */
+/* Around each kernel launch. `status` is the platform's error code; nonzero stops the program. */
+void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
+                       const unsigned block[3]);
 void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
                       const unsigned block[3], int status);
 

@@ -120,10 +120,11 @@ template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &sha
 template <class Kernel, class... Arguments>
 void run(acc2gpu_launch *launch, const char *name, Kernel kernel, const shape &shape,
          Arguments... arguments) {
-  int status =
-      start_kernel(launch, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
   const unsigned grid[] = {shape.grid.x, shape.grid.y, shape.grid.z};
   const unsigned block[] = {shape.block.x, shape.block.y, shape.block.z};
+  acc2gpu_launching(launch, name, grid, block);
+  int status =
+      start_kernel(launch, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
   acc2gpu_launched(launch, name, grid, block, status);
 }
 
