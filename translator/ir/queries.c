@@ -74,6 +74,8 @@ static bool may_lack_alignment(const Expr *lvalue, long alignment) {
     const Expr *array = operand(operand(lvalue, 0), 0);
     return array->type->kind == TYPE_ARRAY && may_lack_alignment(array, alignment);
   }
+  if (lvalue->kind == EXPR_UNARY && is_lvalue(lvalue))
+    return may_lack_alignment(operand(lvalue, 0), alignment);
   if (lvalue->kind != EXPR_MEMBER) return false;
   return operand(lvalue, 0)->type->record->alignment < alignment ||
          lvalue->field->bit_offset % (alignment * 8) ||

@@ -30,7 +30,7 @@ Phrase *store_phrase(Printer *printer, const Expr *target, const Expr *value) {
 static bool is_native_update(const Expr *update, const Type *value) {
   const Type *target = operand(update, 0)->type;
   if (target->kind == TYPE_POINTER) return !needs_manual_steps(target);
-  if (is_long_double(target)) return false;
+  if (is_long_double(target) || is_packed_class(operand(update, 0))) return false;
   if (update->kind == EXPR_INCREMENT)
     return target->kind != TYPE_BOOL && target->kind != TYPE_COMPLEX;
   if (target->kind != TYPE_COMPLEX) return value->kind != TYPE_COMPLEX;
@@ -50,19 +50,28 @@ static Phrase *native_update_phrase(Printer *printer, const Expr *update) {
                        balanced_right_phrase(printer, target, operand(update, 1)));
 }
 
-/* The target through a reference that `prologue` declares. A bit-field's is to its record. */
+static Expr *declared_as(Printer *printer, const char *declarator, const char *name,
+                         const Expr *expr, Phrase **prologue) {
+  Variable *variable = hidden_variable(printer->arena, name, expr->type);
+  *prologue = compose_phrase(printer, BINDS_COMMA, "@$$ = @; ", *prologue, declarator,
+                             variable_name(printer, variable), object_phrase(printer, expr));
+  return variable_expr(printer->arena, variable);
+}
+
+/* The target through a reference that `prologue` declares. None can be to a bit-field or to a
+ * packed member, so it is then to the record. */
 static Expr *referenced_target(Printer *printer, const Expr *target, Phrase **prologue) {
-  if (is_bit_field(target)) {
-    Expr *member = NEW(printer->arena, Expr, .kind = EXPR_MEMBER, .type = target->type,
-                       .field = target->field);
-    LIST_ADD(printer->arena, member->operands,
-             referenced_target(printer, operand(target, 0), prologue));
-    return member;
+  bool is_decay = target->kind == EXPR_CONVERT;
+  if (!is_decay && !is_bit_field(target) && !may_be_unaligned(target))
+    return declared_as(printer, "auto &", "target", target, prologue);
+  Expr *part = arena_copy(printer->arena, target, sizeof *target);
+  part->operands = (ExprList){0};
+  FOR_EACH(inner, target->operands) {
+    LIST_ADD(printer->arena, part->operands,
+             inner_index ? declared_as(printer, "long ", "index", inner, prologue)
+                         : referenced_target(printer, inner, prologue));
   }
-  Variable *reference = hidden_variable(printer->arena, "target", target->type);
-  *prologue = compose_phrase(printer, BINDS_COMMA, "auto &$ = @; ",
-                             variable_name(printer, reference), object_phrase(printer, target));
-  return variable_expr(printer->arena, reference);
+  return part;
 }
 
 static Phrase *expanded_update_phrase(Printer *printer, const Expr *update, Expr *value,

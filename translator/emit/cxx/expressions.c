@@ -166,8 +166,14 @@ static bool is_computed(Printer *printer, const Expr *expr) {
   }
 }
 
+bool is_packed_class(const Expr *expr) {
+  return (expr->type->kind == TYPE_COMPLEX || is_long_double(expr->type)) && may_be_unaligned(expr);
+}
+
 Phrase *value_phrase(Printer *printer, const Expr *expr) {
   Phrase *phrase = copyable_phrase(printer, expr);
+  if (is_packed_class(expr))
+    phrase = compose_phrase(printer, BINDS_POSTFIX, "acc::aligned_copy(@)", phrase);
   if (!is_long_double(expr->type) || is_computed(printer, expr)) return phrase;
   return compose_phrase(printer, BINDS_PREFIX, "($)@", value_type_text(printer, expr->type),
                         bound_phrase(printer, BINDS_PREFIX, phrase));
