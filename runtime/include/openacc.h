@@ -125,6 +125,12 @@ int acc_set_hip_stream(int async, void *stream);
 void *acc_get_current_hip_device(void);
 void *acc_get_current_hip_context(void);
 
+/* nvc's own. */
+size_t acc_get_memory(void);
+size_t acc_get_free_memory(void);
+void acc_present_dump(void);
+void acc_clear_freelists(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -38,6 +38,15 @@ int main(void) {
 }
 """
 
+DUMPER = """#include <openacc.h>
+int main(void) {
+  int a[8];
+#pragma acc enter data create(a[0:2]) /* low */
+#pragma acc data create(a[5:3]) /* high */
+  acc_present_dump();
+}
+"""
+
 RACY = """int main(void) {
   int out[64], scratch[1] = {0};
 #pragma acc parallel loop gang num_gangs(8) copy(scratch) copyout(out) /* race */
@@ -193,6 +202,17 @@ class Verify(ReportCase):
             ACC2GPU_VERIFY_ABSOLUTE="0.001",
         )
         self.assertNotIn("drift", loose.stderr)
+
+    def test_present_dump_lists_the_mappings(self):
+        self.build(DUMPER)
+        lines = self.call("./p").stderr.splitlines()
+        self.assertEqual(len(lines), 2)
+        self.assertRegex(
+            lines[0], rf"{self.place('low')}: present: 'a\[0:2\]', 8 bytes .* 1 dynamic"
+        )
+        self.assertRegex(
+            lines[1], rf"{self.place('high')}: present: 'a\[5:3\]', 12 .* 1 structured"
+        )
 
     def test_a_race_between_gangs_is_found(self):
         self.build(RACY)

@@ -103,6 +103,21 @@ START_TEST(without_the_pool_allocations_are_exact) {
 }
 END_TEST
 
+START_TEST(the_program_can_have_idle_memory_returned) {
+  size_t before = acc_get_free_memory(), now;
+  ck_assert_uint_eq(acc_get_memory(), acc_get_property(0, acc_device_nvidia, acc_property_memory));
+  void *block = acc_malloc(MEBIBYTE);
+  ck_assert_uint_le(acc_get_free_memory(), before - MEBIBYTE);
+  acc_free(block);
+  backend.free_memory(&now);
+  ck_assert_uint_lt(now, before);
+  acc_clear_freelists();
+  backend.free_memory(&now);
+  ck_assert_uint_eq(now, before);
+}
+END_TEST
+
 SUITE("scale", a_million_mappings_stay_shallow, a_million_regions_leave_memory_flat,
       a_region_on_present_data_only_launches_and_waits, rows_move_in_bulk,
-      the_pool_gives_memory_back_before_it_fails, without_the_pool_allocations_are_exact)
+      the_pool_gives_memory_back_before_it_fails, without_the_pool_allocations_are_exact,
+      the_program_can_have_idle_memory_returned)

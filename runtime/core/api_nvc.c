@@ -1,0 +1,31 @@
+/* Routines that only nvc has. */
+#include "core/backlog.h"
+#include "core/directive.h"
+#include "core/present.h"
+
+size_t acc_get_memory(void) { return acc_get_property(0, acc_device_current, acc_property_memory); }
+
+size_t acc_get_free_memory(void) {
+  return acc_get_property(0, acc_device_current, acc_property_free_memory);
+}
+
+void acc_present_dump(void) {
+  Queue *queue = begin_routine(__func__, acc_async_sync);
+  if (!queue) return;
+  Range all = {0, UINTPTR_MAX};
+  for (const Mapping *at = NULL; (at = next_overlap(queue->device, all, at));)
+    say_at(
+        &at->site, "present",
+        "'%s', %zu bytes at %p, on device %d at %p, with %zu structured and %zu dynamic references",
+        at->name, range_size(at->host), (void *)at->host.low, queue->device->number,
+        (void *)device_address(at, at->host.low), at->structured, at->dynamic);
+  close_queue(queue);
+}
+
+void acc_clear_freelists(void) {
+  Queue *queue = begin_routine(__func__, acc_async_sync);
+  if (!queue) return;
+  retire_done(queue->device);
+  pool_trim(&queue->device->memory);
+  close_queue(queue);
+}
