@@ -170,8 +170,8 @@ static const char *const bodies[][2] = {
     {"struct { int v; } __attribute__((scalar_storage_order(\"big-endian\"))) u;\n@serial\nn = "
      "u.v;",
      "'scalar_storage_order'"},
-    {"@parallel loop private(x) reduction(+:x)\nfor (n = 0; n < m; n++);",
-     "'x' is already in a 'private' clause"},
+    {"@parallel loop private(p[0:2]) reduction(+:p[0:1])\nfor (n = 0; n < m; n++);",
+     "'p[0:1]' is already in a 'private' clause"},
     {"@serial reduction(max:x) reduction(+:x)\n;", "'x' is already in a 'reduction' clause"},
     {"@serial private(x) firstprivate(x)\n;", "'x' is already in a 'private' clause"},
     {"@routine(next) bind(\"a\")\n@routine(next) bind(\"b\")", "'next' is already bound to 'a'"},

@@ -4,6 +4,8 @@
 #include "frontend/input_limits.h"
 #include "ir/queries.h"
 
+#include <string.h>
+
 static void check_integer(Unit *unit, ClauseValue value, const char *role, long long least) {
   long long constant = 0;
   if (!value.expr) return;
@@ -172,11 +174,29 @@ static void check_private_copies(Unit *unit, const Directive *directive) {
   }
 }
 
+/* A reduction gives a private copy anyway. */
+static void drop_reduced_privates(Unit *unit, const Directive *directive) {
+  FOR_EACH(clause, directive->clauses) {
+    if (clause->kind != CLAUSE_PRIVATE) continue;
+    int kept = 0;
+    FOR_EACH(item, clause->items) {
+      const DataItem *reduced = find_item(directive, CLAUSE_REDUCTION, item->variable, NULL);
+      if (reduced && !strcmp(reduced->text, item->text))
+        report_warning(unit->diagnostics, item->location,
+                       "'%s' is reduced too, so 'private' is ignored for it", item->text);
+      else
+        clause->items.items[kept++] = item;
+    }
+    clause->items.count = kept;
+  }
+}
+
 void check_clauses(Unit *unit, ParsedDirective *parsed) {
   FOR_EACH(entry, parsed->clauses) {
     if (entry->count.expr) read_count(unit, entry);
     check_values(unit, entry);
     FOR_EACH(item, entry->clause->items) check_item(unit, entry, item);
   }
+  drop_reduced_privates(unit, parsed->directive);
   check_private_copies(unit, parsed->directive);
 }

@@ -119,6 +119,9 @@ static void declare_variable(Lowering *lowering, CXCursor cursor, size_t begin) 
   Variable *variable = variable_for(lowering, cursor);
   if (!variable->function) return;
   find_register_keyword(lowering, variable, cursor, begin);
+  variable->asks_alignment = has_attribute(lowering, cursor, "aligned") ||
+                             has_attribute(lowering, cursor, "_Alignas") ||
+                             has_attribute(lowering, cursor, "alignas");
   Expr *initializer = initializer_of(lowering, cursor, variable->type);
   if (variable->type->is_const || variable->storage == STORAGE_STATIC)
     variable->constant_value = initializer;

@@ -27,7 +27,8 @@ struct Variable {
   bool is_address_taken; /* By & anywhere in its function. */
   bool is_confined;      /* A file-scope static, of which the IR shows every use. */
   bool is_thread_local;
-  bool is_hidden; /* Made by the translator. */
+  bool asks_alignment; /* A local with _Alignas or `aligned`. */
+  bool is_hidden;      /* Made by the translator. */
   /* For a hidden variable that stands for a host value: C text that computes it at a directive.
    * The extent of `a` in `double a[n][m]` has "sizeof a[0] / sizeof a[0][0]". */
   const char *host_text;
