@@ -71,8 +71,8 @@ template <class T> struct variable_array {
   }
 };
 
-/* Of a packed member, to which there can be no reference. */
-template <class T> ACC2GPU_ANYWHERE T aligned_copy(T value) { return value; }
+/* For a value that no reference can be to, such as a packed member. */
+template <class T> ACC2GPU_ANYWHERE T copied(T value) { return value; }
 
 } // namespace acc
 #endif

@@ -35,6 +35,11 @@ static int conversions(int one) {
            int twice = 2 * one;
            twice + byte;
          }) == 46);
+  double _Complex z = one;
+  struct {
+    int x;
+  } holder = {one};
+  EXPECT((double)z++ == 1 && __real__({ z + z; }) == 4 && ({ holder; }).x == 1);
   return OUTCOME;
 }
 

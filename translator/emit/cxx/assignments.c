@@ -30,7 +30,7 @@ Phrase *store_phrase(Printer *printer, const Expr *target, const Expr *value) {
 static bool is_native_update(const Expr *update, const Type *value) {
   const Type *target = operand(update, 0)->type;
   if (target->kind == TYPE_POINTER) return !needs_manual_steps(target);
-  if (is_long_double(target) || is_packed_class(operand(update, 0))) return false;
+  if (is_long_double(target)) return false;
   if (update->kind == EXPR_INCREMENT)
     return target->kind != TYPE_BOOL && target->kind != TYPE_COMPLEX;
   if (target->kind != TYPE_COMPLEX) return value->kind != TYPE_COMPLEX;
@@ -75,15 +75,22 @@ static Expr *referenced_target(Printer *printer, const Expr *target, Phrase **pr
 }
 
 static Phrase *expanded_update_phrase(Printer *printer, const Expr *update, Expr *value,
-                                      bool yields_old) {
+                                      bool is_value_used) {
   Expr *target = operand(update, 0);
+  bool is_packed = is_packed_class(target);
   Phrase *prologue = atom_phrase(printer, "");
   bool is_referenced = has_side_effects(target) ||
                        find_subexpressions(printer->arena, target, EXPR_STATEMENTS).count;
   if (is_referenced) target = referenced_target(printer, target, &prologue);
-  Phrase *store = store_phrase(printer, target,
-                               updated_value(printer->arena, target, update->op, value, false));
-  if (!yields_old)
+  value = updated_value(printer->arena, target, update->op, value, false);
+  /* C++ would yield a reference to the target. */
+  if (is_value_used && is_packed && !update->is_postfix) {
+    value = declared_as(printer, "auto ", "stored", value, &prologue);
+    return compose_phrase(printer, BINDS_POSTFIX, "({ @@; @; })", prologue,
+                          store_phrase(printer, target, value), object_phrase(printer, value));
+  }
+  Phrase *store = store_phrase(printer, target, value);
+  if (!is_value_used || !update->is_postfix)
     return is_referenced ? compose_phrase(printer, BINDS_POSTFIX, "({ @@; })", prologue, store)
                          : store;
   const char *old = fresh_name(printer, "old");
@@ -92,9 +99,11 @@ static Phrase *expanded_update_phrase(Printer *printer, const Expr *update, Expr
 }
 
 Phrase *assignment_phrase(Printer *printer, const Expr *expr, bool is_value_used) {
-  if (expr->op == OP_NONE) return store_phrase(printer, operand(expr, 0), operand(expr, 1));
   Expr *value =
       expr->kind == EXPR_ASSIGN ? operand(expr, 1) : integer_expr(printer->arena, int_type(), 1);
-  if (is_native_update(expr, value->type)) return native_update_phrase(printer, expr);
-  return expanded_update_phrase(printer, expr, value, is_value_used && expr->is_postfix);
+  if (!is_packed_class(operand(expr, 0))) {
+    if (expr->op == OP_NONE) return store_phrase(printer, operand(expr, 0), value);
+    if (is_native_update(expr, value->type)) return native_update_phrase(printer, expr);
+  }
+  return expanded_update_phrase(printer, expr, value, is_value_used);
 }

@@ -158,8 +158,7 @@ static Phrase *to_complex_phrase(Printer *printer, Type *to, const Expr *from) {
 static Phrase *from_complex_phrase(Printer *printer, const Type *to, const Expr *from) {
   Phrase *phrase = value_phrase(printer, from);
   if (to->kind == TYPE_BOOL) return cast_phrase(printer, to, phrase);
-  phrase =
-      compose_phrase(printer, BINDS_POSTFIX, "@.re", bound_phrase(printer, BINDS_POSTFIX, phrase));
+  phrase = member_of_phrase(printer, from, phrase, "re");
   return same_in_cxx(printer, from->type->element, to) ? phrase : cast_phrase(printer, to, phrase);
 }
 

@@ -4,6 +4,8 @@
 
 #include "ir/queries.h"
 
+#include <string.h>
+
 bool is_substituted(const Printer *printer, const Expr *expr) {
   return map_get(&printer->substitutes, expr);
 }
@@ -25,10 +27,22 @@ static Phrase *variable_phrase(Printer *printer, const Variable *variable) {
   return is_pointed_to ? prefix_phrase(printer, "*", name) : name;
 }
 
+static Phrase *copied_phrase(Printer *printer, Phrase *phrase) {
+  return compose_phrase(printer, BINDS_POSTFIX, "acc::copied(@)",
+                        bound_phrase(printer, BINDS_ASSIGNMENT, phrase));
+}
+
 static Phrase *select_phrase(Printer *printer, Phrase *whole, const char *selector,
                              const char *name) {
   return compose_phrase(printer, BINDS_POSTFIX, "@$$", bound_phrase(printer, BINDS_POSTFIX, whole),
                         selector, name);
+}
+
+/* nvcc stops with an internal error at a member of a statement expression, but not of its copy. */
+Phrase *member_of_phrase(Printer *printer, const Expr *whole, Phrase *phrase, const char *name) {
+  if (!is_lvalue(whole) && strstr(flat_text(printer, phrase), "({"))
+    phrase = copied_phrase(printer, phrase);
+  return select_phrase(printer, phrase, ".", name);
 }
 
 static Phrase *member_phrase(Printer *printer, const Expr *member) {
@@ -36,7 +50,7 @@ static Phrase *member_phrase(Printer *printer, const Expr *member) {
   const char *name = field_name(printer, whole->type->record, member->field);
   if (whole->kind == EXPR_DEREFERENCE && !is_substituted(printer, whole))
     return select_phrase(printer, value_phrase(printer, operand(whole, 0)), "->", name);
-  return select_phrase(printer, object_phrase(printer, whole), ".", name);
+  return member_of_phrase(printer, whole, object_phrase(printer, whole), name);
 }
 
 /* The member was declared without its qualifier, so that its record can be copied. */
@@ -50,7 +64,7 @@ static Phrase *qualified_member_phrase(Printer *printer, const Expr *member) {
 static Phrase *part_phrase(Printer *printer, const Expr *part) {
   Phrase *whole = object_phrase(printer, operand(part, 0));
   if (operand(part, 0)->type->kind == TYPE_COMPLEX)
-    return select_phrase(printer, whole, ".", part->op == OP_REAL ? "re" : "im");
+    return member_of_phrase(printer, operand(part, 0), whole, part->op == OP_REAL ? "re" : "im");
   if (part->op == OP_REAL) return whole;
   return infix_phrase(printer, prefix_phrase(printer, "(void)", whole), OP_COMMA,
                       number_phrase(printer, part->type, 0));
@@ -167,13 +181,14 @@ static bool is_computed(Printer *printer, const Expr *expr) {
 }
 
 bool is_packed_class(const Expr *expr) {
-  return (expr->type->kind == TYPE_COMPLEX || is_long_double(expr->type)) && may_be_unaligned(expr);
+  TypeKind kind = expr->type->kind;
+  return (kind == TYPE_COMPLEX || kind == TYPE_RECORD || is_long_double(expr->type)) &&
+         may_be_unaligned(expr);
 }
 
 Phrase *value_phrase(Printer *printer, const Expr *expr) {
   Phrase *phrase = copyable_phrase(printer, expr);
-  if (is_packed_class(expr))
-    phrase = compose_phrase(printer, BINDS_POSTFIX, "acc::aligned_copy(@)", phrase);
+  if (is_packed_class(expr)) phrase = copied_phrase(printer, phrase);
   if (!is_long_double(expr->type) || is_computed(printer, expr)) return phrase;
   return compose_phrase(printer, BINDS_PREFIX, "($)@", value_type_text(printer, expr->type),
                         bound_phrase(printer, BINDS_PREFIX, phrase));

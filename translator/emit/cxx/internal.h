@@ -118,8 +118,10 @@ Expr *verbatim_expr(Printer *printer, Type *type, Phrase *phrase);
 Phrase *object_phrase(Printer *printer, const Expr *expr);
 /* The same, as something that C++ can copy and assign. */
 Phrase *copyable_phrase(Printer *printer, const Expr *expr);
-/* A number that C++ holds in a class, whose functions would take it to be aligned. */
+/* C++ holds it in a class, and takes every reference to one to be aligned. */
 bool is_packed_class(const Expr *expr);
+/* `phrase.name`, where the phrase is that of `whole`. */
+Phrase *member_of_phrase(Printer *printer, const Expr *whole, Phrase *phrase, const char *name);
 /* Its value, in the type that is computed in or in one that promotes to it. */
 Phrase *value_phrase(Printer *printer, const Expr *expr);
 const char *condition_text(Printer *printer, const Expr *expr);
