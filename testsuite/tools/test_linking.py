@@ -8,7 +8,9 @@ from scratch import PREFIX, ROOT, SUM, ScratchCase, needs, needs_backend
 
 ROUTINE = "#pragma acc routine seq\nint twice(int x) { return 2 * x; }\n"
 CALLER = "#pragma acc routine seq\nint twice(int x);\n" + SUM.replace("+= i", "+= twice(i)")
-GPU_ROUTINE = """#include "acc2gpu/platform.h"
+GPU_ROUTINE = """#ifdef __HIPCC__
+#include <hip/hip_runtime.h>
+#endif
 extern "C" __host__ __device__ int twice(int x) { return 2 * x; }
 """
 LIBRARY = """#include <openacc.h>
@@ -101,13 +103,17 @@ class Routines:
 
 
 class GpuRoutines(Routines):
+    def compile_gpu_routine(self):
+        self.write("twice.cu", GPU_ROUTINE)
+        self.call(f"{self.relocatable_compiler} -c twice.cu")
+
     def test_whole_program_needs_no_relocatable_code(self):
         self.write("whole.c", ROUTINE + SUM.replace("+= i", "+= twice(i)"))
         self.assertNotIn("rdc", self.call(f"acc2gpu {self.flags} -v whole.c").stderr)
 
     def test_routine_written_for_the_toolkit(self):
-        source = self.write(f"twice{self.suffix}", GPU_ROUTINE).name
-        self.assert_links(f"acc2gpu {self.flags} main.c {source}")
+        self.compile_gpu_routine()
+        self.assert_links(f"acc2gpu {self.flags} main.c twice.o")
 
     def test_mismatches_are_named(self):
         self.call(f"acc2gpu {self.flags} -c main.c")
@@ -120,14 +126,15 @@ class GpuRoutines(Routines):
 @needs_backend("cuda")
 class CudaTest(GpuRoutines, ScratchCase):
     backend, flags, other_architecture = "cuda", "--offload-arch=sm_80", "sm_90"
-    suffix = ".cu"
+    relocatable_compiler = "nvcc -arch=sm_80 -rdc=true"
 
     def test_function_of_the_toolkit_is_no_definition(self):
         self.write("own.c", "int max(int a, int b) { return a + b; }\n")
         declaration = "#pragma acc routine seq\nint max(int a, int b);\n"
         self.write("main.c", declaration + SUM.replace("+= i", "+= max(i, i)"))
-        self.write("twice.cu", GPU_ROUTINE)
-        self.assertIn("acc routine", self.call("acc2gpu main.c own.c twice.cu", 1).stderr)
+        self.compile_gpu_routine()
+        failed = self.call(f"acc2gpu {self.flags} main.c own.c twice.o", 1)
+        self.assertIn("acc routine", failed.stderr)
 
     def test_toolkit_is_found_behind_a_script(self):
         self.stand_in("nvcc", f'exec {shlex.quote(os.path.realpath(shutil.which("nvcc")))} "$@"')
@@ -149,7 +156,7 @@ class CudaTest(GpuRoutines, ScratchCase):
 @needs_backend("hip")
 class HipTest(GpuRoutines, ScratchCase):
     backend, flags, other_architecture = "hip", "--offload-arch=gfx90a", "gfx1030"
-    suffix = ".hip"
+    relocatable_compiler = "hipcc --offload-arch=gfx90a -fgpu-rdc -fPIC"
 
     def test_toolkit_is_found_behind_a_script(self):
         root = self.write("rocm/lib/libamdhip64.so", "").parents[1].resolve()

@@ -180,16 +180,13 @@ static bool compile_and_link(Driver *driver, SourceList sources) {
   adopt_records(driver, &others);
   if (!translate_sources(driver, sources)) return false;
   bool imports = may_import_routines(driver, sources, &others);
-  bool may_call_gpu_code = others.bridges.count;
-  FOR_EACH(source, sources) may_call_gpu_code |= source.translation.bridges != NULL;
   const Source *source = sources.items;
   words = (StringList){0};
   FOR_EACH(word, driver->line->words) {
     if (word.kind & ANY_SOURCE) {
       word.text = temporary_path(driver->workspace, with_suffix(arena, base_name(word.text), ".o"));
-      bool relocatable =
-          word.kind == INPUT_GPU ? may_call_gpu_code : imports && shares_routines(source);
-      if (!compile_source(driver, source, word.text, relocatable)) return false;
+      if (!compile_source(driver, source, word.text, imports && shares_routines(source)))
+        return false;
       source++;
     }
     if (word.kind & (ANY_INPUT | FLAG_LINKER)) LIST_ADD(arena, words, word.text);

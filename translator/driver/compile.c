@@ -118,11 +118,10 @@ static void refuse_directives(Driver *driver, const Source *source) {
   if (found) fail("'%s' has OpenACC directives, but only C is translated", source->word.text);
 }
 
-static bool compile_gpu_input(Driver *driver, const Source *source, const char *object,
-                              bool relocatable) {
+static bool compile_gpu_input(Driver *driver, const Source *source, const char *object) {
   Mode mode = driver->line->mode;
   if (mode == MODE_ASSEMBLY) fail("-S does not take CUDA or HIP, such as '%s'", source->word.text);
-  const char *compiled = compile_gpu_source(driver, source, relocatable);
+  const char *compiled = compile_gpu_source(driver, source);
   if (compiled && mode != MODE_SYNTAX) write_file(object, read_file(driver->arena, compiled));
   return compiled != NULL;
 }
@@ -131,7 +130,7 @@ bool compile_source(Driver *driver, const Source *source, const char *object, bo
   if (source->translation.has_directives)
     return compile_translated(driver, source, object, relocatable);
   if (source->word.kind != INPUT_C) refuse_directives(driver, source);
-  if (source->word.kind == INPUT_GPU) return compile_gpu_input(driver, source, object, relocatable);
+  if (source->word.kind == INPUT_GPU) return compile_gpu_input(driver, source, object);
   StringList command =
       source_command(driver, source, FLAG_COMMON | FLAG_PREPROCESSOR | FLAG_DEPENDENCY);
   add_output(driver, &command, object);

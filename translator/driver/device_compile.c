@@ -102,12 +102,12 @@ static const char *preprocessor_flags_file(Driver *driver, const Source *source)
   return arena_format(arena, "@%s", path);
 }
 
-const char *compile_gpu_source(Driver *driver, const Source *source, bool relocatable) {
+const char *compile_gpu_source(Driver *driver, const Source *source) {
   Arena *arena = driver->arena;
   const Target *target = required_target(driver);
   if (!target->toolkit)
     fail("'%s' needs a GPU's backend, not %s", source->word.text, target_name(target));
-  StringList command = device_command(driver, relocatable);
+  StringList command = device_command(driver, false);
   add_host_pass_flag(driver, &command, preprocessor_flags_file(driver, source));
   const char *text = without_byte_order_mark(read_file(arena, source->path)).text;
   const char *name = c_string(arena, source->word.text);

@@ -16,6 +16,6 @@ DeviceJob start_device_compile(Driver *driver, const char *text, bool relocatabl
 void finish_device_compile(Driver *driver, DeviceJob job, const Source *source);
 
 /* For CUDA or HIP that the user wrote. Returns the object, or null after an error. */
-const char *compile_gpu_source(Driver *driver, const Source *source, bool relocatable);
+const char *compile_gpu_source(Driver *driver, const Source *source);
 
 #endif
