@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(acc2gpu VERSION 1.2.0 LANGUAGES C
+project(acc2gpu VERSION 2.0.0 LANGUAGES C
   DESCRIPTION "OpenACC C compiler that translates to CUDA and HIP")
 
 option(ACC2GPU_WERROR "Treat compiler warnings as errors" OFF)

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(generated ${PROJECT_BINARY_DIR}/CMakeFiles/package)
 
 write_basic_package_version_file(${generated}/acc2gpuConfigVersion.cmake
-  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 stage_files(cmake-config ${PROJECT_SOURCE_DIR}/cmake lib/cmake/acc2gpu acc2gpuConfig.cmake)
 stage_files(cmake-version ${generated} lib/cmake/acc2gpu acc2gpuConfigVersion.cmake)
 

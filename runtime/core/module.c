@@ -52,7 +52,8 @@ static void pin_library(const void *inside) {
 void acc2gpu_register(const acc2gpu_module *module) {
   if (module->format != ACC2GPU_FORMAT)
     fail_at(&(Site){0},
-            "a source was translated to format %d, but this runtime reads format %d: rebuild it",
+            "part of this program is from another version of acc2gpu (format %d, not %d): "
+            "translate it again",
             module->format, ACC2GPU_FORMAT);
   if (strcmp(module->backend, backend.name) != 0)
     fail_at(&(Site){0}, "%s was built for the %s backend, but the program runs with %s",

@@ -2,6 +2,8 @@
 #ifndef CORE_PUBLIC_H
 #define CORE_PUBLIC_H
 
+#define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT
+
 #pragma GCC visibility push(default)
 #include "acc2gpu_runtime.h"
 #include "acc_prof.h"

@@ -1,16 +1,21 @@
 /* The calls that translated sources make. Programs use <openacc.h> instead.
  *
- * This header goes in front of the user's text, so it includes nothing and generated code needs no
- * macro from it. Generated code names every field that it sets: zero always means "not given". */
+ * This header goes in front of the user's text, so it includes no system header and generated code
+ * needs no macro from it. Generated code names every field that it sets: zero always means "not
+ * given". */
 #ifndef ACC2GPU_RUNTIME_H
 #define ACC2GPU_RUNTIME_H
+
+#include "acc2gpu/format.h"
+
+/* Unlike #error, a missing file stops the compiler before the errors that would follow. */
+#if ACC2GPU_SOURCE_FORMAT != ACC2GPU_FORMAT
+#include "this source is from another version of acc2gpu: translate it again"
+#endif
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* The version of the translated-source format. */
-enum { ACC2GPU_FORMAT = 1 };
 
 /* One dimension of a section. A whole variable is one element of its own size. */
 typedef struct acc2gpu_section {
@@ -184,7 +189,7 @@ typedef struct acc2gpu_global {
 
 /* One translated source, registered by a constructor. The runtime copies what it keeps. */
 typedef struct acc2gpu_module {
-  int format;
+  int format; /* First in every format. */
   const char *backend;
   const char *file;
   const acc2gpu_directive *declares; /* File-scope `declare`: mapped on each device at first use. */

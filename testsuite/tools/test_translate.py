@@ -1,6 +1,6 @@
 """The host file keeps the user's text and line numbers, compiles cleanly, and means the same."""
 
-from scratch import ROOT, ScratchCase
+from scratch import ROOT, SUM, ScratchCase
 
 PROGRAMS = ROOT / "testsuite/programs/run"
 EXPANDED = "Macros and headers are expanded"
@@ -53,7 +53,7 @@ class Translate(ScratchCase):
             "} /* end of sum */",
         ):
             self.assertIn(kept, host)
-        self.assertRegex(host.splitlines()[0], r"^/\* .*format 1")
+        self.assertRegex(host.splitlines()[0], r"^/\* .*format 2")
         self.assertEqual(self.result(), "19800 18\n")
 
     def test_statement_is_indented_but_not_inside_a_string(self):
@@ -154,18 +154,21 @@ int main(void) {
         self.write("a.c", old)
         self.call(f"acc2gpu -std=c89 -pedantic {strict} a.c")
 
-    def test_output_of_the_first_release_still_builds(self):
-        kept = ROOT / "testsuite/tools/format_1"
-        self.write("a.host.c", (kept / "a.host.c.txt").read_text())
-        self.write("a.cpp", (kept / "a.cu.txt").read_text())
-        self.cc("-c", backend="emu")
-        self.call(f"c++ {self.output('acc2gpu --backend=emu --print-compile-flags')} -c a.cpp")
-        self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
-        n = range(70)
-        total = sum((i + 2 * j) * (i + k) * (k - j) for i in n for j in n for k in n)
-        done = self.call("./a.out", ACC2GPU_TRACE="1")
-        self.assertEqual(done.stdout, f"{total}\n")
-        self.assertIn("launch", done.stderr)
+    def test_another_format_is_refused_once(self):
+        self.translate(SUM, backend="emu")
+        flags = self.output("acc2gpu --backend=emu --print-compile-flags")
+        line = "#define ACC2GPU_SOURCE_FORMAT 2\n"
+        for name, compiler in (("a.host.c", "cc"), ("a.cu", "c++")):
+            for other in ("", line.replace("2\n", "3\n")):
+                other_name = "other.c" if compiler == "cc" else "other.cpp"
+                self.write(other_name, self.read(name).replace(line, other))
+                errors = self.call(f"{compiler} {flags} -c {other_name}", status=1).stderr
+                self.assertRegex(errors, "error: .*translate it again")
+                self.assertEqual(errors.count("error"), 1)
+        self.call("acc2gpu -c a.c")
+        built = (self.folder / "a.o").read_bytes()
+        self.write("a.o", built.replace(b"2 multicore 0", b"1 multicore 0"))
+        self.assertRegex(self.call("acc2gpu a.o", status=1).stderr, "'a.o'.*translate it again")
 
     def test_compiler_messages_name_the_users_line(self):
         self.write("a.c", PLAIN.replace("  return 0;", "  int forgotten;"))

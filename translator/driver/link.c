@@ -1,6 +1,6 @@
 #include "driver/link.h"
 
-#include "acc2gpu_runtime.h"
+#include "acc2gpu/format.h"
 #include "driver/device_link.h"
 #include "driver/host_compiler.h"
 #include "driver/target.h"
@@ -12,7 +12,7 @@ void adopt_records(Driver *driver, const LinkInputs *inputs) {
   BuildRecord first = inputs->records.items[0];
   FOR_EACH(record, inputs->records) {
     if (record.format != ACC2GPU_FORMAT)
-      fail("'%s' was built by another version of acc2gpu: rebuild it", record.origin);
+      fail("'%s' is from another version of acc2gpu: translate it again", record.origin);
     if (strcmp(record.backend, first.backend) != 0)
       fail("'%s' was built for the %s backend, but '%s' for %s: rebuild one of them", first.origin,
            first.backend, record.origin, record.backend);

@@ -1,6 +1,6 @@
 #include "driver/objects.h"
 
-#include "acc2gpu_runtime.h"
+#include "acc2gpu/format.h"
 #include "driver/target.h"
 #include "support/writer.h"
 

@@ -140,7 +140,8 @@ bool mentions_directives(Bytes preprocessed) { return bytes_contain(preprocessed
 static Bytes runtime_declarations(Driver *driver, const char *header) {
   if (!driver->runtime_declarations.text) {
     StringList command = host_command(driver, 0);
-    ADD_WORDS(driver->arena, &command, "-P", "-x", "c", header);
+    ADD_WORDS(driver->arena, &command, "-DACC2GPU_SOURCE_FORMAT=ACC2GPU_FORMAT", "-P", "-x", "c",
+              header);
     driver->runtime_declarations = run_preprocessor(driver, command, NULL);
   }
   if (!driver->runtime_declarations.text) fail("cannot preprocess '%s'", header);

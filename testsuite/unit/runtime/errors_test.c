@@ -109,7 +109,7 @@ STOPS(map_of_null, acc_map_data(values, NULL, 8), "device address is null")
 STOPS(unmap_of_copyin, acc_copyin(values, 8); acc_unmap_data(values), "acc_unmap_data")
 STOPS(unmap_in_use, map_values(); enter(ACC2GPU_PRESENT, 0, 1); acc_unmap_data(values), "in use")
 STOPS(copy_to_null, acc_memcpy_to_device(NULL, values, 8), "destination is null")
-STOPS(other_format, register_as(ACC2GPU_FORMAT + 1, "emu"), "format", "rebuild")
+STOPS(other_format, register_as(ACC2GPU_FORMAT + 1, "emu"), "format", "translate it again")
 STOPS(other_backend, register_as(ACC2GPU_FORMAT, "hip"), "lib.c", "hip backend", "emu")
 // clang-format on
 

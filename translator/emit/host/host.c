@@ -5,7 +5,7 @@
 #include "emit/host/site.h"
 #include "ir/walk.h"
 
-#include <acc2gpu_runtime.h>
+#include <acc2gpu/format.h>
 #include <string.h>
 
 static void emit_construct(Host *host, const Stmt *construct) {
@@ -93,6 +93,7 @@ static bool write_from_source(const Host *host, Writer *out, const char *ending)
   Writer edited = {.arena = host->arena};
   if (!write_edited_source(&edited, host->options, host->edits, ending)) return false;
   if (host->is_multicore && !host->options->has_host_openmp) write_line(out, "#undef _OPENMP");
+  write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
   write_line(out, "#include <acc2gpu_runtime.h>");
   write_text(out, "%s", weak_pragmas(host));
   write_bytes(out, edited.text, edited.length);

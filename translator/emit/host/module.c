@@ -2,7 +2,7 @@
  * the file with the runtime, and the entries for globals that only routines name. */
 #include "emit/host/site.h"
 
-#include <acc2gpu_runtime.h>
+#include <acc2gpu/format.h>
 
 /* A region cannot name such a global itself: a local may hide it, or its declaration come later. */
 static const char *callee_global_name(const Host *host, const Variable *variable) {

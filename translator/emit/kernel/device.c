@@ -1,6 +1,6 @@
 #include "emit/kernel/device.h"
 
-#include "acc2gpu_runtime.h"
+#include "acc2gpu/format.h"
 #include "emit/kernel/emitter.h"
 
 #include <string.h>
@@ -83,10 +83,11 @@ void emit_device(const Program *program, const Schedule *schedule, Writer *out) 
   FOR_EACH(region, schedule->regions) print_region(printer, region);
 
   const char *path = program->unit->options->source_path, *slash = strrchr(path, '/');
-  write_line(out, "/* The kernels of %s, translated by acc2gpu. Format %d. */",
-             comment_text(arena, slash ? slash + 1 : path), ACC2GPU_FORMAT);
+  write_line(out, "/* The kernels of %s, translated by acc2gpu. */",
+             comment_text(arena, slash ? slash + 1 : path));
   if (program->unit->options->backend != BACKEND_HIP)
     write_line(out, "/* Before CUDA 13.2, give nvcc %s */", NVCC_WORKAROUND);
+  write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
   write_line(out, "#include <acc2gpu_device.h>\n");
   print_declarations(printer, out);
   write_bytes(out, writer_text(&functions), functions.length);
