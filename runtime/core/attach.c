@@ -45,9 +45,10 @@ static Attachment *attachment_at(const Mapping *holder, uintptr_t pointer) {
 }
 
 /* OpenACC 3.3, 2.7.2: a pointer that is given a new target starts counting afresh. */
-void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t value) {
+void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, const Mapping *target) {
   Mapping *holder = holder_of(writer, pointer);
   if (!holder) return;
+  uintptr_t value = target ? base + target->offset : base;
   Attachment *attachment = attachment_at(holder, pointer);
   if (attachment && attachment->value == value) {
     attachment->count++;
@@ -59,6 +60,9 @@ void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t value) {
   }
   attachment->count = 1;
   attachment->value = value;
+  attachment->target = target ? target->host.low + target->offset : 0;
+  if (target && !covers(target->host, (Range){base, base + 1}))
+    holder->device->table.has_outlying_pointers = true;
   holder->device->table.row_epoch += holder->is_row;
   write_pointer(writer, device_address(holder, pointer), value);
 }
@@ -71,7 +75,7 @@ void attach_members(Queue *queue, const Mapping *holder, const char *layout, siz
     uintptr_t pointer = holder->host.low + cursor.at, base = read_pointer(pointer);
     const Mapping *target = find_target(queue->device, base);
     if (target && target != holder && target->base == base && !attachment_at(holder, pointer))
-      attach(&writer, pointer, base + target->offset);
+      attach(&writer, pointer, base, target);
   }
   finish_writes(&writer);
 }

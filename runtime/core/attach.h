@@ -14,8 +14,9 @@ typedef struct PointerWriter {
   size_t count, capacity;
 } PointerWriter;
 
-/* Both do nothing if the pointer at host address `pointer` is not itself present. */
-void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t value);
+/* Both do nothing if the pointer at host address `pointer` is not itself present. With no
+ * `target`, the device's pointer gets the host's value, `base`. */
+void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, const Mapping *target);
 void detach(PointerWriter *writer, uintptr_t pointer, bool finalize);
 
 /* For a struct that a region copies unasked: attaches each member that is the base of a present

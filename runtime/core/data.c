@@ -156,11 +156,8 @@ static uint64_t fingerprint(const Device *device, const Level *first) {
 
 static void attach_rows(Queue *queue, const Level *level) {
   PointerWriter writer = {.queue = queue};
-  for (size_t i = 0; i < level->count; i++) {
-    uintptr_t base = level->bases[i];
-    Mapping *row = level->mappings[i];
-    attach(&writer, level->pointers[i], row ? base + row->offset : base);
-  }
+  for (size_t i = 0; i < level->count; i++)
+    attach(&writer, level->pointers[i], level->bases[i], level->mappings[i]);
   finish_writes(&writer);
 }
 
@@ -216,10 +213,7 @@ static void attach_clause(PointerWriter *writer, const acc2gpu_data *data) {
   uintptr_t base = names_data(data) ? (uintptr_t)data->base : read_pointer(pointer);
   const Mapping *target = is_target(data) ? NULL : held_mapping(data);
   if (!target) target = find_target(device, base);
-  if (target)
-    attach(writer, pointer, base + target->offset);
-  else if (!base || is_device_accessible(base))
-    attach(writer, pointer, base);
+  if (target || !base || is_device_accessible(base)) attach(writer, pointer, base, target);
 }
 
 void enter_clauses(Queue *queue, const Clauses *clauses) {

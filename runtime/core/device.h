@@ -21,6 +21,7 @@ typedef struct Table {
   uint64_t changes;   /* Mappings made and removed. */
   uint64_t row_epoch; /* Advances when a row is removed or a pointer stops pointing to one. */
   uint64_t directive; /* The serial number of the data directive in progress. */
+  bool has_outlying_pointers; /* Some device pointer may lie outside the data that it leads to. */
 } Table;
 
 typedef struct EventStock {

@@ -121,7 +121,7 @@ void attach_present_rows(Queue *queue, const acc2gpu_data *table) {
     Mapping *mapping = row ? find_target(queue->device, row) : NULL;
     if (mapping) {
       note_use(mapping, queue);
-      attach(&writer, pointer, row + mapping->offset);
+      attach(&writer, pointer, row, mapping);
     } else if (row && !is_device_accessible(row)) {
       fail_absent_row(table->name, i, row);
     }

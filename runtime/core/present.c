@@ -65,6 +65,7 @@ Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, R
   tree_insert(&table->by_host, &mapping->by_host, host.low);
   tree_insert(&table->by_device, &mapping->by_device, (uintptr_t)device_start);
   if (base != host.low) tree_insert(&table->by_base, &mapping->by_base, base);
+  table->has_outlying_pointers |= base < host.low || base >= host.high;
   table->changes++;
   tell_of_mapping(acc_ev_create, mapping);
   return mapping;

@@ -41,6 +41,7 @@ typedef struct Attachment {
   Node node; /* By the pointer's host address. */
   size_t count;
   uintptr_t value;
+  uintptr_t target; /* The first device byte of the mapping that it leads to, or 0. */
 } Attachment;
 
 static inline char *device_address(const Mapping *mapping, uintptr_t host) {

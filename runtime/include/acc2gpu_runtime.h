@@ -72,7 +72,8 @@ enum {
   ACC2GPU_MUST_BE_PRESENT = 1 << 3, /* default(present): never copied over its reach. */
   ACC2GPU_TABLE = 1 << 4,           /* It leads to pointers to rows, which the region follows. */
   ACC2GPU_ROWS_WRITTEN = 1 << 5,    /* The region may write to those rows. */
-  ACC2GPU_COMPARED = 1 << 6 /* It is only compared with `partner`, so it moves as that does. */
+  ACC2GPU_COMPARED = 1 << 6, /* It is only compared with `partner`, so it moves as that does. */
+  ACC2GPU_ESCAPES = 1 << 7   /* The region may store an address that is made from it. */
 };
 
 /* A member of a struct, in bytes. A flexible array has no size. */
@@ -105,6 +106,10 @@ typedef struct acc2gpu_launch {
   void *stream;
   int multiprocessors, threads_per_multiprocessor, warp_size;
   unsigned *arrivals; /* A device counter for this queue. Kernels find it zero and leave it zero. */
+
+  /* Set by the launcher, of the version that it runs. */
+  int names_all_memory; /* It reaches memory only through arguments and followed pointers. */
+  int keeps_reads;      /* It changes no byte that acc2gpu_read or acc2gpu_follow has read. */
 } acc2gpu_launch;
 
 enum {
@@ -210,6 +215,14 @@ void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes);
 /* Copy in order with the queue. Both are done with `host` when they return. */
 void acc2gpu_fetch(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes);
 void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsigned long bytes);
+
+/* The device's value of a few bytes, in order with the queue and usually with no wait. Returns 0 if
+ * they are not device or managed memory. */
+int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes);
+
+/* Reads the pointer at `device` likewise, and fills in `target` as for an argument. The caller sets
+ * its `use` first. */
+int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target);
 
 /* Around each kernel launch. `status` is the platform's error code; nonzero stops the program. */
 void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
