@@ -236,6 +236,19 @@ class DeviceFlagsTest(ScratchCase):
         for wanted in ("sm_80", "sm_90", "--use_fast_math", "-fmad=false", "-lineinfo"):
             self.assertIn(wanted, arguments)
 
+    @needs_backend("hip")
+    def test_fast_math_still_sees_nan_under_hip(self):
+        self.write(
+            "a.c",
+            "#include <math.h>\nint f(float x, float y) {\nint r;\n"
+            "#pragma acc serial copyout(r)\nr = isnan(x / y) ? 0x5eed1e55 : 0;\nreturn r;\n}\n",
+        )
+        self.call("acc2gpu --backend=hip --offload-arch=gfx90a -gpu=fastmath -c a.c")
+        built = (self.folder / "a.o").read_bytes()
+        kernels = built[built.index(b"__CLANG_OFFLOAD_BUNDLE__") :]
+        kernels = kernels[: kernels.index(b".shstrtab")]
+        self.assertIn((0x5EED1E55).to_bytes(4, "little"), kernels)
+
     def test_own_kernels_give_an_object_only_where_one_is_due(self):
         self.write("k.cu", "")
         self.nvcc_arguments("-fsyntax-only k.cu")

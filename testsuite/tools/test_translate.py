@@ -170,6 +170,17 @@ int main(void) {
         self.write("a.o", built.replace(b"2 multicore 0", b"1 multicore 0"))
         self.assertRegex(self.call("acc2gpu a.o", status=1).stderr, "'a.o'.*translate it again")
 
+    def test_emulator_stops_at_a_pointer_before_local_or_shared_memory(self):
+        self.translate(SUM, backend="emu")
+        flags = self.output("acc2gpu --backend=emu --print-compile-flags")
+        self.cc("-c", backend="emu")
+        for storage in ("int w[4];", "__shared__ int w[4];"):
+            planted = f"{storage} int *p = acc::origin(w, 1); p[1] = i; sum += p[1];"
+            self.write("a.cpp", self.read("a.cu").replace("sum += i;", planted))
+            self.call(f"c++ {flags} -c a.cpp")
+            self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
+            self.assertIn("before local or shared memory", self.call("./a.out", status=1).stderr)
+
     def test_compiler_messages_name_the_users_line(self):
         self.write("a.c", PLAIN.replace("  return 0;", "  int forgotten;"))
         self.assertRegex(self.call("acc2gpu -Wall -c a.c").stderr, r"a\.c:19:.*forgotten")

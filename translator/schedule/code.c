@@ -186,7 +186,7 @@ static void plan_cache(Planner *planner, const Stmt *stmt) {
   if (planner->team != TEAM_WORKER && planner->team != TEAM_GANG) return;
   FOR_EACH(item, find_clause(stmt->directive, CLAUSE_CACHE)->items) {
     if (find_binding(planner, item->variable) || !can_stage(planner->context, stmt, item)) continue;
-    Private *copy = make_staged(planner->housing, item, planner->team);
+    Private *copy = make_staged(planner->housing, item, planner->team, stmt->parent);
     if (!copy) continue;
     add_home(planner, stmt, copy);
     LIST_ADD(planner->context->arena, planner->code->staged, copy);

@@ -50,6 +50,8 @@ typedef struct {
   Home home;
   Elements elements;
   bool is_section; /* The variable becomes a pointer into the storage. */
+  bool is_window;  /* Or, since element 0 may lie outside it, something that is only subscripted. */
+  long lead;       /* Or the storage has this many unused elements first, to hold element 0. */
   Start start;
   Operator op; /* For a reduction's partial result, with how it ends. */
   Fold fold;

@@ -132,6 +132,28 @@ static bool take_shared_memory(Housing *housing, Team owner, long bytes) {
   return true;
 }
 
+/* Whether the variable is named only to reach single elements: a[i] or a[i][j]. */
+static bool is_only_subscripted(Arena *arena, const Variable *variable, const Stmt *scope) {
+  int other_uses = count_names(arena, scope, variable);
+  ExprList subscripts = find_expressions(arena, scope, EXPR_SUBSCRIPT);
+  FOR_EACH(subscript, subscripts) {
+    if (subscript->type->kind == TYPE_ARRAY) continue;
+    const Expr *array = subscript;
+    do {
+      array = operand(array, 0);
+      bool decays = array->kind == EXPR_CONVERT && operand(array, 0)->type->kind == TYPE_ARRAY &&
+                    same_type(array->type->element, operand(array, 0)->type->element);
+      if (decays) array = operand(array, 0);
+    } while (array->kind == EXPR_SUBSCRIPT && array->type->kind == TYPE_ARRAY);
+    other_uses -= array->kind == EXPR_VARIABLE && array->variable == variable;
+  }
+  StmtList loops = find_statements(arena, scope, STMT_FOR);
+  FOR_EACH(loop, loops) {
+    if (loop != scope && find_item(loop->directive, CLAUSE_REDUCTION, variable, NULL)) return false;
+  }
+  return !other_uses;
+}
+
 /* An interleaved array is no pointer: all that it offers is a subscript. */
 static bool can_interleave(const Context *context, const Private *private, const Stmt *scope) {
   const Variable *variable = private->variable;
@@ -139,31 +161,33 @@ static bool can_interleave(const Context *context, const Private *private, const
       variable->type->element->kind == TYPE_ARRAY)
     return false;
   const Use *use = find_use(usage_of(context->analysis, scope), variable);
-  int other_uses = count_names(context->arena, scope, variable);
-  ExprList subscripts = find_expressions(context->arena, scope, EXPR_SUBSCRIPT);
-  FOR_EACH(subscript, subscripts) {
-    const Expr *array = without_conversions(operand(subscript, 0));
-    other_uses -= array->kind == EXPR_VARIABLE && array->variable == variable;
-  }
-  StmtList loops = find_statements(context->arena, scope, STMT_FOR);
-  FOR_EACH(loop, loops) {
-    if (loop != scope && loop->directive &&
-        find_item(loop->directive, CLAUSE_REDUCTION, variable, NULL))
-      return false;
-  }
-  return use && !use->escapes && !other_uses;
+  return use && !use->escapes && is_only_subscripted(context->arena, variable, scope);
+}
+
+/* No pointer may lead before local or shared memory (see acc::origin). False if a section that
+ * starts past element 0 cannot do without one, and so needs device memory. */
+static bool avoid_outside_pointer(const Context *context, Private *private, const Stmt *scope) {
+  long long first;
+  if (!private->elements.first) return true;
+  private->is_window = is_only_subscripted(context->arena, private->variable, scope);
+  if (private->is_window) return true;
+  if (!constant_integer(private->elements.first, &first)) return false;
+  private->lead = first > 0 ? (long)first : 0;
+  return true;
 }
 
 static Home find_home(Housing *housing, Private *private, const Stmt *scope) {
   Elements *elements = &private->elements;
   long long count = 1;
   bool is_fixed = !elements->count || (constant_integer(elements->count, &count) && count > 0);
-  long bytes = (long)count * elements->leaf->size;
+  is_fixed &= avoid_outside_pointer(housing->context, private, scope);
+  long bytes = (private->lead + (long)count) * elements->leaf->size;
   bool is_alone = private->owner == TEAM_THREAD;
   long local_limit = housing->context->region ? LARGEST_LOCAL_ARRAY : LARGEST_ROUTINE_LOCAL;
   if (is_fixed && is_alone && (bytes <= local_limit || !elements->count)) return HOME_THREAD;
   if (is_fixed && !is_alone && take_shared_memory(housing, private->owner, bytes))
     return HOME_SHARED;
+  private->lead = 0;
   Expr *known = elements->count ? before_launch(housing, elements->count) : NULL;
   if (!launcher_knows(housing->context, known, housing->statements)) return HOME_HEAP;
   elements->count = without_traps(housing->context, known);
@@ -211,16 +235,18 @@ Private *make_private(Housing *housing, Variable *variable, const DataItem *item
   return place(housing, private, item, scope);
 }
 
-Private *make_staged(Housing *housing, const DataItem *item, Team owner) {
-  Elements elements = elements_of(housing->context, item->variable, item);
+Private *make_staged(Housing *housing, const DataItem *item, Team owner, const Stmt *scope) {
+  const Context *context = housing->context;
+  Private *copy = NEW(context->arena, Private, .variable = item->variable, .owner = owner,
+                      .home = HOME_SHARED, .elements = elements_of(context, item->variable, item),
+                      .is_section = true, .start = START_COPY, .cached = item);
   long long count;
-  if (!constant_integer(elements.count, &count) || count <= 0 ||
-      !take_shared_memory(housing, owner, (long)count * elements.leaf->size))
+  if (!constant_integer(copy->elements.count, &count) || count <= 0 ||
+      !avoid_outside_pointer(context, copy, scope) ||
+      !take_shared_memory(housing, owner, (copy->lead + (long)count) * copy->elements.leaf->size))
     return NULL;
   housing->code->has_worker_storage |= owner == TEAM_WORKER;
-  return NEW(housing->context->arena, Private, .variable = item->variable, .owner = owner,
-             .home = HOME_SHARED, .elements = elements, .is_section = true, .start = START_COPY,
-             .cached = item);
+  return copy;
 }
 
 static bool has_bit_field(const Type *type) {

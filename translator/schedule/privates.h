@@ -19,7 +19,7 @@ Elements elements_of(const Context *context, const Variable *variable, const Dat
 Private *make_private(Housing *housing, Variable *variable, const DataItem *item, Team owner,
                       const Stmt *scope);
 /* A team's read-only copy in shared memory, or null if there is no room. */
-Private *make_staged(Housing *housing, const DataItem *item, Team owner);
+Private *make_staged(Housing *housing, const DataItem *item, Team owner, const Stmt *scope);
 /* The start of a reduction. The caller gives it an end. */
 Private *make_partial(Housing *housing, Reduction reduction, Team owner, const Stmt *scope);
 void end_in_total(Housing *housing, Private *partial, Location location, bool is_set_once);

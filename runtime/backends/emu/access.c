@@ -102,6 +102,11 @@ int acc2gpu_emu_is_local(const void *address) {
   return (uintptr_t)address - (uintptr_t)emu_running->fiber.stack < EMU_STACK_BYTES;
 }
 
+int acc2gpu_emu_is_shared(const void *address) {
+  Area area = find_area((uintptr_t)address, ACCESS_READ);
+  return area.history && holds(&area, (uintptr_t)address, 1);
+}
+
 static Area *area_of_code(const void *code) {
   return &remembered[(uintptr_t)code / 8 % REMEMBERED_AREAS];
 }

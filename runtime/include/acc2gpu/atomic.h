@@ -97,7 +97,7 @@ template <class T> struct wrapping : type_holder<word_of<T>> {};
 template <> struct wrapping<float> : type_holder<float> {};
 template <> struct wrapping<double> : type_holder<double> {};
 
-#define ACC2GPU_NATIVE_ATOMIC(name, instruction, result)                                           \
+#define ACC2GPU_NATIVE_ATOMIC(name, instruction, is_bitwise, result)                               \
   template <class T> __device__ __forceinline__ T name(volatile T *address, exactly<T> value) {    \
     using Native = typename wrapping<T>::type;                                                     \
     auto update = [&](T old) { return T(result); };                                                \
@@ -105,14 +105,16 @@ template <> struct wrapping<double> : type_holder<double> {};
       return atomic_update(address, update);                                                       \
     else if (is_local((T *)address))                                                               \
       return plain_update((T *)address, update);                                                   \
+    else if (is_bitwise && !has_bitwise_atomics((T *)address))                                     \
+      return atomic_update(address, update);                                                       \
     else                                                                                           \
       return T(instruction((Native *)address, Native(value)));                                     \
   }
 
-ACC2GPU_NATIVE_ATOMIC(atomic_add, atomicAdd, Native(old) + Native(value))
-ACC2GPU_NATIVE_ATOMIC(atomic_and, atomicAnd, (old & value))
-ACC2GPU_NATIVE_ATOMIC(atomic_or, atomicOr, old | value)
-ACC2GPU_NATIVE_ATOMIC(atomic_xor, atomicXor, old ^ value)
+ACC2GPU_NATIVE_ATOMIC(atomic_add, atomicAdd, false, Native(old) + Native(value))
+ACC2GPU_NATIVE_ATOMIC(atomic_and, atomicAnd, true, (old & value))
+ACC2GPU_NATIVE_ATOMIC(atomic_or, atomicOr, true, old | value)
+ACC2GPU_NATIVE_ATOMIC(atomic_xor, atomicXor, true, old ^ value)
 
 #undef ACC2GPU_NATIVE_ATOMIC
 

@@ -29,6 +29,8 @@ struct argument {
   }
   template <class Pointer> Pointer pointer() const { return (Pointer)passed.device; }
   trip bytes() const { return passed.high > passed.low ? trip(passed.high) - trip(passed.low) : 0; }
+  /* From element 0 to the first that is reached. */
+  trip lead() const { return most(trip(passed.low), trip(passed.device)) - trip(passed.device); }
 };
 
 /* Whether the first argument's memory overlaps none of the others'. */
@@ -91,12 +93,12 @@ total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &sha
 template <class T> bool suits_bins(const acc2gpu_launch *launch, argument array, trip trips) {
   enum { most_bytes = 32 << 10 };
   return array.passed.low && array.bytes() <= most_bytes &&
-         trip(array.passed.low) % sizeof(T) == 0 &&
+         array.lead() <= most_bytes - array.bytes() && trip(array.passed.low) % sizeof(T) == 0 &&
          trips / 16 >= array.bytes() / sizeof(T) * launch->multiprocessors;
 }
 
 template <class T> bins<T> make_bins(argument array) {
-  return {(T *)array.passed.low, int(array.bytes() / sizeof(T))};
+  return {(T *)array.passed.low, int(array.bytes() / sizeof(T)), int(array.lead() / sizeof(T))};
 }
 
 /* Keeps private arrays in device memory to a modest share of it. */

@@ -9,6 +9,8 @@
  *   void trap()
  *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
  *   T *assume_aligned_16(T *)
+ *   void expect_device_memory(const volatile void *)   Not local or shared; only emu checks.
+ *   bool has_bitwise_atomics(const void *)             Whether atomicAnd and its kin work there.
  *
  * and for launchers:
  *

@@ -28,6 +28,8 @@ __device__ __forceinline__ void trap() { __trap(); }
 
 __device__ __forceinline__ bool is_local(const void *address) { return __isLocal(address); }
 
+__device__ __forceinline__ bool has_bitwise_atomics(const void *) { return true; }
+
 } // namespace acc
 
 #define ACC2GPU_API(name) cuda##name

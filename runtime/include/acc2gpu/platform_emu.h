@@ -91,6 +91,14 @@ inline void trap() { acc2gpu_emu_trap("the kernel trapped"); }
 
 inline bool is_local(const void *address) { return acc2gpu_emu_is_local(address); }
 
+inline void expect_device_memory(const volatile void *address) {
+  if (acc2gpu_emu_is_local((const void *)address) || acc2gpu_emu_is_shared((const void *)address))
+    acc2gpu_emu_trap("a pointer leads before local or shared memory, which faults on AMD GPUs");
+}
+
+/* As on AMD's GPUs at their warp width, so that both ways are run. */
+inline bool has_bitwise_atomics(const void *) { return warp_size() == 32; }
+
 template <class T> T *assume_aligned_16(T *address) {
   if ((unsigned long)address % 16) acc2gpu_emu_trap("a 16-byte access is misaligned");
   return address;

@@ -34,6 +34,7 @@ void acc2gpu_emu_sync_lanes(int width);
 unsigned acc2gpu_emu_shuffle(unsigned value, int source_lane, int width);
 char *acc2gpu_emu_dynamic_shared(void);
 int acc2gpu_emu_is_local(const void *address);
+int acc2gpu_emu_is_shared(const void *address);
 void acc2gpu_emu_check_atomic(const volatile void *address, unsigned long bytes);
 __attribute__((noreturn)) void acc2gpu_emu_trap(const char *reason);
 

@@ -14,6 +14,8 @@ template <class T> __device__ __forceinline__ T *assume_aligned_16(T *address) {
   return (T *)__builtin_assume_aligned(address, 16);
 }
 
+__device__ __forceinline__ void expect_device_memory(const volatile void *) {}
+
 /* Unlike <<<>>>, this returns its own status, so the platform's last error is left to the user. */
 template <class... P>
 int enqueue_kernel(void *stream, void (*kernel)(P...), dim3 grid, dim3 block, unsigned shared_bytes,

@@ -33,6 +33,16 @@ __device__ __forceinline__ bool is_local(const void *address) {
 #endif
 }
 
+/* Managed and pinned memory may lie across PCIe, whose only atomics are add, swap and
+ * compare-and-swap. */
+__device__ __forceinline__ bool has_bitwise_atomics(const void *address) {
+#ifdef __HIP_DEVICE_COMPILE__
+  return __builtin_amdgcn_is_shared((const __attribute__((address_space(0))) void *)address);
+#else
+  return !address;
+#endif
+}
+
 } // namespace acc
 
 #define ACC2GPU_API(name) hip##name

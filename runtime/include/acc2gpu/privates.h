@@ -12,17 +12,46 @@ struct address {
   template <class T> ACC_DEVICE operator T *() const { return (T *)bytes; }
 };
 
-/* Where element 0 would be, for a section whose storage starts with element `first`. */
+/* Where element 0 would be, for a section whose storage starts with element `first`. Only device
+ * memory may have such a pointer before it: AMD's flat instructions tell local and shared memory
+ * from the rest by the pointer, before they add its offset. */
 template <class T> ACC_DEVICE address origin(T *storage, long first) {
+  if (first > 0) expect_device_memory(storage);
   return {(void *)(trip(storage) - trip(first) * sizeof(T))};
+}
+
+/* Stands for a pointer, to elements or to rows, that is only subscripted, where the storage starts
+ * with element `first`. No address but an element's is ever computed. */
+template <class Pointer> struct window;
+template <class T> struct window<T *> {
+  using Element = T;
+  T *storage;
+  long first;
+  ACC_DEVICE T *operator+(long i) const { return storage + (i - first); }
+  ACC_DEVICE T &operator[](long i) const { return storage[i - first]; }
+};
+template <class T, size_t length> struct window<T (*)[length]> {
+  using Element = typename window<T *>::Element;
+  Element *storage;
+  long first;
+  ACC_DEVICE window<T *> operator[](long row) const {
+    return {storage, first - row * long(sizeof(T[length]) / sizeof(Element))};
+  }
+};
+
+/* Rows, as one run of elements. */
+template <class T> ACC_ANYWHERE T *flat(const volatile void *rows) { return (T *)rows; }
+template <class T, class Pointer> ACC_DEVICE window<T *> flat(window<Pointer> rows) {
+  return {(T *)rows.storage, rows.first};
 }
 
 /* An array whose elements lie between those of the other threads, so that lanes coalesce. */
 template <class T> struct interleaved {
   T *base;
   trip stride;
-  ACC_DEVICE T &operator[](long i) const { return base[i * long(stride)]; }
-  ACC_DEVICE interleaved operator+(long i) const { return {&(*this)[i], stride}; }
+  long first;
+  ACC_DEVICE T &operator[](long i) const { return base[(i - first) * long(stride)]; }
+  ACC_DEVICE interleaved operator+(long i) const { return {base, stride, first - i}; }
 };
 
 /* `count` elements of device memory for each team of the grid. */
@@ -32,7 +61,7 @@ template <class T> struct copies {
 
   template <class Team> ACC_DEVICE T *of() const { return base + Team::number() * count; }
   ACC_DEVICE interleaved<T> of_thread(long first = 0) const {
-    return interleaved<T>{base + thread_team::number(), thread_team::count()} + -first;
+    return {base + thread_team::number(), thread_team::count(), first};
   }
 };
 
@@ -94,18 +123,19 @@ template <class Team, class T> struct last_value {
   }
 };
 
-/* A block's own sums for a small array that all threads add to atomically. */
+/* A block's own sums for a small array that all threads add to atomically. They start
+ * `lead` elements into shared memory, so that element 0 is in it too. */
 template <class T> struct bins {
   T *first;
-  int count;
+  int count, lead;
 
   ACC_DEVICE address open(const void *array) const {
     T *own = (T *)dynamic_shared();
-    fill<gang_team>(own, count, T(0));
-    return {own + ((const T *)array - first)};
+    fill<gang_team>(own + lead, count, T(0));
+    return origin(own, first - (const T *)array - lead);
   }
   ACC_DEVICE void close() const {
-    const T *own = (const T *)dynamic_shared();
+    const T *own = (const T *)dynamic_shared() + lead;
     gang_team::sync();
     for (int i = gang_team::rank(); i < count; i += gang_team::size())
       if (own[i] != T(0)) atomic_add(first + i, own[i]);

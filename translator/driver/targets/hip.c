@@ -54,7 +54,8 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   ADD_WORDS(arena, command, "-O3", "-fPIC", "-fno-strict-aliasing");
   if (relocatable) ADD_WORDS(arena, command, "-fgpu-rdc");
   if (line->has_debug_info || line->has_line_info) ADD_WORDS(arena, command, "-gline-tables-only");
-  if (line->has_fast_math) ADD_WORDS(arena, command, "-ffast-math");
+  /* As nvcc's: faster functions and division. -ffast-math would also assume that nothing is NaN. */
+  if (line->has_fast_math) ADD_WORDS(arena, command, "-fapprox-func", "-freciprocal-math");
   if (line->forbids_fma) ADD_WORDS(arena, command, "-ffp-contract=off");
   if (line->flushes_denormals) ADD_WORDS(arena, command, "-fgpu-flush-denormals-to-zero");
 }

@@ -146,8 +146,8 @@ static void print_limits(const Call *call) {
   const Kernel *kernel = call->kernel;
   Writer *out = call->printer->out;
   if (kernel->bins)
-    write_line(out, "%s.shared_bytes = %s.bytes();", call->shape,
-               argument_text(call, kernel->bins));
+    write_line(out, "%s.shared_bytes = %s.lead() + %s.bytes();", call->shape,
+               argument_text(call, kernel->bins), argument_text(call, kernel->bins));
   bool is_counted = kernel->gangs.count || kernel->form == FORM_SERIAL;
   if (!is_counted && (kernel->bins || kernel->code.totals.count || kernel->code.scratch.count))
     write_line(out, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,

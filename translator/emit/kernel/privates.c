@@ -39,7 +39,7 @@ static const char *print_storage(Emitter *emitter, const Private *private, const
   constant_integer(private->elements.count, &count);
   Type array = {.kind = TYPE_ARRAY,
                 .element = unqualified_type(emitter->arena, private->elements.leaf),
-                .length = (long)count};
+                .length = private->lead + (long)count};
   print_object(emitter, private, &array, storage);
   return storage;
 }
@@ -55,9 +55,15 @@ static void print_instance(Emitter *emitter, const Private *private, const char 
   } else if (private->is_section) {
     const char *storage = print_storage(emitter, private, name);
     Type *pointer = pointer_to(emitter->arena, unqualified_type(emitter->arena, type->element));
-    bool is_direct = !private->elements.first && type->element->kind != TYPE_ARRAY;
-    write_line(emitter->out, "%s = %s;", declaration_text(printer, pointer, name),
-               is_direct ? storage : TEXT(emitter, "acc::origin(%s, %s)", storage, first));
+    if (private->lead) first = "0";
+    bool is_direct =
+        (!private->elements.first || private->lead) && type->element->kind != TYPE_ARRAY;
+    if (private->is_window)
+      write_line(emitter->out, "acc::window<%s> %s{%s, long(%s)};", type_text(printer, pointer),
+                 name, storage, first);
+    else
+      write_line(emitter->out, "%s = %s;", declaration_text(printer, pointer, name),
+                 is_direct ? storage : TEXT(emitter, "acc::origin(%s, %s)", storage, first));
   } else if (private->home > HOME_SHARED) {
     write_line(emitter->out, "auto &%s = *%s;", name, print_storage(emitter, private, name));
   } else {

@@ -69,8 +69,7 @@ const char *first_leaf_text(Printer *printer, const char *name, const Type *type
   Arena *arena = printer->arena;
   if (!elements.count) return arena_format(arena, "&%s", name);
   if (type->element->kind == TYPE_ARRAY)
-    name =
-        arena_format(arena, "(%s)%s", type_text(printer, pointer_to(arena, elements.leaf)), name);
+    name = arena_format(arena, "acc::flat<%s>(%s)", type_text(printer, elements.leaf), name);
   return elements.first
              ? arena_format(arena, "%s + %s", name, operand_text(printer, elements.first))
              : name;
