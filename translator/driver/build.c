@@ -122,8 +122,9 @@ static void write_translation(Driver *driver, const Source *source) {
   const Translation *translation = &source->translation;
   Bytes host = {translation->host_text, translation->host_length};
   if (!translation->has_directives) {
-    host.text =
-        arena_format(driver->arena, "%s\n%s", read_file(driver->arena, source->path).text, nothing);
+    host.text = arena_format(driver->arena, "%s%s\n%s",
+                             source->lacks_openacc_header ? "#include <openacc.h>\n" : "",
+                             read_file(driver->arena, source->path).text, nothing);
     host.length = strlen(host.text);
   }
   const char *device = translation->device_text ? translation->device_text : nothing;

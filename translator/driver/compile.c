@@ -111,7 +111,9 @@ static bool compile_translated(Driver *driver, const Source *source, const char 
 static void refuse_directives(Driver *driver, const Source *source) {
   if (driver->line->disables_openacc) return;
   regex_t directive;
-  regcomp(&directive, "^[ \t]*(#[ \t]*pragma[ \t]+|[!c*]\\$)acc[ \t]",
+  /* The bytes past ASCII are for a byte order mark or a no-break space. */
+  regcomp(&directive,
+          "^[^!-~\n]*((#|%:)[^!-~\n]*pragma[^!-~\n]+|_Pragma *\\( *\" *|[!c*]\\$)acc[^!-~\n]",
           REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB);
   bool found = regexec(&directive, read_file(driver->arena, source->path).text, 0, NULL, 0) == 0;
   regfree(&directive);

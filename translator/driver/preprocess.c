@@ -6,6 +6,7 @@
 
 #include "driver/host_compiler.h"
 #include "driver/target.h"
+#include "frontend/spellings.h"
 #include "support/writer.h"
 
 #include <string.h>
@@ -21,6 +22,10 @@ static void add_dependency_names(const Driver *driver, const Source *source, Str
   if (!line->names_dependency_target) ADD_WORDS(driver->arena, command, "-MQ", source->output);
 }
 
+static const char *openacc_header(Driver *driver) {
+  return arena_format(driver->arena, "%s/openacc.h", include_folder(driver));
+}
+
 StringList source_command(Driver *driver, const Source *source, unsigned kinds) {
   Arena *arena = driver->arena;
   StringList command =
@@ -29,6 +34,7 @@ StringList source_command(Driver *driver, const Source *source, unsigned kinds) 
     ADD_WORDS(arena, &command, "-U_OPENACC"); /* GCC's -fopenacc defines its own. */
     add_openacc_flags(driver, &command);
   }
+  if (source->lacks_openacc_header) ADD_WORDS(arena, &command, "-include", openacc_header(driver));
   add_strings(arena, &command, words_of_kind(arena, driver->line, kinds));
   const char *toolkit_headers = toolkit_folder(driver, "include");
   if (toolkit_headers) ADD_WORDS(arena, &command, "-idirafter", toolkit_headers);
@@ -111,6 +117,7 @@ static StringList expanded_directives(Driver *driver, const Source *source) {
 }
 
 static Bytes expand_remaining_directives(Driver *driver, const Source *source, Bytes text) {
+  if (!bytes_contain(text, DIRECTIVE)) return text;
   int count = 0;
   FOR_EACH_LINE(line, end, text) count += awaits_expansion(driver, line);
   StringList expanded = count ? expanded_directives(driver, source) : (StringList){0};
@@ -125,16 +132,35 @@ static Bytes expand_remaining_directives(Driver *driver, const Source *source, B
   return (Bytes){writer_text(&result), result.length};
 }
 
+/* With the line markers that a preprocessor starts with, if it was told to leave them out. */
+static Bytes read_preprocessed(Arena *arena, const char *path) {
+  Bytes text = without_byte_order_mark(read_file(arena, path));
+  if (bytes_contain(text, "\"<built-in>\"")) return text;
+  Writer marked = {.arena = arena};
+  const char *name = c_string(arena, path);
+  write_line(&marked, "# 1 %s\n# 1 \"<built-in>\"\n# 1 %s", name, name);
+  write_bytes(&marked, text.text, text.length);
+  return (Bytes){writer_text(&marked), marked.length};
+}
+
 Bytes preprocess(Driver *driver, const Source *source, const char *log) {
   if (is_preprocessed(source->word)) {
     if (log) write_text_file(log, "");
-    return read_file(driver->arena, source->path);
+    return read_preprocessed(driver->arena, source->path);
   }
   Bytes text = run_preprocessor(driver, preprocessor_command(driver, source, FLAG_DEPENDENCY), log);
-  return mentions_directives(text) ? expand_remaining_directives(driver, source, text) : text;
+  return expand_remaining_directives(driver, source, text);
 }
 
-bool mentions_directives(Bytes preprocessed) { return bytes_contain(preprocessed, "#pragma acc"); }
+/* C would declare the routine to return an int, and half of an address would be lost. */
+bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocessed) {
+  if (!bytes_contain(preprocessed, "acc_")) return false;
+  const char *header = read_file(driver->arena, openacc_header(driver)).text;
+  const char *name = first_undeclared_call(driver->arena, preprocessed.text, header, "acc_");
+  if (name && is_preprocessed(source->word))
+    fail("'%s' calls %s without declaring it: include <openacc.h>", source->word.text, name);
+  return name != NULL;
+}
 
 /* Apart from the source, since with -include a flag such as -Dsize=8 would rewrite the header. */
 static Bytes runtime_declarations(Driver *driver, const char *header) {

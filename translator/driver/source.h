@@ -9,6 +9,7 @@ typedef struct {
   Word word;
   const char *path;   /* The word's text, or a copy of standard input. */
   const char *output; /* What the dependency file calls it. */
+  bool lacks_openacc_header;
   Translation translation;
 } Source;
 
@@ -18,7 +19,8 @@ StringList source_command(Driver *driver, const Source *source, unsigned kinds);
 /* What -E gives: macros are expanded in directives too. The host compiler's messages go to `log`,
  * unless that is null. The text is null if it fails. */
 Bytes preprocess(Driver *driver, const Source *source, const char *log);
-bool mentions_directives(Bytes preprocessed);
+/* Whether it calls a routine of OpenACC that it has not declared. */
+bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocessed);
 /* The text as it would be had the source included acc2gpu_runtime.h first. */
 Bytes with_runtime_declarations(Driver *driver, Bytes preprocessed);
 

@@ -3,6 +3,7 @@
 
 #include "driver/host_compiler.h"
 #include "driver/target.h"
+#include "frontend/spellings.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -42,12 +43,13 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
   bool only_translates = line->mode == MODE_TRANSLATE;
   return (TranslateOptions){.backend = required_target(driver)->backend,
                             .source_path = source->path,
-                            .preprocessed = text.text,
+                            .preprocessed = plainly_spelt(driver->arena, text.text, text.length),
                             .preprocessed_length = text.length,
                             .language_flags = host_language_flags(driver),
                             .diagnostics = stderr,
                             .dump = line->dump,
                             .edits_user_text = only_translates,
+                            .lacks_openacc_header = source->lacks_openacc_header,
                             .writes_line_marks =
                                 !only_translates || line->has_debug_info || line->has_line_info,
                             .explains = line->explains,
@@ -76,8 +78,11 @@ bool translate_source(Driver *driver, Source *source) {
   if (source->word.kind != INPUT_C || driver->line->disables_openacc) return true;
   const char *log = temporary_path(driver->workspace, "log");
   Bytes text = preprocess(driver, source, log);
+  source->lacks_openacc_header = text.text && needs_openacc_header(driver, source, text);
+  if (source->lacks_openacc_header) text = preprocess(driver, source, log);
   /* The host compiler is about to read this source again, and to repeat its warnings. */
-  if (text.text && !mentions_directives(text) && !driver->line->report_path) return true;
+  if (text.text && !may_have_directives(text.text, text.length) && !driver->line->report_path)
+    return true;
   show_log(driver->workspace, log);
   if (!text.text) return false;
 

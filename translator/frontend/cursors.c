@@ -16,7 +16,8 @@ static const char *const parser_flags[] = {
 #endif
     "-D__float80=long double", "-D__malloc__(...)=__malloc__", "-D__PRETTY_FUNCTION__=__func__",
     /* libclang would ignore this attribute, so it is made an error. */
-    "-Dscalar_storage_order(x)=aligned(scalar_storage_order)"};
+    "-Dscalar_storage_order(x)=aligned(scalar_storage_order)",
+    "-D__scalar_storage_order__(x)=aligned(scalar_storage_order)"};
 
 size_t file_offset(CXSourceLocation location) {
   unsigned offset = 0;
@@ -29,7 +30,7 @@ static const char *portable_flag(const char *flag) {
   return starts_with(flag, "-std=c2") || starts_with(flag, "-std=gnu2") ? "-std=gnu2x" : flag;
 }
 
-CXTranslationUnit parse_marked_text(Lowering *lowering, CXIndex index) {
+static CXTranslationUnit parse_once(Lowering *lowering, CXIndex index) {
   StringList flags = {0};
   FOR_EACH(flag, lowering->unit->options->language_flags)
     LIST_ADD(lowering->arena, flags, portable_flag(flag));
@@ -50,6 +51,17 @@ CXTranslationUnit parse_marked_text(Lowering *lowering, CXIndex index) {
   report_error(lowering->unit->diagnostics, (Location){0}, "libclang cannot parse %s (error %d)",
                lowering->unit->options->source_path, failure);
   return NULL;
+}
+
+/* A declaration that is rejected after a label may be a typedef, and so hide the next one. */
+CXTranslationUnit parse_marked_text(Lowering *lowering, CXIndex index) {
+  enum { MOST_PARSES = 4 };
+  CXTranslationUnit parsed = parse_once(lowering, index);
+  for (int parses = 1; parsed && parses < MOST_PARSES && end_labels(lowering); parses++) {
+    clang_disposeTranslationUnit(parsed);
+    parsed = parse_once(lowering, index);
+  }
+  return parsed;
 }
 
 typedef struct {

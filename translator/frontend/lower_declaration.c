@@ -7,14 +7,20 @@ static bool has_token(const Lowering *lowering, Span span, const char *spelling)
   return find_token(lowering->text, span, spelling) < span.end;
 }
 
+static bool is_attribute(Lowering *lowering, CXCursor cursor, const char *name) {
+  if (!clang_isAttribute(cursor.kind)) return false;
+  size_t at = span_of(cursor).begin;
+  if (token_is(lowering->text, at, "gnu") || token_is(lowering->text, at, "__gnu__"))
+    for (int i = 0; i < 3; i++) at = next_token(lowering->text, at); /* [[gnu::name]] */
+  return token_is(lowering->text, at, name) ||
+         token_is(lowering->text, at, arena_format(lowering->arena, "__%s__", name));
+}
+
 static bool has_attribute(Lowering *lowering, CXCursor cursor, const char *name) {
   if (!clang_Cursor_hasAttrs(cursor)) return false;
-  const char *reserved = arena_format(lowering->arena, "__%s__", name);
   CursorList children = children_of(lowering, cursor);
   FOR_EACH(child, children) {
-    if (!clang_isAttribute(child.kind)) continue;
-    size_t at = span_of(child).begin;
-    if (token_is(lowering->text, at, name) || token_is(lowering->text, at, reserved)) return true;
+    if (is_attribute(lowering, child, name)) return true;
   }
   return false;
 }
@@ -42,10 +48,12 @@ static Type *parameter_type(Lowering *lowering, CXCursor cursor, Type *declared)
     return pointer_to(lowering->arena, declared);
   if (declared->kind != TYPE_ARRAY) return declared;
   Type *pointer = pointer_to(lowering->arena, declared->element);
+  const char *text = lowering->text;
   Span declarator = {offset_of(cursor), span_of(cursor).end};
-  pointer->is_restrict = has_token(lowering, declarator, "restrict") ||
-                         has_token(lowering, declarator, "__restrict") ||
-                         has_token(lowering, declarator, "__restrict__");
+  for (size_t at = next_token(text, find_token(text, declarator, "["));
+       at < declarator.end && starts_word(text[at]); at = next_token(text, at))
+    pointer->is_restrict |= token_is(text, at, "restrict") || token_is(text, at, "__restrict") ||
+                            token_is(text, at, "__restrict__");
   return pointer;
 }
 
@@ -164,9 +172,29 @@ static bool provides_symbol(Lowering *lowering, CXCursor cursor) {
 static void note_definition(Lowering *lowering, FunctionEntry *entry, CXCursor cursor) {
   entry->function.is_defined = true;
   if (!clang_Cursor_isFunctionInlined(cursor) && entry->function.is_external &&
-      !has_attribute(lowering, cursor, "weak"))
+      !entry->function.is_weak)
     LIST_ADD(lowering->arena, lowering->unit->external_definitions, entry->function.name);
   if (has_attribute(lowering, cursor, "gnu_inline")) entry->provides_symbol = false;
+}
+
+/* A system header's label leads to a version of the same function. */
+static void note_symbol(Lowering *lowering, Function *function, CXCursor cursor) {
+  if (!clang_Cursor_hasAttrs(cursor)) return;
+  function->is_weak |= has_attribute(lowering, cursor, "weak");
+  CursorList children = children_of(lowering, cursor);
+  FOR_EACH(child, children) {
+    size_t at = offset_of(child);
+    if (!clang_isAttribute(child.kind) ||
+        is_in_system_header(lowering->marked.source, location_at(lowering, at).offset))
+      continue;
+    if (child.kind == CXCursor_AsmLabelAttr) function->label = spelling_of(lowering, child);
+    if (is_attribute(lowering, child, "alias") || is_attribute(lowering, child, "weakref") ||
+        is_attribute(lowering, child, "ifunc")) {
+      const char *name = lowering->text + at + strcspn(lowering->text + at, "\";");
+      if (*name++ == '"')
+        function->label = arena_string(lowering->arena, name, strcspn(name, "\""));
+    }
+  }
 }
 
 FunctionEntry *note_function(Lowering *lowering, CXCursor cursor) {
@@ -181,6 +209,7 @@ FunctionEntry *note_function(Lowering *lowering, CXCursor cursor) {
   }
   size_t offset = offset_of(cursor);
   map_put(lowering->arena, &lowering->function_by_offset, lowering->text + offset, entry);
+  note_symbol(lowering, &entry->function, cursor);
   if (entry->has_signature) return entry;
   if (is_first || is_definition) {
     entry->function.location = location_at(lowering, offset);

@@ -73,6 +73,8 @@ void record_cursor(Lowering *lowering, CXCursor cursor, const void *lowered);
 /* parse_errors.c */
 
 void collect_parse_errors(Lowering *lowering, CXTranslationUnit parsed);
+/* Puts an empty statement after each label at which the parser met a declaration. False if none. */
+bool end_labels(Lowering *lowering);
 /* The position in lowering->errors of the first one at or after an original offset. */
 int first_error_from(const Lowering *lowering, size_t original);
 bool has_parse_errors(const Lowering *lowering, Span span);

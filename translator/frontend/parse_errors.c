@@ -11,6 +11,7 @@ static int by_offset(const void *a, const void *b) {
 
 void collect_parse_errors(Lowering *lowering, CXTranslationUnit parsed) {
   CXDiagnosticSet all = clang_getDiagnosticSetFromTU(parsed);
+  lowering->errors.count = 0;
   for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
     CXDiagnostic found = clang_getDiagnosticInSet(all, i);
     if (clang_getDiagnosticSeverity(found) < CXDiagnostic_Error) continue;
@@ -24,6 +25,24 @@ void collect_parse_errors(Lowering *lowering, CXTranslationUnit parsed) {
 
 int first_error_from(const Lowering *lowering, size_t original) {
   return LIST_COUNT_BELOW(lowering->errors, location.offset, original);
+}
+
+bool end_labels(Lowering *lowering) {
+  char *text = lowering->marked.text.text;
+  bool is_changed = false;
+  for (size_t at = skip_blanks(text, 0), next; lowering->errors.count && text[at]; at = next) {
+    next = next_token(text, at);
+    if (text[at] != ':' || text[at + 1] != ' ' || !starts_word(text[next])) continue;
+    size_t original = original_offset(&lowering->marked, next);
+    int first = first_error_from(lowering, original);
+    if (first == first_error_from(lowering, original + 1)) continue;
+    const char *message = lowering->errors.items[first].message;
+    if (!starts_with(message, "expected expression") && !starts_with(message, "unexpected type"))
+      continue;
+    text[at + 1] = ';';
+    is_changed = true;
+  }
+  return is_changed;
 }
 
 bool has_parse_errors(const Lowering *lowering, Span span) {
@@ -95,6 +114,19 @@ static const ParseError *own_error(const Lowering *lowering, CXCursor declaratio
               .items[first_error_from(lowering, original_offset(&lowering->marked, span.begin))];
 }
 
+/* libclang ignores GCC's pragma, and would lay the record out in the usual byte order. */
+static const ParseError *byte_order_error(const Lowering *lowering, CXCursor declaration) {
+  const Source *source = lowering->marked.source;
+  if (declaration.kind != CXCursor_StructDecl && declaration.kind != CXCursor_UnionDecl)
+    return NULL;
+  size_t end = original_offset(&lowering->marked, span_of(declaration).end - 1);
+  int started = LIST_COUNT_BELOW(source->big_endian_spans, begin, end);
+  if (!started || source->big_endian_spans.items[started - 1].end < end) return NULL;
+  return NEW(lowering->arena, ParseError,
+             locate(source, source->big_endian_spans.items[started - 1].begin),
+             "big-endian storage order is not supported");
+}
+
 /* The host computes a variable's first value, unless it is const. */
 static const ParseError *find_cause(Lowering *lowering, CXCursor declaration) {
   bool is_const =
@@ -102,6 +134,7 @@ static const ParseError *find_cause(Lowering *lowering, CXCursor declaration) {
   CXCursor skipped =
       is_const ? clang_getNullCursor() : clang_Cursor_getVarDeclInitializer(declaration);
   const ParseError *cause = own_error(lowering, declaration);
+  if (!cause) cause = byte_order_error(lowering, declaration);
   if (!cause) cause = trace_references(lowering, declaration, skipped).cause;
   if (!cause &&
       (declaration.kind == CXCursor_FieldDecl || declaration.kind == CXCursor_EnumConstantDecl))
@@ -122,7 +155,8 @@ static const ParseError *cause_behind(Lowering *lowering, CXCursor declaration) 
 }
 
 void report_device_errors(Lowering *lowering, CXCursor code, Span original) {
-  if (!report_parse_errors(lowering, original) || !lowering->errors.count) return;
+  if (!report_parse_errors(lowering, original)) return;
+  if (!lowering->errors.count && !lowering->marked.source->big_endian_spans.count) return;
   Trace trace = trace_references(lowering, code, clang_getNullCursor());
   if (trace.cause)
     report_error(lowering->unit->diagnostics, location_at(lowering, offset_of(trace.reference)),

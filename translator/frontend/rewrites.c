@@ -113,33 +113,32 @@ static bool is_type_keyword(const char *text, size_t at) {
   return is_among(text, at, keywords);
 }
 
-static bool starts_declaration(const char *text, size_t at) {
-  static const char *const keywords[] = {"const", "volatile", "static", "register", NULL};
+static bool starts_type_name(const char *text, size_t at) {
+  static const char *const keywords[] = {"const", "volatile", "_Complex", "__int128", NULL};
   return is_type_keyword(text, at) || is_among(text, at, keywords);
 }
 
 /* The type in sizeof(double[n]) is hidden, but that in a cast is not: sizeof(*(double(*)[n])0). */
 static void reveal_array_type(Rewriter *rewriter, size_t opening) {
   const char *text = rewriter->text;
-  if (!starts_declaration(text, next_token(text, opening))) return;
+  if (!starts_type_name(text, next_token(text, opening))) return;
   size_t bracket = find_separator(text, opening + 1, "[(");
   if (text[bracket] != '[') return;
   size_t closing = find_separator(text, bracket, "");
+  if (text[next_token(text, closing)] == '{') return; /* A compound literal. */
   replace(rewriter, opening + 1, opening + 1, "*(");
   replace(rewriter, bracket, bracket, "(*)");
   replace(rewriter, closing, closing, ")0");
 }
 
-/* GCC lets a declaration or a closing brace follow a label. Before version 18, libclang does not.
- */
-static void end_label(Rewriter *rewriter, size_t colon, size_t next) {
+/* Before version 18, libclang wants a statement after a label. Where a declaration follows, only
+ * the parser can tell, so a blank is kept for end_labels to put one in. */
+static void follow_colon(Rewriter *rewriter, size_t colon, size_t next) {
   const char *text = rewriter->text;
-  size_t second = next_token(text, next);
-  bool names_type = starts_word(text[next]) && starts_word(text[second]) &&
-                    text[next_token(text, second)] == '=' && !token_is(text, next, "do") &&
-                    !token_is(text, next, "return") && text[next] != '_';
-  if (text[next] == '}' || names_type || starts_declaration(text, next))
+  if (text[next] == '}')
     replace(rewriter, colon + 1, colon + 1, ";");
+  else if (text[colon + 1] != ' ' && text[colon + 1] != ':')
+    replace(rewriter, colon + 1, colon + 1, " ");
 }
 
 static int by_position(const void *a, const void *b) {
@@ -150,15 +149,10 @@ static int by_position(const void *a, const void *b) {
 
 static RewriteList rewrite_range(Rewriter rewriter) {
   const char *text = rewriter.text;
-  size_t enum_base = 0; /* The colon in `enum e : int` ends no label. */
   for (size_t at = skip_blanks(text, rewriter.range.begin), next; at < rewriter.range.end;
        at = next) {
     next = next_token(text, at);
-    if (token_is(text, at, "enum"))
-      enum_base = starts_word(text[next]) ? next_token(text, next) : next;
-    if (text[at] == ':' && at != enum_base && at && text[at - 1] != ':' &&
-        next < rewriter.range.end)
-      end_label(&rewriter, at, next);
+    if (text[at] == ':' && next < rewriter.range.end) follow_colon(&rewriter, at, next);
     if (text[next] != '(') continue;
     if (token_is(text, at, "__builtin_tgmath")) select_math_function(&rewriter, at, next);
     if (rewriter.is_evaluated && token_is(text, at, "_Generic")) reveal_choice(&rewriter, next);

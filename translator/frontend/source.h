@@ -18,6 +18,7 @@ typedef struct {
   char *code;
   LIST(SourceLine) lines;
   SpanList directives;
+  SpanList big_endian_spans; /* Under `#pragma scalar_storage_order big-endian`. */
 } Source;
 
 Source scan_source(Unit *unit);

@@ -165,10 +165,11 @@ static const char *device_name_of(Arena *arena, Match match) {
 }
 
 bool find_library_function(Arena *arena, const Function *function, LibraryFunction *found) {
-  if (function->body && !function->is_from_system_header) return false;
-  Match match = match_name(arena, function->name);
+  if (function->is_defined && !function->is_from_system_header) return false;
+  Match match = match_name(arena, function->label ? function->label : function->name);
   if (!match.entry) return false;
-  bool is_declared_by_user = !function->is_from_system_header && function->name[0] != '_';
+  bool is_declared_by_user =
+      function->label || (!function->is_from_system_header && function->name[0] != '_');
   if (is_declared_by_user && !declares_library_function(arena, function, match)) return false;
   *found = (LibraryFunction){device_name_of(arena, match), effect_of(match.entry), OP_NONE};
   if (!strcmp(match.stem, "fmax")) found->reduction = OP_MAX;

@@ -24,11 +24,12 @@ typedef struct {
   size_t preprocessed_length;
   StringList language_flags; /* Those that change what C means: -std=, -funsigned-char. */
   FILE *diagnostics;
-  const char *dump;       /* The pass after which to print the IR, or null. */
-  bool edits_user_text;   /* --translate. Otherwise the host text is preprocessed C. */
-  bool writes_line_marks; /* #line in device code, for debuggers and profilers. */
-  bool explains;          /* Print the remarks. */
-  bool wants_report;      /* Gather them all for the JSON report. */
+  const char *dump;          /* The pass after which to print the IR, or null. */
+  bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */
+  bool lacks_openacc_header; /* The driver has included it for the user. */
+  bool writes_line_marks;    /* #line in device code, for debuggers and profilers. */
+  bool explains;             /* Print the remarks. */
+  bool wants_report;         /* Gather them all for the JSON report. */
   bool hides_warnings;
   bool assumes_no_aliasing; /* -Msafeptr */
   bool has_managed_heap;    /* -gpu=managed */

@@ -77,6 +77,7 @@ struct Stmt {
 
 struct Function {
   const char *name;
+  const char *label; /* The symbol that the user's `asm` label or alias gives it, or null. */
   Location location;
   Type *result;
   VariableList parameters; /* Of a declaration too, with made-up names where it has none. */
@@ -84,7 +85,7 @@ struct Function {
   Stmt *body;
   bool is_defined;  /* In this file, whether or not it was lowered. */
   bool is_external; /* Other files can name it: neither static nor an inline definition. */
-  bool is_variadic, is_from_system_header, is_builtin;
+  bool is_variadic, is_from_system_header, is_builtin, is_weak;
   Directive *routine; /* Null without a routine directive. */
   Function *bound;    /* What device code calls in its place: bind(). */
 };

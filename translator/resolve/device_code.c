@@ -39,6 +39,10 @@ static void refuse_call(Reachability *reach, const Expr *call, const Function *c
                  "'%s' needs a file, and device code has none; it can only call printf, puts and "
                  "putchar",
                  callee->name);
+  else if (callee->label)
+    report_error(diagnostics, call->location,
+                 "'%s' stands for the symbol '%s', which device code cannot call by that name",
+                 callee->name, callee->label);
   else if (callee->is_from_system_header || callee->is_builtin)
     report_error(diagnostics, call->location, "'%s' is not available in device code", callee->name);
   else
@@ -85,6 +89,10 @@ static void follow_call(Reachability *reach, const Expr *call) {
     return;
   }
   if (!check_arguments(reach, call, callee) || !is_new(reach, callee)) return;
+  if (callee->body && callee->is_weak && !callee->is_from_system_header)
+    report_error(reach->unit->diagnostics, call->location,
+                 "'%s' is weak, so the host may get another definition than device code",
+                 callee->name);
   if (callee->body) {
     LIST_ADD(arena, reach->program->routines, callee);
   } else {

@@ -53,7 +53,38 @@ static void loop_limits_and_atomic_chains(double limit) {
   CHECK(rising == 7 && falling == 7 && chain == 100 + 42 + 14);
 }
 
+typedef unsigned word;
+
+static void colons(long wide) {
+  word out[4];
+#pragma acc parallel loop copyout(out)
+  for (int i = 0; i < 4; i++) {
+    switch (i) {
+    case 0:
+      word *slot = &out[i];
+      *slot = i ? 5 : sizeof wide == sizeof(long);
+      break;
+    case 1:typedef word pair[2];
+      out[i] = sizeof(int[]){1, 2, 3};
+      break;
+    case 2:
+      pair both = {3, 4};
+      if (!wide)
+      never:
+        both[0] = 0;
+      out[i] = both[0] + both[1];
+      break;
+    default:
+      word (last) = 9;
+      out[i] = last;
+    done:
+    }
+  }
+  CHECK(out[0] == 1 && out[1] == 12 && out[2] == 7 && out[3] == 9);
+}
+
 int main(void) {
+  colons(1);
   variable_lengths(3, 5);
   type_generic_math(2);
   loop_limits_and_atomic_chains(2.5);

@@ -95,6 +95,7 @@ static bool write_from_source(const Host *host, Writer *out, const char *ending)
   if (host->is_multicore && !host->options->has_host_openmp) write_line(out, "#undef _OPENMP");
   write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
   write_line(out, "#include <acc2gpu_runtime.h>");
+  if (host->options->lacks_openacc_header) write_line(out, "#include <openacc.h>");
   write_text(out, "%s", weak_pragmas(host));
   write_bytes(out, edited.text, edited.length);
   return true;

@@ -1,0 +1,125 @@
+"""However a directive or a declaration is spelt, it takes effect or is reported at its line."""
+
+from scratch import ScratchCase
+
+# Exits 0 only if the line in the middle takes effect.
+UPDATE = """int main(void) {
+  int a[1] = {0};
+#pragma acc data copyin(a)
+  {
+#pragma acc serial
+    a[0] = 7;
+%s
+  }
+  return a[0] != 7;
+}
+"""
+
+NO_HEADER = """int main(void) {
+  double *scratch = acc_malloc(8 * sizeof(double)), sum = 0;
+#pragma acc parallel loop deviceptr(scratch) reduction(+:sum)
+  for (int i = 0; i < 8; i++) sum += scratch[i] = i;
+  return sum != 28 || !is_mapped_back();
+}
+"""
+
+NO_HEADER_OR_DIRECTIVE = """int is_mapped_back(void) {
+  int a[4];
+  return acc_hostptr(acc_copyin(a, 16)) == (void *)a;
+}
+"""
+
+DIGRAPHS = """%:include <string.h>
+int main(void) <%
+  int a<:4:>, n = 4;
+%:pragma acc data copyout(a<:0:n:>)
+  <%
+%:pragma acc parallel loop
+    for (int i = 0; i < n; i++) <% int t<:n:>; t<:i:> = i; a<:i:> = t<:i:> + sizeof(char<:n:>); %>
+  %>
+  return a<:3:> != 7 || strcmp("<:", "<" ":");
+%>
+"""
+
+CALL = """%s
+int main(void) {
+  double x = 0;
+#pragma acc serial copy(x)
+  x = %s;
+  return x != 2;
+}
+"""
+
+
+class SpellingTest(ScratchCase):
+    backend = "emu"
+
+    def assert_refused(self, name, text, message):
+        self.write(name, text)
+        self.assertRegex(self.call(f"acc2gpu -fsyntax-only {name}", 1).stderr, message)
+
+    def test_invisible_characters_never_hide_a_directive(self):
+        for blank in "\u00a0\u2003\u3000\u200b\ufeff\u00ad\x1b":
+            for line in ("acc%supdate", "acc%s update", " %sacc update", "a%scc update"):
+                text = UPDATE % f"#pragma {line % blank} self(a)"
+                self.assert_refused("a.c", text, r"a\.c:7:\d+: error: ")
+        alone = "int f(int);\n#pragma\u00a0acc routine(f) seq\n"
+        self.assert_refused("a.c", alone, r"a\.c:2:\d+: error: a no-break space")
+        self.assert_refused("a.cpp", alone, "only C is translated")
+
+    def test_a_directive_in_capitals_gets_a_warning(self):
+        self.write("a.c", "int f(int);\n#pragma ACC routine(f) seq\n")
+        self.assertIn("in lower case", self.call("acc2gpu -fsyntax-only a.c").stderr)
+
+    def test_a_preprocessed_source_may_spell_directives_freely(self):
+        hidden = "\n/*\n#pragma acc nonsense\n*/"
+        text = UPDATE % ("/* */\f%: /**/ pragma\tacc update self(a) // done" + hidden)
+        self.write("a.i", "\ufeff" + text.replace("#pragma", "#  pragma"))
+        self.call("acc2gpu a.i")
+        self.call("./a.out")
+        for line in ('_Pragma("acc update self(a)")', "#pragma \\\n acc update self(a)"):
+            self.assert_refused("a.i", UPDATE % line, r"a\.i:7:\d+: error: ")
+
+    def test_digraphs(self):
+        self.write("a.c", DIGRAPHS)
+        self.call("acc2gpu a.c")
+        self.call("./a.out")
+        self.call("acc2gpu --backend=multicore --translate a.c")
+        self.call("acc2gpu --backend=multicore -fopenmp a.host.c")
+        self.call("./a.out")
+
+    def test_routines_are_declared_for_a_source_that_forgets_the_header(self):
+        self.write("b.c", NO_HEADER_OR_DIRECTIVE)
+        self.write("a.c", "int is_mapped_back(void);\n" + NO_HEADER)
+        self.call("acc2gpu a.c b.c")
+        self.call("./a.out")
+        self.call("acc2gpu --translate a.c b.c")
+        for name in ("a.host.c", "b.host.c"):
+            self.assertIn("#include <openacc.h>", self.read(name))
+        self.assert_refused("b.i", NO_HEADER_OR_DIRECTIVE, "calls acc_hostptr without declaring")
+
+    def test_a_function_is_known_by_its_symbol(self):
+        self.write("a.c", CALL % ('double fabs(double), root(double) __asm__("sqrt");', "root(4)"))
+        self.call("acc2gpu a.c -lm")
+        self.call("./a.out")
+        for declaration in (
+            'double cbrt(double) __asm__("mine");',
+            'double mine(double x) { return 2; } double cbrt(double) __attribute__((alias("mine")));',
+            "__attribute__((weak)) double cbrt(double x) { return x; }",
+        ):
+            self.assert_refused(
+                "a.c", CALL % (declaration, "cbrt(1)"), r"a\.c:5:\d+: error: 'cbrt'"
+            )
+
+    def test_a_record_in_another_byte_order_is_refused(self):
+        order = '_Pragma("scalar_storage_order %s") '
+        big = order % "big-endian" + "struct big { int n; } b[1], *p; " + order % "default"
+        native = big + "struct native { int n; } v = {2};"
+        attribute = (
+            'struct __attribute__((__scalar_storage_order__("big-endian"))) { int n; } b[1];'
+        )
+        for declarations, use in ((big, "b[0].n"), (big, "p->n"), (attribute, "b->n")):
+            self.assert_refused("a.c", CALL % (declarations, use), r"a\.c:5:\d+: error: ")
+        self.write("a.c", CALL % (native, "v.n"))
+        self.call("acc2gpu a.c")
+        self.call("./a.out")
