@@ -24,12 +24,14 @@ static bool free_on(Device *device, void *memory) {
   unlock_device(device);
   if (!owned) return false;
   Queue *sync = open_queue(device, acc_async_sync);
-  for (Queue *queue = NULL; (queue = next_queue(device, queue));) {
-    if (queue == sync || !(is_busy(queue) || queue->exposed)) continue;
-    block->users++;
-    release_later(queue, &device->memory, block);
-  }
-  release_later(sync, &device->memory, block);
+  const Mapping *mapping = find_by_device(device, (uintptr_t)memory);
+  if (!mapping)
+    mapping = OWNER(tree_ceiling(&device->table.by_device, (uintptr_t)memory), Mapping, by_device);
+  if (mapping && mapping->by_device.key < (uintptr_t)memory + block->bytes)
+    fail("the memory at %p still holds the %zu bytes that acc_map_data mapped at %p; call "
+         "acc_unmap_data first",
+         memory, range_size(mapping->host), (void *)mapping->host.low);
+  release_after_users(sync, block, 0);
   close_queue(sync);
   restore_selection();
   return true;

@@ -114,7 +114,8 @@ static void transfer_patched(Queue *queue, const Mapping *mapping, Transfer row)
   } else {
     transfer(queue, &row);
     patch_pointers(mapping, range, image, TO_HOST);
-    if (memcmp(host, image, row.host.width) != 0) memcpy(host, image, row.host.width);
+    Rows rows = {.first = host, .width = row.host.width, .count = 1, .original = mapping->original};
+    finish_job(&(Job){.rows = rows, .packed = image, .direction = TO_HOST});
   }
   free(image);
 }

@@ -69,6 +69,7 @@ static void retire(Device *device, Pending *pending) {
   unlink_pending(&device->backlog, pending);
   if (pending->block && !is_empty(pending->destination)) deliver(pending);
   if (pending->block) pool_give(pending->pool, pending->block);
+  if (pending->rows.original.block) pool_give(&device->pinned, pending->rows.original.block);
   if (pending->event) give_event(device, false, pending->event);
   free(pending->rows.scattered);
 }
@@ -166,6 +167,16 @@ void release_later(Queue *queue, Pool *pool, Block *block) {
   append((Pending){.queue = queue, .pool = pool, .block = block});
 }
 
+void release_after_users(Queue *queue, Block *block, uint64_t born) {
+  Pool *pool = &queue->device->memory;
+  for (Queue *other = NULL; (other = next_queue(queue->device, other));) {
+    if (other == queue || !may_use_data_of(other, born)) continue;
+    block->users++;
+    release_later(other, pool, block);
+  }
+  release_later(queue, pool, block);
+}
+
 void deliver_later(Queue *queue, Block *staging, const Rows *rows, bool bypass_cache) {
   Pending entry = {.queue = queue,
                    .pool = &queue->device->pinned,
@@ -173,6 +184,7 @@ void deliver_later(Queue *queue, Block *staging, const Rows *rows, bool bypass_c
                    .destination = rows_hull(rows),
                    .rows = *rows,
                    .bypass_cache = bypass_cache};
+  if (rows->original.block) rows->original.block->users++;
   if (rows->scattered) {
     entry.rows.scattered = reallocate(NULL, rows->count, sizeof(char *));
     memcpy(entry.rows.scattered, rows->scattered, rows->count * sizeof(char *));

@@ -16,6 +16,9 @@ Block *take_staging(Device *device, size_t bytes);
 /* Gives up one use of a block after the work now on the queue. */
 void release_later(Queue *queue, Pool *pool, Block *block);
 
+/* The same after the work of every queue that may use data of the data directive `born`. */
+void release_after_users(Queue *queue, Block *block, uint64_t born);
+
 /* After the work now on the queue, `staging` holds the packed values of `rows`. With no staging
  * block, that work writes them itself. */
 void deliver_later(Queue *queue, Block *staging, const Rows *rows, bool bypass_cache);

@@ -55,8 +55,31 @@ static void relax(void) {}
 static void copy_past_cache(char *to, const char *from, size_t bytes) { memcpy(to, from, bytes); }
 #endif
 
+static inline void copy_changed(char *host, const char *now, const char *before, size_t bytes,
+                                size_t unit) {
+  for (size_t at = 0; at < bytes; at += unit)
+    if (memcmp(now + at, before + at, unit) != 0) memcpy(host + at, now + at, unit);
+}
+
+/* Each unit is a constant, so that its loop makes no calls. */
+static void merge_run(const Original *original, char *host, const char *now, size_t bytes) {
+  const char *before = (const char *)((uintptr_t)host + original->offset);
+  size_t unit = ((uintptr_t)host | bytes) % original->unit ? 1 : original->unit;
+  if (!memcmp(now, before, bytes)) return;
+  if (unit == sizeof(double))
+    copy_changed(host, now, before, bytes, sizeof(double));
+  else if (unit == sizeof(float))
+    copy_changed(host, now, before, bytes, sizeof(float));
+  else
+    copy_changed(host, now, before, bytes, 1);
+}
+
 static void copy_run(const Job *job, char *host, char *packed, size_t bytes) {
   bool to_host = job->direction == TO_HOST;
+  if (to_host && job->rows.original.block) {
+    merge_run(&job->rows.original, host, packed, bytes);
+    return;
+  }
   if (to_host && !memcmp(host, packed, bytes)) return;
   char *to = to_host ? host : packed, *from = to_host ? packed : host;
   if (job->bypass_cache && bytes >= PIECE / 32)

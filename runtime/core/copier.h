@@ -8,11 +8,19 @@
 
 typedef enum Direction { TO_DEVICE, TO_HOST } Direction;
 
+/* The values that some host bytes had when they went to the device. */
+typedef struct Original {
+  struct Block *block; /* Pinned. */
+  uintptr_t offset;    /* Added to a host address, it gives that of the kept value. */
+  size_t unit;         /* The size of the values that change as one: 1, 4 or 8. */
+} Original;
+
 /* `count` runs of `width` host bytes, which lie `pitch` apart or wherever `scattered` says. */
 typedef struct Rows {
   char *first;
   size_t width, count, pitch;
   char **scattered;
+  Original original; /* With a block, a download writes only the values that differ from these. */
 } Rows;
 
 static inline char *row_at(const Rows *rows, size_t index) {

@@ -4,6 +4,7 @@
 #include "core/data.h"
 
 #include "core/hash.h"
+#include "core/layout.h"
 #include "core/level.h"
 #include <stdlib.h>
 
@@ -111,6 +112,10 @@ static bool is_newborn(const Mapping *mapping) {
   return mapping->born == mapping->device->table.directive;
 }
 
+static bool awaits_copyin(const Mapping *mapping) {
+  return is_newborn(mapping) && !mapping->original.block;
+}
+
 /* Grows the clause's span over the directive's other absent data that overlaps it. */
 static Range merged_span(const Device *device, const Clauses *clauses, const acc2gpu_data **widest,
                          unsigned *actions) {
@@ -129,11 +134,26 @@ static Range merged_span(const Device *device, const Clauses *clauses, const acc
   return span;
 }
 
+/* Nobody asked for an implicit copy, so it must not undo what the host, or another region, does to
+ * the rest of its bytes in the meantime. */
+static void upload_original(Queue *queue, Mapping *mapping) {
+  size_t bytes = range_size(mapping->host);
+  const char *layout = mapping->layout;
+  Block *kept = take_staging(queue->device, bytes);
+  mapping->original = (Original){kept, (uintptr_t)kept->data - mapping->host.low,
+                                 layout && !layout[1] ? scalar_size(*layout) : 1};
+  Transfer whole = plain_transfer(TO_DEVICE, (void *)mapping->host.low,
+                                  device_address(mapping, mapping->host.low), bytes, mapping->name);
+  whole.host.original = mapping->original;
+  transfer(queue, &whole);
+}
+
 /* Element 0 gets an aligned address, as far as the host's own alignment allows. */
 static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu_data *data) {
   Range own = span_of(data);
   if (is_empty(own) || is_device_accessible(own.low)) return NULL;
   unsigned actions = 0;
+  bool is_implicit = data->action & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
   Range span = merged_span(queue->device, clauses, &data, &actions);
   uintptr_t base = (uintptr_t)data->base;
   size_t skew = span.low - base + base % sizeof(double);
@@ -141,6 +161,9 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   if (actions & ACC2GPU_ZERO) issue(queue, backend.zero(block->data, block->bytes, queue->stream));
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
+  if (is_implicit && !has_rows(data) && !(actions & ACC2GPU_ZERO) &&
+      (actions & MAY_EXCEED || (actions & ACC2GPU_COPYOUT && !is_sync(queue))))
+    upload_original(queue, mapping);
   return mapping;
 }
 
@@ -202,7 +225,7 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   if (mapping && first->next && !(data->action & ACC2GPU_NO_CREATE))
     mapping->rows_checked = fingerprint(queue->device, first);
   if (data->action & ACC2GPU_COPYIN && (first->next || !has_rows(data)))
-    move_level(queue, last_level(first), TO_DEVICE, is_newborn);
+    move_level(queue, last_level(first), TO_DEVICE, awaits_copyin);
   hold(data, first);
 }
 
@@ -275,8 +298,13 @@ static Mapping *release_clauses(Queue *queue, const Clauses *clauses) {
 
 /* Programs often end a data region without a wait, and freeing memory in CUDA would wait too. */
 static void await_users(const Mapping *dying) {
-  for (; dying; dying = dying->next_dying)
+  for (; dying; dying = dying->next_dying) {
     if (is_outstanding(dying->last_use)) drain_queue(dying->last_use.queue);
+    for (Queue *queue = NULL;
+         dying->has_several_users && (queue = next_queue(dying->device, queue));)
+      if (!is_sync(queue) && is_busy(queue) && queue->last_directive >= dying->born)
+        drain_queue(queue);
+  }
 }
 
 void exit_clauses(Queue *queue, const Clauses *clauses) {

@@ -11,6 +11,10 @@ typedef enum Lifetime {
   LIFETIME_COMPUTE  /* A compute construct, during which the program changes nothing. */
 } Lifetime;
 
+/* An action of the runtime's own clauses: the bytes may include some that the region leaves alone,
+ * and that are other data's. */
+enum { MAY_EXCEED = 1 << 30 };
+
 /* The clauses of one directive. */
 typedef struct Clauses {
   acc2gpu_data *data;

@@ -15,6 +15,12 @@ typedef struct Queue Queue;
 typedef struct Pending Pending;
 typedef struct Observer Observer;
 
+/* A point in a queue's work. */
+typedef struct Use {
+  Queue *queue;
+  uint64_t ticket;
+} Use;
+
 typedef struct Table {
   Tree by_host, by_device;
   Tree by_base;       /* Only the mappings that start elsewhere than at their base. */
@@ -53,6 +59,8 @@ typedef struct Device {
   Queue *sync;            /* Null until the device is first used. */
   bool is_up;             /* Used, and not shut down since. */
   uint64_t issued_before; /* The synchronous queue's count when the directive in progress began. */
+  uint64_t last_async_directive; /* The greatest `last_directive` of an async queue. */
+  Use fence;                     /* Later work of every queue comes after this. */
   Site last_region;
   Tree batched_launchers; /* Those that have run in a batch, by address. */
   Backlog backlog;

@@ -76,12 +76,15 @@ Queue *open_queue(Device *device, int async) {
   Queue *sync = device->sync, *queue = async == acc_async_sync ? sync : queue_for(device, async);
   /* Another thread's data is in the table before it has arrived. */
   if (queue != sync && sync->last_upload > sync->completed) join_queue(queue, sync);
+  pass_fence(queue);
   device->issued_before = sync->issued;
   return queue;
 }
 
 void close_queue(Queue *queue) {
   Device *device = queue->device;
+  queue->last_directive = device->table.directive;
+  if (!is_sync(queue)) device->last_async_directive = queue->last_directive;
   if (is_sync(queue) ? queue->issued != device->issued_before : settings.synchronous)
     is_busy(queue) ? wait_for(queue, IMPLICIT) : retire_completed(queue);
   unlock_device(device);

@@ -107,7 +107,8 @@ static void add_to_batch(Batch *batch, const Transfer *part, bool same_block) {
 static Transfer strip_transfer(const Level *level, size_t index, Strip strip, Direction direction) {
   uintptr_t host = level->bases[index] + strip.offset;
   return (Transfer){.direction = direction,
-                    .host = {(char *)host, strip.width, strip.rows, strip.pitch, NULL},
+                    .host = {(char *)host, strip.width, strip.rows, strip.pitch, NULL,
+                             level->mappings[index]->original},
                     .device = device_address(level->mappings[index], host),
                     .device_pitch = strip.pitch,
                     .name = level->data->name};
@@ -134,7 +135,8 @@ static void move_parts(Batch *batch, const Level *level, const Strips *strips, D
     }
     for (size_t s = 0; s < strips->count; s++) {
       Transfer part = strip_transfer(level, i, strips->items[s], direction);
-      if (strips->count > 1 || part.host.count > 1 || mapping->attachments.root) {
+      if (strips->count > 1 || part.host.count > 1 || mapping->attachments.root ||
+          mapping->original.block) {
         transfer_mapped(batch->queue, mapping, &part);
       } else {
         add_to_batch(batch, &part, block && block == mapping->block);

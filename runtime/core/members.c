@@ -47,8 +47,8 @@ static void enter_gap(Queue *queue, const acc2gpu_argument *argument, Members *m
   gaps->data = reallocate(gaps->data, gaps->count + 1, sizeof *gaps->data);
   acc2gpu_data *data = &gaps->data[gaps->count++];
   *data = (acc2gpu_data){
-      .action =
-          ACC2GPU_IMPLICIT | (argument->use & ACC2GPU_WRITTEN ? ACC2GPU_COPY : ACC2GPU_COPYIN),
+      .action = ACC2GPU_IMPLICIT |
+                (argument->use & ACC2GPU_WRITTEN ? ACC2GPU_COPY | MAY_EXCEED : ACC2GPU_COPYIN),
       .name = argument->name,
       .base = (void *)elements.low,
       .section = {(long)(gap.low - elements.low), (long)range_size(gap), .element_size = 1},

@@ -2,14 +2,10 @@
 #include "core/module.h"
 
 #include "core/data.h"
-#include "core/section.h"
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
-
-/* Programs count on a small `declare create` variable having its initializer's value. */
-enum { LARGEST_INITIALIZED = 1 << 20 };
 
 typedef struct Module {
   acc2gpu_module copy;
@@ -27,9 +23,9 @@ static void *duplicate(const void *items, size_t count, size_t size) {
 static void keep_clause(acc2gpu_data *data) {
   for (acc2gpu_section *at = &data->section; at->inner; at = (acc2gpu_section *)at->inner)
     at->inner = duplicate(at->inner, 1, sizeof *at);
-  size_t bytes = range_size(level_span(&data->section, 0));
+  /* Programs count on a `declare create` variable having its initializer's value. */
   if (data->action & ACC2GPU_CREATE && !(data->action & ACC2GPU_ZERO))
-    data->action |= bytes <= LARGEST_INITIALIZED ? ACC2GPU_COPYIN : ACC2GPU_ZERO;
+    data->action |= ACC2GPU_COPYIN;
 }
 
 static acc2gpu_directive *keep_declares(const acc2gpu_module *module) {

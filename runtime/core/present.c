@@ -72,21 +72,16 @@ Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, R
 }
 
 /* Rows that go together need one entry in the backlog, not one each. A program that deletes data
- * without waiting for the queue that uses it must not corrupt other data. */
+ * without waiting for the queues that use it must not corrupt other data. */
 static void release_memory(Queue *queue, const Mapping *mapping) {
-  Pool *pool = &queue->device->memory;
-  Block *block = mapping->block;
-  Queue *last = mapping->last_use.queue;
-  const Mapping *next = mapping->next_dying;
-  if (next && next->block == block && next->last_use.queue == last) {
-    pool_give(pool, block);
-    return;
-  }
-  if (last && last != queue && is_busy(last)) {
-    block->users++;
-    release_later(last, pool, block);
-  }
-  release_later(queue, pool, block);
+  Device *device = queue->device;
+  if (mapping->original.block) release_later(queue, &device->pinned, mapping->original.block);
+  if (mapping->next_dying && mapping->next_dying->block == mapping->block)
+    pool_give(&device->memory, mapping->block);
+  else if (device->last_async_directive >= mapping->born)
+    release_after_users(queue, mapping->block, mapping->born);
+  else
+    release_later(queue, &device->memory, mapping->block);
 }
 
 void remove_mapping(Queue *queue, Mapping *mapping) {

@@ -3,18 +3,8 @@
 #ifndef CORE_PRESENT_H
 #define CORE_PRESENT_H
 
-#include "core/queue.h"
+#include "core/backlog.h"
 #include "core/range.h"
-
-/* A point in an async queue's work. */
-typedef struct Use {
-  Queue *queue;
-  uint64_t ticket;
-} Use;
-
-static inline bool is_outstanding(Use use) {
-  return use.queue && use.queue->completed < use.ticket;
-}
 
 typedef struct Mapping {
   Node by_host;
@@ -24,6 +14,8 @@ typedef struct Mapping {
   Device *device;
   size_t structured, dynamic;
   Use creation, last_use; /* By async directives. */
+  bool has_several_users; /* A queue used it while another still did. */
+  Original original;      /* If it has a block, only what kernels changed is copied back. */
   Tree attachments;
 
   Node by_device, by_base;
@@ -51,6 +43,8 @@ static inline char *device_address(const Mapping *mapping, uintptr_t host) {
 /* Synchronous work waits for data that is still being created. A correct program has waited. */
 static inline void note_use(Mapping *mapping, Queue *queue) {
   if (!is_sync(queue)) {
+    if (mapping->last_use.queue != queue && is_outstanding(mapping->last_use))
+      mapping->has_several_users = true;
     mapping->last_use = (Use){queue, ++queue->issued};
   } else if (is_outstanding(mapping->creation)) {
     drain_queue(mapping->creation.queue);
@@ -84,7 +78,7 @@ bool is_device_accessible(uintptr_t address);
 Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, Range host,
                      const char *device_start, Block *block);
 
-/* Its memory is reused only after the work now on `queue`. */
+/* Its memory is reused only after the work now on `queue`, and on any other that may use it. */
 void remove_mapping(Queue *queue, Mapping *mapping);
 
 _Noreturn void fail_partly_present(const acc2gpu_data *data, Range span, const Mapping *other);

@@ -130,3 +130,17 @@ void join_queue(Queue *queue, Queue *other) {
   issue(queue, backend.await_event(queue->stream, event));
   give_event(queue->device, false, event);
 }
+
+void begin_alone(Queue *queue) {
+  for (Queue *other = NULL; (other = next_queue(queue->device, other));) join_queue(queue, other);
+}
+
+void end_alone(Queue *queue) { queue->device->fence = (Use){queue, queue->issued}; }
+
+void pass_fence(Queue *queue) {
+  Use fence = queue->device->fence, passed = queue->fence_passed;
+  if (!is_outstanding(fence) || (passed.queue == fence.queue && passed.ticket == fence.ticket))
+    return;
+  join_queue(queue, fence.queue);
+  queue->fence_passed = fence;
+}

@@ -22,6 +22,8 @@ struct Queue {
 
   uint64_t issued, completed; /* A piece of work's ticket is `issued` just after it was queued. */
   uint64_t last_upload, last_launch;
+  uint64_t last_directive; /* The table's `directive` when the last one on this queue ended. */
+  Use fence_passed;
   size_t in_backlog;
   uint64_t stalled_in_poll;
   Site last_region;
@@ -33,6 +35,16 @@ struct Queue {
 
 static inline bool is_sync(const Queue *queue) { return queue == queue->device->sync; }
 static inline bool is_busy(const Queue *queue) { return queue->completed < queue->issued; }
+
+static inline bool is_outstanding(Use use) {
+  return use.queue && use.queue->completed < use.ticket;
+}
+
+/* Whether it may still be using data that the data directive `born` made. Kernels also reach data
+ * that they do not name, through attached pointers and globals. */
+static inline bool may_use_data_of(const Queue *queue, uint64_t born) {
+  return queue->exposed || (is_busy(queue) && queue->last_directive >= born);
+}
 
 /* The calling thread's default queue. These two need no lock. */
 int default_async(void);
@@ -62,5 +74,12 @@ bool test_queue(Queue *queue);
 
 /* Makes later work on `queue` wait for the work now on `other`, without stopping the host. */
 void join_queue(Queue *queue, Queue *other);
+
+/* The work queued between these two overlaps no other queue's, again without stopping the host. */
+void begin_alone(Queue *queue);
+void end_alone(Queue *queue);
+
+/* Comes before a directive's work on the queue. */
+void pass_fence(Queue *queue);
 
 #endif

@@ -35,7 +35,10 @@ static bool next_slice(Slicer *slicer, Transfer *slice) {
   slice->device += row * slice->device_pitch + offset;
   if (rows->width > slicer->limit) {
     size_t width = smaller(rows->width - offset, slicer->limit);
-    slice->host = (Rows){.first = row_at(rows, row) + offset, .width = width, .count = 1};
+    slice->host = (Rows){.first = row_at(rows, row) + offset,
+                         .width = width,
+                         .count = 1,
+                         .original = rows->original};
   } else {
     slice->host.first = row_at(rows, row);
     slice->host.count = smaller(rows->count - row, slicer->limit / rows->width);
@@ -130,7 +133,7 @@ static void download_now(Queue *queue, Slicer *slicer) {
 
 /* On an async queue even a few bytes go direct if they can, since a kernel may yet write them. */
 static bool goes_direct(const Queue *queue, const Transfer *whole, Range host) {
-  if (whole->immediate || whole->host.scattered) return false;
+  if (whole->immediate || whole->host.scattered || whole->host.original.block) return false;
   if (is_sync(queue) && range_size(host) < WORTH_ASKING) return false;
   return backend.kind_of((void *)host.low) != MEMORY_PAGEABLE &&
          backend.kind_of((void *)(host.high - 1)) != MEMORY_PAGEABLE;
@@ -139,7 +142,13 @@ static bool goes_direct(const Queue *queue, const Transfer *whole, Range host) {
 static void upload(Queue *queue, const Transfer *whole, Range host) {
   Slicer slicer = slicer_of(whole);
   settle(queue->device, host);
-  if (goes_direct(queue, whole, host))
+  if (whole->host.original.block) {
+    char *kept = (char *)(host.low + whole->host.original.offset);
+    Job job = {.rows = whole->host, .packed = kept, .direction = TO_DEVICE};
+    start_job(&job);
+    finish_job(&job);
+    enqueue(queue, whole, kept, whole->host.pitch);
+  } else if (goes_direct(queue, whole, host))
     enqueue(queue, whole, whole->host.first, whole->host.pitch);
   else
     upload_staged(queue, &slicer);

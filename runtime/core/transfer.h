@@ -22,7 +22,9 @@ static inline Transfer plain_transfer(Direction direction, const volatile void *
 }
 
 /* An upload takes the values that earlier downloads leave in the host's memory. A download has
- * arrived when the queue has been waited for. */
+ * arrived when the queue has been waited for. An upload with an `original` is one run, and fills
+ * it.
+ */
 void transfer(Queue *queue, const Transfer *whole);
 
 /* Immediate transfers of the runtime's own. */

@@ -196,9 +196,10 @@ void verify_after_launch(Verification *verification, const Region *region) {
 
 /* Leaves equal bytes alone, so that constants may lie in read-only memory. */
 static void overwrite(const Piece *piece, const char *image) {
-  Job job = {.rows = {(char *)piece->host.low, range_size(piece->host), 1, 0, NULL},
-             .packed = (char *)image,
-             .direction = TO_HOST};
+  Job job = {
+      .rows = {.first = (char *)piece->host.low, .width = range_size(piece->host), .count = 1},
+      .packed = (char *)image,
+      .direction = TO_HOST};
   finish_job(&job);
 }
 
