@@ -8,6 +8,7 @@
 #include "frontend/frontend.h"
 #include "ir/dump.h"
 #include "resolve/dump.h"
+#include "resolve/private_copies.h"
 #include "resolve/sections.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   join_reduced_sections(unit);
   resolve_device_code(program);
   if (*errors) return;
+  check_copies_in_use(program);
   resolve_regions(program);
   if (dumps(unit, "resolve")) dump_regions(program, unit->options->diagnostics);
   if (*errors) return;

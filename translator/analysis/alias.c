@@ -6,6 +6,7 @@
 #include "analysis/syntax.h"
 #include "analysis/trace.h"
 #include "analysis/usage.h"
+#include "ir/walk.h"
 
 static bool holds_anything(const Type *type) {
   return type->kind == TYPE_VOID || type->kind == TYPE_OPAQUE ||
@@ -47,8 +48,80 @@ bool is_pointed_to(Analysis *analysis, const Stmt *at, const Variable *variable)
   return detail && (detail->own & EFFECT_COPIED);
 }
 
+static bool is_used_as_array(Analysis *analysis, const Stmt *code, const Variable *pointer);
+
+typedef struct {
+  Analysis *analysis;
+  const Variable *pointer;
+  int other_uses;
+} PointerUses;
+
+static bool is_pointer_itself(const PointerUses *uses, const Expr *expr) {
+  while (expr->kind == EXPR_CONVERT) expr = operand(expr, 0);
+  return is_variable(expr, uses->pointer);
+}
+
+static bool count_other_uses(void *context, Expr *expr) {
+  PointerUses *uses = context;
+  long long index = 0;
+  uses->other_uses += is_variable(expr, uses->pointer);
+  if (expr->kind == EXPR_DEREFERENCE ||
+      (expr->kind == EXPR_SUBSCRIPT && constant_integer(operand(expr, 1), &index) && !index))
+    uses->other_uses -= is_pointer_itself(uses, operand(expr, 0));
+  const Callee *callee = expr->kind == EXPR_CALL ? callee_of(uses->analysis, expr) : NULL;
+  if (!callee || !callee->summary || callee->summary->calls_unknown_code) return true;
+  FOR_EACH(parameter, callee->function->parameters) {
+    uses->other_uses -= parameter_index < expr->operands.count &&
+                        is_pointer_itself(uses, operand(expr, parameter_index)) &&
+                        !is_used_as_array(uses->analysis, callee->function->body, parameter);
+  }
+  return true;
+}
+
+/* Whether the code does more with a pointer than *p, p->m and p[0], in its callees too. */
+static bool is_used_as_array(Analysis *analysis, const Stmt *code, const Variable *pointer) {
+  const Use *use = find_use(usage_of(analysis, code), pointer);
+  if (!use) return false;
+  bool *answer = map_get(&analysis->array_uses, use);
+  if (answer) return *answer;
+  PointerUses uses = {analysis, pointer, 0};
+  walk_stmt(&(Visitor){.expr = count_other_uses, .context = &uses}, code);
+  map_put(analysis->arena, &analysis->array_uses, use,
+          NEW(analysis->arena, bool, uses.other_uses > 0));
+  return uses.other_uses > 0;
+}
+
+static bool may_have_left_function(const Variable *variable) {
+  return is_plain(variable->type) && !variable->type->is_const &&
+         (variable->is_address_taken || (has_static_storage(variable) && !variable->is_confined));
+}
+
+bool may_lead_to(Analysis *analysis, const Stmt *at, const Variable *pointer,
+                 const Variable *variable) {
+  if (pointer == variable || pointer->type->kind != TYPE_POINTER ||
+      variable->type->kind == TYPE_POINTER || !may_have_left_function(variable) ||
+      !types_may_alias(analysis, pointer->type->element, variable->type) ||
+      pointer->type->element->size > variable->type->size)
+    return false;
+  const Stmt *code = enclosing_compute(at) ? enclosing_compute(at) : function_body_of(at);
+  const Use *use = find_use(usage_of(analysis, code), pointer);
+  return use && !use->is_declared_here && objects_may_overlap(analysis, pointer, variable) &&
+         !is_used_as_array(analysis, code, pointer);
+}
+
+bool is_led_to(Analysis *analysis, const Stmt *stmt, const Variable *variable, unsigned effects) {
+  if (!may_have_left_function(variable)) return false;
+  FOR_EACH(use, usage_of(analysis, stmt)->uses) {
+    if (((const UseDetail *)use)->target & effects &&
+        may_lead_to(analysis, stmt, use->variable, variable))
+      return true;
+  }
+  return false;
+}
+
 bool is_reached_unnamed(Analysis *analysis, const Stmt *stmt, const Variable *variable,
                         unsigned effects) {
+  if (is_led_to(analysis, stmt, variable, effects)) return true;
   bool is_aliased = is_pointed_to(analysis, stmt, variable);
   if (!is_aliased && !has_static_storage(variable)) return false;
   const Usage *usage = usage_of(analysis, stmt);

@@ -144,6 +144,9 @@ typedef enum {
  * with inner loops at the same trip. Looks through temporaries. */
 Stride access_stride(Analysis *analysis, const Access *access, const Stmt *loop);
 
+/* Whether the code under a directive may use elements beside the section that it reduces. */
+bool strays_from_section(Analysis *analysis, const Stmt *stmt, const DataItem *item);
+
 /* Elements [start, start + length) of a pointer's target, as long expressions over variables that
  * the construct reads from outside. Safe to evaluate there; length <= 0 if it touches none. */
 typedef struct {

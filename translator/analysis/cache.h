@@ -11,6 +11,7 @@ struct Analysis {
   /* Each by the statement, expression or function that it is about. */
   Map usages, callees, block_indices, function_indices, scalars, traces, dependences;
   Map member_traces;
+  Map array_uses;      /* By the Use of a pointer. */
   Map statics;         /* By variable. */
   struct isl_ctx *isl; /* Made when first needed. */
 };

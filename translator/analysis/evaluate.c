@@ -1,4 +1,5 @@
 /* Runs expressions for a trace: gives their values, and notes the memory that they touch. */
+#include "analysis/alias.h"
 #include "analysis/bounds.h"
 #include "analysis/syntax.h"
 #include "analysis/tracer.h"
@@ -56,7 +57,8 @@ static bool is_memory(Tracer *tracer, const Variable *variable) {
   const UseDetail *detail = find_detail(trace->usage, variable);
   return !is_plain(variable->type) || (detail && (detail->own & EFFECT_ATOMIC)) ||
          LIST_HAS(trace->usage->written_globals, variable) ||
-         is_pointed_to(tracer->analysis, trace->root, variable);
+         is_pointed_to(tracer->analysis, trace->root, variable) ||
+         is_led_to(tracer->analysis, trace->root, variable, EFFECT_READ | EFFECT_WRITE);
 }
 
 /* A call that is not entered does not show the type of its accesses, and may hide a cast. */

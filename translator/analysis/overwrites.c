@@ -34,6 +34,9 @@ static bool can_be_pointed_into(const Trace *trace, const Variable *object,
   const UseDetail *detail = find_detail(trace->usage, object);
   bool is_local = !has_static_storage(object) && (!detail || detail->use.is_declared_here);
   if (is_local && pointer->root == ROOT_TARGET) return false;
+  if (pointer->root == ROOT_TARGET &&
+      may_lead_to(trace->analysis, trace->root, pointer->variable, object))
+    return true;
   if (is_plain(object->type) && !is_local)
     return is_pointed_to(trace->analysis, trace->root, object) &&
            (pointer->root == ROOT_OPAQUE || object->type->kind == TYPE_POINTER ||

@@ -5,29 +5,34 @@
 #include "analysis/function_index.h"
 #include "analysis/liveness.h"
 #include "analysis/syntax.h"
+#include "ir/library.h"
 #include "ir/walk.h"
 
-#include <string.h>
+/* A call may run a construct itself. Like an atomic or volatile access, it may also wait for
+ * another thread that does. The library functions that a device has too do neither. */
+typedef struct {
+  Arena *arena;
+  bool is_found;
+} WayOut;
 
-/* The system's functions come back to the program only through a pointer that they are given. */
-static bool find_way_back(void *found, Expr *expr) {
-  const Function *callee = expr->kind == EXPR_CALL ? expr->function : NULL;
-  const Type *target = expr->type->kind == TYPE_POINTER ? expr->type->element : expr->type;
-  *(bool *)found |= expr->kind == EXPR_UNSUPPORTED || target->kind == TYPE_OPAQUE;
-  if (callee)
-    *(bool *)found |= !(callee->is_from_system_header || callee->is_builtin) ||
-                      strstr(callee->name, "setjmp") || strstr(callee->name, "context");
+static bool find_way_out(void *context, Expr *expr) {
+  WayOut *way = context;
+  LibraryFunction library;
+  way->is_found |=
+      expr->kind == EXPR_UNSUPPORTED || expr->type->kind == TYPE_OPAQUE ||
+      expr->type->is_volatile ||
+      (expr->kind == EXPR_CALL && !find_library_function(way->arena, expr->function, &library));
   return true;
 }
 
-/* Whether the statement's own expressions can run a compute construct of this file. */
+/* Whether a compute construct of this file can run during the statement's own expressions. */
 static bool may_run_construct(Arena *arena, const Stmt *stmt) {
-  bool found = false;
+  WayOut way = {arena, stmt->kind == STMT_UNSUPPORTED};
   ExprList values = stmt->directive ? directive_reads(arena, stmt->directive) : (ExprList){0};
   LIST_ADD(arena, values, stmt->expr);
   LIST_ADD(arena, values, stmt->step);
-  FOR_EACH(value, values) walk_expr(&(Visitor){.expr = find_way_back, .context = &found}, value);
-  return found;
+  FOR_EACH(value, values) walk_expr(&(Visitor){.expr = find_way_out, .context = &way}, value);
+  return way.is_found;
 }
 
 typedef struct {

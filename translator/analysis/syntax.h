@@ -20,6 +20,11 @@ static inline bool is_variable(const Expr *expr, const Variable *variable) {
   return expr->kind == EXPR_VARIABLE && expr->variable == variable;
 }
 
+/* Whether C defines a step past the end of an index's type. */
+static inline bool wraps_around(const Type *type) {
+  return type->kind == TYPE_INTEGER && (!type->is_signed || type->size < int_type()->size);
+}
+
 const Stmt *function_body_of(const Stmt *stmt);
 /* Null if the statement holds no label of that name. */
 const Stmt *find_label(Arena *arena, const Stmt *root, const char *name);

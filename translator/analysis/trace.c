@@ -185,6 +185,24 @@ static int checked_direction(Tracer *tracer, Loop *loop, int direction, const Po
   return loop->may_run_backward && !(direction > 0 && is_zero(first)) ? 0 : direction;
 }
 
+/* Whether the step that should end the loop may take the index around its type instead. A short
+ * step does that to an `unsigned` only after more trips than any subscript could use. */
+static bool may_overshoot(Tracer *tracer, const LoopForm *form, int direction,
+                          const Polynomial *limit, const Polynomial *step) {
+  enum { LONG_STEP = 1 << 16 };
+  Algebra *algebra = tracer->algebra;
+  const Type *type = form->index->type;
+  long stride = 0;
+  is_constant(step, &stride);
+  if (!direction || !wraps_around(type) || type->size >= 8 || stride == direction ||
+      (type->size >= int_type()->size && stride * direction < LONG_STEP))
+    return false;
+  bool is_inclusive = form->comparison == OP_LESS_EQUAL || form->comparison == OP_GREATER_EQUAL;
+  const Polynomial *end = plus(algebra, sum(algebra, limit, step), is_inclusive ? 0 : -direction);
+  const Polynomial *beyond = plus(algebra, end, -type_limit(type, direction > 0));
+  return !is_nonnegative(algebra, tracer->facts, times(algebra, beyond, -direction));
+}
+
 /* A 64-bit bound that had wrapped would give no trips, or more than a machine can make. */
 static const Polynomial *bound_value(Tracer *tracer, Value value) {
   return unwrapped(tracer->algebra, value.number, 8);
@@ -225,6 +243,11 @@ static void bind_index(Tracer *tracer, Loop *loop, Value first) {
                                : difference(algebra, end, start);
   int direction =
       checked_direction(tracer, loop, direction_of(form, start, end, step), start, step);
+  if (may_overshoot(tracer, form, direction, end, step)) {
+    /* From zero, an unsigned index still stays below its limit, but in no regular order. */
+    if (direction < 0 || type->is_signed || !is_zero(start)) direction = 0;
+    step = NULL;
+  }
   const Polynomial *moved = count_trips(tracer, loop, direction, span, step);
   Value index = {.number = sum(algebra, start, moved)};
   if (first.address) index.address = advanced(tracer, first.address, type, moved, false);
@@ -258,6 +281,24 @@ static ShadowList enter_private(Tracer *tracer, const Stmt *stmt) {
     }
   }
   return shadows;
+}
+
+/* The bounds of private copies, and a chunk's size, are computed where the directive stands. */
+static void evaluate_clauses(Tracer *tracer, const Directive *directive) {
+  if (!directive) return;
+  FOR_EACH(clause, directive->clauses) {
+    evaluate(tracer, clause->static_chunk.expr);
+    if (clause->kind != CLAUSE_PRIVATE && clause->kind != CLAUSE_REDUCTION) continue;
+    FOR_EACH(item, clause->items)
+      FOR_EACH(bounds, item->bounds) {
+        const Expr *ends[] = {bounds.start.expr, bounds.length.expr};
+        for (int i = 0; i < COUNT_OF(ends); i++) {
+          const Polynomial *value = evaluate(tracer, ends[i]).number;
+          if (value && !tracer->calls.count)
+            map_put(tracer->arena, &tracer->trace->clause_bounds, ends[i], value);
+        }
+      }
+  }
 }
 
 static void run_uncounted(Tracer *tracer, const Stmt *stmt) {
@@ -329,6 +370,7 @@ static Value run(Tracer *tracer, const Stmt *stmt) {
   if (!stmt) return (Value){0};
   const Stmt *outer = tracer->stmt;
   if (!tracer->calls.count) tracer->stmt = stmt;
+  evaluate_clauses(tracer, stmt->directive);
   Value value = run_kind(tracer, stmt);
   tracer->stmt = outer;
   return value;

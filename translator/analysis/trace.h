@@ -58,9 +58,10 @@ typedef struct {
   const Usage *usage;
   bool has_side_entry; /* A goto or case leads into the middle of a statement: nothing is known. */
   ReferenceList references;
-  Map retyped; /* The pointers whose targets it reaches as another type than they declare. */
-  Map loops;   /* By statement, those of callees left out. */
-  Map writes;  /* What overwrites.c has collected, by statement. */
+  Map retyped;       /* The pointers whose targets it reaches as another type than they declare. */
+  Map loops;         /* By statement, those of callees left out. */
+  Map writes;        /* What overwrites.c has collected, by statement. */
+  Map clause_bounds; /* The values of the bounds in private and reduction clauses, by Expr. */
   bool reads_members;
   Map members, holders; /* Atoms by a member's text, and what holds each hidden variable. */
 } Trace;

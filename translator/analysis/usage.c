@@ -282,6 +282,7 @@ static void enter_directive(Scan *scan, const Stmt *stmt) {
   VariableList privates = privatized_variables(scan->arena, stmt);
   FOR_EACH(variable, privates) LIST_ADD(scan->arena, scan->privates, variable);
   FOR_EACH(clause, stmt->directive->clauses) {
+    visit(scan, clause->static_chunk.expr, DROPPED);
     if (clause->kind == CLAUSE_PRIVATE || clause->kind == CLAUSE_REDUCTION)
       FOR_EACH(item, clause->items) visit_item(scan, clause, item);
   }

@@ -4,8 +4,6 @@
 #include "frontend/input_limits.h"
 #include "ir/queries.h"
 
-#include <string.h>
-
 static void check_integer(Unit *unit, ClauseValue value, const char *role, long long least) {
   long long constant = 0;
   if (!value.expr) return;
@@ -174,6 +172,25 @@ static void check_private_copies(Unit *unit, const Directive *directive) {
   }
 }
 
+/* Two bounds of which either may be left out, which for a start means zero. */
+static bool same_bound(const Expr *a, const Expr *b, bool is_start) {
+  long long x = 0, y = 0;
+  bool are_constant =
+      (a ? constant_integer(a, &x) : is_start) && (b ? constant_integer(b, &y) : is_start);
+  return are_constant ? x == y : same_expr(a, b);
+}
+
+static bool same_section(const DataItem *a, const DataItem *b) {
+  if (a->bounds.count != b->bounds.count) return false;
+  FOR_EACH(bounds, a->bounds) {
+    Bounds other = b->bounds.items[bounds_index];
+    if (!same_bound(bounds.start.expr, other.start.expr, true) ||
+        !same_bound(bounds.length.expr, other.length.expr, false))
+      return false;
+  }
+  return true;
+}
+
 /* A reduction gives a private copy anyway. */
 static void drop_reduced_privates(Unit *unit, const Directive *directive) {
   FOR_EACH(clause, directive->clauses) {
@@ -181,7 +198,7 @@ static void drop_reduced_privates(Unit *unit, const Directive *directive) {
     int kept = 0;
     FOR_EACH(item, clause->items) {
       const DataItem *reduced = find_item(directive, CLAUSE_REDUCTION, item->variable, NULL);
-      if (reduced && !strcmp(reduced->text, item->text))
+      if (reduced && same_section(reduced, item))
         report_warning(unit->diagnostics, item->location,
                        "'%s' is reduced too, so 'private' is ignored for it", item->text);
       else

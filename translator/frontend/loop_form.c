@@ -6,6 +6,7 @@
 #include "ir/walk.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 typedef struct {
   Arena *arena;
@@ -50,15 +51,59 @@ static Operator mirrored(Operator op) {
   }
 }
 
+static Expr *truncated(Arena *arena, Expr *value) {
+  Expr *whole = converted_expr(arena, long_type(), value);
+  whole->is_explicit = true;
+  return whole;
+}
+
+static Expr *float_literal(Arena *arena, Type *type, const char *digits) {
+  const char *suffix = type->size < 8 ? "f" : is_long_double(type) ? "L" : "";
+  return NEW(arena, Expr, .kind = EXPR_FLOAT, .type = type,
+             .text = arena_format(arena, "%s%s", digits, suffix));
+}
+
+/* The test rounds the index to the limit's type. Where neighbouring values of that type are more
+ * than 1 apart, the index therefore meets the limit halfway from the neighbour. */
+static Expr *halfway_to_neighbour(Arena *arena, bool is_below, Expr *limit) {
+  Type *type = limit->type;
+  Expr *nearly_one =
+      float_literal(arena, type, type->size < 8 ? "0x1.fffffep-1" : "0x1.fffffffffffffp-1");
+  Expr *neighbour = conditional_expr(arena,
+                                     binary_expr(arena, is_below ? OP_GREATER : OP_LESS, int_type(),
+                                                 limit, float_literal(arena, type, "0.0")),
+                                     binary_expr(arena, OP_MULTIPLY, type, limit, nearly_one),
+                                     binary_expr(arena, OP_DIVIDE, type, limit, nearly_one));
+  Expr *gap = binary_expr(arena, OP_SUBTRACT, long_type(), truncated(arena, limit),
+                          truncated(arena, neighbour));
+  return binary_expr(
+      arena, OP_SUBTRACT, long_type(), truncated(arena, limit),
+      binary_expr(arena, OP_DIVIDE, long_type(), gap, integer_expr(arena, long_type(), 2)));
+}
+
+static bool rises(const LoopForm *form) {
+  return form->comparison == OP_LESS || form->comparison == OP_LESS_EQUAL;
+}
+
 /* i < 2.5 holds where i < 3 does. A conversion rounds toward zero, and a comparison corrects it. */
-static Expr *integer_limit(Arena *arena, Operator comparison, Expr *limit) {
-  bool rounds_up = comparison == OP_LESS || comparison == OP_GREATER_EQUAL;
-  Expr *truncated = converted_expr(arena, long_type(), limit);
-  truncated->is_explicit = true;
+static Expr *integer_limit(Arena *arena, const LoopForm *form) {
+  Expr *limit = form->limit;
+  Type *type = limit->type;
+  bool rounds_up = form->comparison == OP_LESS || form->comparison == OP_GREATER_EQUAL;
+  bool is_small = limit->kind == EXPR_FLOAT &&
+                  strtod(limit->text, NULL) < (type->size < 8 ? 0x1p24 - 1 : 0x1p53 - 1);
+  bool is_exact = is_small || is_long_double(type) || form->index->type->size < type->size;
+  Expr *near = is_exact ? truncated(arena, limit) : halfway_to_neighbour(arena, rounds_up, limit);
   Expr *is_off = binary_expr(arena, rounds_up ? OP_LESS : OP_GREATER, int_type(),
-                             converted_expr(arena, limit->type, truncated), limit);
-  return binary_expr(arena, rounds_up ? OP_ADD : OP_SUBTRACT, long_type(), truncated,
-                     converted_expr(arena, long_type(), is_off));
+                             converted_expr(arena, type, near), limit);
+  Expr *whole = binary_expr(arena, rounds_up ? OP_ADD : OP_SUBTRACT, long_type(), near,
+                            converted_expr(arena, long_type(), is_off));
+  if (is_small) return whole;
+  /* A NaN gives no trips, and so does a limit too far behind for a long. */
+  Expr *is_ahead = binary_expr(arena, rises(form) ? OP_GREATER : OP_LESS, int_type(), limit,
+                               float_literal(arena, type, rises(form) ? "-0x1p62" : "0x1p62"));
+  return conditional_expr(arena, is_ahead, whole,
+                          integer_expr(arena, long_type(), rises(form) ? -(1LL << 62) : 1LL << 62));
 }
 
 /* i + 1 < n, the usual way to stop short of an unsigned n. An index that starts from a small
@@ -95,7 +140,7 @@ static bool match_test(Matcher *matcher, const Expr *test) {
   form->comparison = is_on_left ? test->op : mirrored(test->op);
   form->limit = operand(test, is_on_left);
   if (form->limit->type->kind == TYPE_FLOAT && test->op != OP_NOT_EQUAL)
-    form->limit = integer_limit(matcher->arena, form->comparison, form->limit);
+    form->limit = integer_limit(matcher->arena, form);
   return is_integer(form->limit->type) || form->limit->type->kind == TYPE_POINTER ||
          fail(matcher, "its limit must be an integer or a pointer");
 }
@@ -113,10 +158,6 @@ static Expr *step_amount(const Matcher *matcher, const Expr *step, Operator *op)
   *op = sum->op;
   if (is_index(matcher, operand(sum, 0))) return operand(sum, 1);
   return sum->op == OP_ADD && is_index(matcher, operand(sum, 1)) ? operand(sum, 0) : NULL;
-}
-
-static bool rises(const LoopForm *form) {
-  return form->comparison == OP_LESS || form->comparison == OP_LESS_EQUAL;
 }
 
 /* `i += -2u` falls, by wrapping around. That is the only way in which an unsigned amount can serve

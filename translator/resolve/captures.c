@@ -1,6 +1,8 @@
 /* OpenACC 3.3 section 2.6.2, and beyond it what programs written for nvc rely on. */
 #include "resolve/captures.h"
 
+#include "analysis/alias.h"
+#include "analysis/usage.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 #include "resolve/used_members.h"
@@ -198,20 +200,28 @@ static bool is_open_to_imports(const Resolver *r) {
          (r->variable->storage == STORAGE_EXTERNAL || LIST_HAS(r->program->globals, r->variable));
 }
 
-/* By a routine, or through a pointer to the copy that a data clause or `kernels` has made. */
+/* Whether a pointer can lead to the copy that a data clause or `kernels` makes of the variable. */
+static bool has_shared_copy(const Resolver *r) {
+  return !r->variable->type->is_const &&
+         (r->naming.item || r->directive->kind == DIRECTIVE_KERNELS);
+}
+
+/* By a routine, or through a pointer. */
 static bool is_changed_unnamed(const Resolver *r) {
   if (LIST_HAS(region_usage(r)->written_globals, r->variable) || is_open_to_imports(r)) return true;
-  bool has_copy = r->naming.item || (r->directive->kind == DIRECTIVE_KERNELS &&
-                                     is_pointed_to(r->analysis, r->construct, r->variable));
-  if (!has_copy || !r->variable->is_address_taken || r->variable->type->is_const) return false;
+  if (!has_shared_copy(r)) return false;
+  if (is_led_to(r->analysis, r->construct->body, r->variable, EFFECT_WRITE)) return true;
+  if (!is_pointed_to(r->analysis, r->construct, r->variable)) return false;
   FOR_EACH(use, region_usage(r)->uses) {
-    const Type *type = use->variable->type;
-    if (use->is_target_written && type->kind == TYPE_POINTER &&
-        same_type(type->element, r->variable->type) &&
-        may_alias(r->analysis, r->construct, use->variable, r->variable))
+    if (use->is_target_written && may_alias(r->analysis, r->construct, use->variable, r->variable))
       return true;
   }
-  return false;
+  return region_usage(r)->writes_unnamed_memory;
+}
+
+/* What the construct assigns to it must then be there for the pointer to read. */
+static bool is_read_unnamed(const Resolver *r) {
+  return has_shared_copy(r) && is_led_to(r->analysis, r->construct->body, r->variable, EFFECT_READ);
 }
 
 static bool is_dead_afterwards(const Resolver *r) {
@@ -224,7 +234,7 @@ static bool is_dead_afterwards(const Resolver *r) {
 static void resolve_shared_scalar(const Resolver *r) {
   Capture *capture = r->capture;
   bool is_reduced = reduction_operator(r->analysis, r->construct->body, r->variable) != OP_NONE;
-  if (is_changed_unnamed(r)) {
+  if (is_changed_unnamed(r) || (is_changed(r->use) && is_read_unnamed(r))) {
     capture->is_written = true;
     resolve_implicit_mapping(r);
   } else if (!is_changed(r->use)) {

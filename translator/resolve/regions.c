@@ -63,20 +63,6 @@ static void capture_clause_values(const Program *program, Region *region) {
   }
 }
 
-static void capture_chunk_sizes(const Program *program, Region *region) {
-  Arena *arena = program->unit->arena;
-  const Usage *usage = usage_of(program->analysis, region->construct->body);
-  StmtList loops = find_statements(arena, region->construct, STMT_FOR);
-  FOR_EACH(loop, loops) {
-    const Clause *gang = find_clause(loop->directive, CLAUSE_GANG);
-    if (!gang) continue;
-    ExprList names = find_subexpressions(arena, gang->static_chunk.expr, EXPR_VARIABLE);
-    FOR_EACH(name, names) {
-      if (!find_use(usage, name->variable)) capture_variable(program, region, name->variable);
-    }
-  }
-}
-
 /* A clause on a construct maps what a pointer points to, and routines read the pointer itself. */
 static bool is_mapped_for_callees(const Unit *unit, const Region *region, const Variable *global) {
   const Capture *capture = find_capture(region, global);
@@ -116,7 +102,6 @@ static void resolve_region(const Program *program, Region *region) {
   FOR_EACH(variable, used) capture_variable(program, region, variable);
   pair_compared_pointers(program->unit->arena, region);
   capture_clause_values(program, region);
-  capture_chunk_sizes(program, region);
   find_callee_globals(program, region);
   survey_reachable_code(program, region);
 }

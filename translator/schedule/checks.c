@@ -1,12 +1,11 @@
 #include "schedule/checks.h"
 
+#include "analysis/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 #include "schedule/gang_storage.h"
 #include "schedule/nests.h"
-
-#include <string.h>
 
 typedef struct {
   const Context *context;
@@ -60,53 +59,11 @@ static void check_private_pointer(const Context *context, const Stmt *stmt, cons
         item->text, item->text);
 }
 
-/* Whether an lvalue such as a[i][j].x has a subscript other than the item's. */
-static bool is_other_element(const Context *context, const Expr *lvalue, const DataItem *item) {
-  ExprList subscripts = {0};
-  for (; lvalue->operands.count; lvalue = operand(lvalue, 0)) {
-    if (lvalue->kind == EXPR_MEMBER) subscripts.count = 0;
-    if (lvalue->kind == EXPR_SUBSCRIPT) LIST_ADD(context->arena, subscripts, operand(lvalue, 1));
-  }
-  FOR_EACH(bounds, item->bounds) {
-    int place = subscripts.count - 1 - bounds_index;
-    if (place >= 0 && !same_expr(without_conversions(subscripts.items[place]),
-                                 without_conversions(bounds.start.expr)))
-      return true;
-  }
-  return false;
-}
-
-/* While an element is being reduced, the array's name leads to it and to nothing else. */
-static bool strays_from_element(const Context *context, const Stmt *stmt, const DataItem *item) {
-  if (strchr(item->text, ':')) return false;
-  AccessList accesses = accesses_in(context->analysis, stmt->body);
-  FOR_EACH(access, accesses) {
-    if (access->base == item->variable && root_variable(access->expr) == item->variable &&
-        is_other_element(context, access->expr, item))
-      return true;
-  }
-  return false;
-}
-
-static void check_reduced_section(const Context *context, const Stmt *stmt, const DataItem *item,
-                                  VariableList *reduced) {
-  if (!item->bounds.count || find_clause(stmt->directive, CLAUSE_SEQ)) return;
-  if (LIST_HAS(*reduced, item->variable) || strays_from_element(context, stmt, item))
-    report_error(
-        context->diagnostics, item->location,
-        "other elements of '%s' are used beside '%s' in this reduction; reduce one section "
-        "that holds them all, or use a scalar for each result",
-        item->variable->name, item->text);
-  LIST_ADD(context->arena, *reduced, item->variable);
-}
-
 static bool check_items(void *context, Stmt *stmt) {
-  VariableList reduced = {0};
   if (!stmt->directive || !stmt->body) return true;
   FOR_EACH(clause, stmt->directive->clauses)
     FOR_EACH(item, clause->items) {
       if (clause->kind == CLAUSE_PRIVATE) check_private_pointer(context, stmt, item);
-      if (clause->kind == CLAUSE_REDUCTION) check_reduced_section(context, stmt, item, &reduced);
     }
   return true;
 }
@@ -158,6 +115,25 @@ static bool is_trusted_gang_loop(const Context *context, const Stmt *loop) {
   return is_gang_loop(loop) && is_trusted(context, loop);
 }
 
+/* Whether they are in different branches of an `if` or `switch` that the region runs only once. */
+static bool are_exclusive(const Context *context, const Stmt *first, const Stmt *second) {
+  while (!is_inside(second, first->parent)) first = first->parent;
+  const Stmt *common = first->parent;
+  for (const Stmt *outer = common; outer != context->scope; outer = outer->parent)
+    if (is_loop(outer)) return false;
+  if (common->kind == STMT_IF) return true;
+  bool is_after_first = false;
+  FOR_EACH(stmt, common->statements) {
+    if (is_inside(second, stmt)) break;
+    is_after_first |= stmt == first;
+    const Stmt *end = stmt;
+    while (end->kind == STMT_CASE || (end->kind == STMT_BLOCK && end->statements.count))
+      end = end->body ? end->body : LIST_LAST(end->statements);
+    if (is_after_first && end->kind == STMT_BREAK) return true;
+  }
+  return false;
+}
+
 void check_races(const Context *context) {
   const Directive *directive = context->scope->directive;
   if (directive->kind == DIRECTIVE_SERIAL || asks_for_one(directive, CLAUSE_NUM_GANGS)) return;
@@ -179,6 +155,7 @@ void check_races(const Context *context) {
     for (int earlier = loop_index - 1; earlier >= 0; earlier--)
       if (is_trusted_gang_loop(context, loops.items[earlier]) &&
           !(is_static_gang_loop(loops.items[earlier]) && is_static_gang_loop(loop)) &&
+          !are_exclusive(context, loops.items[earlier], loop) &&
           warn_of_flow(context, loops.items[earlier], loop))
         break;
   }

@@ -40,45 +40,85 @@ template <class T> ACC_ANYWHERE trip trips_between(T low, T high, bool inclusive
   return (distance(low, high) - !inclusive) / trip(stride) + 1;
 }
 
+/* C defines what happens when such an index steps past the end of its type. */
+template <class Index> constexpr bool wraps = sizeof(Index)<sizeof(int) || Index(-1)> Index(0);
+template <class T> constexpr bool wraps<T *> = false;
+
+template <bool rises, bool inclusive, class Limit>
+ACC_ANYWHERE trip trips_to(Limit from, Limit limit, long stride) {
+  return rises ? trips_between(from, limit, inclusive, stride)
+               : trips_between(limit, from, inclusive, stride);
+}
+
+/* An index that wraps around may pass the test again, and go on for another lap. After as many laps
+ * as its step is long it repeats itself, and the loop is given only the first. */
+template <bool rises, bool inclusive, class Index, class Limit>
+ACC_ANYWHERE range<Index> counted(Index first, Limit limit, long step) {
+  long stride = rises ? step : -step;
+  range<Index> once = {first, step, trips_to<rises, inclusive>(Limit(first), limit, stride)};
+  if constexpr (wraps<Index>) {
+    constexpr trip all_bits = ~trip(0) >> 8 * (sizeof(trip) - sizeof(Index));
+    constexpr trip lowest = Index(-1) > Index(0) ? 0 : ~(all_bits / 2);
+    const trip length = step < 0 ? -trip(step) : trip(step);
+    range<Index> all = once;
+    for (trip laps = 0; trips_to<rises, inclusive>(Limit(all.end()), limit, 1); laps++) {
+      if (laps == length) return once;
+      trip height = trip(all.end()) - lowest;
+      all.count += stride > 0 ? trips_to<rises, inclusive>(Limit(all.end()), limit, stride)
+                              : (step < 0 ? height : all_bits - height) / length + 1;
+    }
+    return all;
+  } else {
+    return once;
+  }
+}
+
 /* for (i = first; i < limit; i += step), and then <=, >, >= and !=. */
 template <class Index, class Limit>
 ACC_ANYWHERE range<Index> below(Index first, Limit limit, long step) {
-  return {first, step, trips_between(Limit(first), limit, false, step)};
+  return counted<true, false>(first, limit, step);
 }
 
 template <class Index, class Limit>
 ACC_ANYWHERE range<Index> up_to(Index first, Limit limit, long step) {
-  return {first, step, trips_between(Limit(first), limit, true, step)};
+  return counted<true, true>(first, limit, step);
 }
 
 template <class Index, class Limit>
 ACC_ANYWHERE range<Index> above(Index first, Limit limit, long step = 1) {
-  return {first, step, trips_between(limit, Limit(first), false, -step)};
+  return counted<false, false>(first, limit, step);
 }
 
 template <class Index, class Limit>
 ACC_ANYWHERE range<Index> down_to(Index first, Limit limit, long step = 1) {
-  return {first, step, trips_between(limit, Limit(first), true, -step)};
+  return counted<false, true>(first, limit, step);
 }
 
-/* An unsigned index may wrap around on its way to the limit. */
+/* The index may wrap around on its way to the limit, and step over it until a later lap. */
 template <class Index, class Limit>
 ACC_ANYWHERE range<Index> until(Index first, Limit limit, long step = 1) {
+  if (!step) return {first, step, 0};
   Index end = Index(limit);
   trip gap = step > 0 ? distance(first, end) : distance(end, first);
-  if constexpr (sizeof(Index) < sizeof(trip)) gap &= (trip(1) << 8 * sizeof(Index)) - 1;
-  return {first, step, step ? gap / trip(step > 0 ? step : -step) : 0};
+  trip length = step > 0 ? trip(step) : -trip(step);
+  if constexpr (sizeof(Index) < sizeof(trip)) {
+    constexpr trip lap = trip(1) << 8 * sizeof(Index);
+    gap &= lap - 1;
+    if constexpr (wraps<Index>)
+      for (trip laps = 0; gap % length && laps < length; laps++) gap += lap;
+  }
+  return {first, step, gap / length};
 }
 
 /* A loop that counts up by one. Its index can be stepped as C would, with no wrapping around. */
 template <class Index> struct unit_range : range<Index> {};
 
 template <class Index, class Limit> ACC_ANYWHERE unit_range<Index> below(Index first, Limit limit) {
-  return {below(first, limit, 1)};
+  return {{first, 1, trips_between(Limit(first), limit, false, 1)}};
 }
 
 template <class Index, class Limit> ACC_ANYWHERE unit_range<Index> up_to(Index first, Limit limit) {
-  return {up_to(first, limit, 1)};
+  return {{first, 1, trips_between(Limit(first), limit, true, 1)}};
 }
 
 /* Two or more loops as one. Consecutive trips differ in the last of them. */

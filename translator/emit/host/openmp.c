@@ -4,6 +4,7 @@
  * with the user's own index and increment, so trip counts are exact for every loop form and the
  * compiler still vectorizes. Partial results are combined afterwards in gang order: a reduction
  * works for any type, and gives the same bits on every run with as many threads. */
+#include "analysis/syntax.h"
 #include "emit/host/site.h"
 
 #include <string.h>
@@ -118,6 +119,18 @@ static const char *declare_value(Site *site, const char *type, const char *role,
   return name;
 }
 
+/* An index that wraps around may pass the test again. */
+static void count_further_laps(Site *site, const SharedLoop *shared) {
+  const LoopForm *form = shared->loop->form;
+  const Type *type = form->index->type;
+  long long step;
+  if (!wraps_around(type) || (constant_integer(form->step, &step) && (step == 1 || step == -1)))
+    return;
+  write_line(&site->out, "for (%s = (%s)(%s + %s * %s); %s; %s) %s++;", form->index->name,
+             type->name, shared->first, shared->trips, shared->step,
+             c_text(site->arena, shared->loop->expr), shared->increment, shared->trips);
+}
+
 /* Each loop's first part runs once, on a shadow of the index unless it declares the index. */
 static void count_iterations(Team *team) {
   Site *site = &team->site;
@@ -140,6 +153,7 @@ static void count_iterations(Team *team) {
     shared->step =
         declare_value(site, "const long", "step", c_operand(arena, shared->loop->form->step));
     shared->trips = declare_value(site, "unsigned long", "trips", trip_count(arena, shared));
+    count_further_laps(site, shared);
   }
   for (int i = team->loops.count - 1; i >= 0; i--) {
     SharedLoop *shared = team->loops.items[i];

@@ -1,0 +1,81 @@
+"""What is inferred beyond the directives is told, and what cannot be made right is refused."""
+
+from scratch import ScratchCase
+
+REDUCED = """void add(int *to, int amount) { *to += amount; }
+void f(int *a, const int *bin, int n, int k) {
+#pragma acc parallel loop reduction(+:%s)
+  for (int i = 0; i < n; i++) %s;
+}
+"""
+
+GLOBAL = """int g;
+static int get(void) { return g; }
+static void put(int value) { g += value; }
+static void outer(int value) { put(value); }
+void f(int *a, int n) {
+#pragma acc parallel loop %s
+  for (int i = 0; i < n; i++) %s;
+}
+"""
+
+BRANCHES = """void f(double *a, double *b, int n, int mode) {
+#pragma acc parallel present(a, b)
+  %s {
+#pragma acc loop gang
+    for (int i = 1; i < n; i++) a[i] = i;
+  %s
+#pragma acc loop gang
+    for (int i = 1; i < n; i++) b[i] = a[i - 1];
+  }
+}
+"""
+
+
+class InferenceTest(ScratchCase):
+    backend = "emu"
+
+    def messages(self, source, *flags, status=0):
+        self.write("a.c", source)
+        return self.call(["acc2gpu", "-fsyntax-only", *flags, "a.c"], status=status).stderr
+
+    def test_elements_beside_a_reduced_section_are_refused(self):
+        for item, body in [
+            ("a[k ? 1 : 0]", "a[k ? 1 : 0] += a[2]"),
+            ("a[1]", "a[1] += *(a + 2)"),
+            ("a[k:1]", "add(a + k + 1, i)"),
+            ("a[0:2]", "a[i & 1] += a[3]"),
+            ("a[0:k]", "a[bin[i]] += a[k]"),
+            ("a[0:k]", "a[bin[i]] += a[n]"),
+            ("a[0:k]", "a[k] += i"),
+        ]:
+            with self.subTest(body):
+                errors = self.messages(REDUCED % (item, body), status=1)
+                self.assertRegex(errors, r"a\.c:3:\d+: error: other elements of 'a'")
+
+    def test_elements_within_a_reduced_section_are_accepted(self):
+        for item, body in [
+            ("a[k ? 1 : 0]", "a[k ? 1 : 0] += i"),
+            ("a[k]", "add(a + k, i)"),
+            ("a[0:k]", "a[bin[i]] = a[bin[i]] + 1"),
+            ("a[0:k]) private(a[ : k]", "*(a + bin[i]) += 1"),
+        ]:
+            with self.subTest(body):
+                self.assertNotIn("error", self.messages(REDUCED % (item, body)))
+
+    def test_callee_cannot_reach_a_copy_of_a_global(self):
+        for clause, body, kind in [
+            ("reduction(+:g)", "outer(i)", "reduced here, but 'put'"),
+            ("private(g)", "g = i, a[i] = get()", "private here, but 'get'"),
+        ]:
+            errors = self.messages(GLOBAL % (clause, body), status=1)
+            self.assertRegex(errors, rf"a\.c:6:\d+: error: 'g' is {kind}")
+        self.assertEqual(self.messages(GLOBAL % ("firstprivate(g)", "a[i] = get() + g")), "")
+
+    def test_gang_loops_in_exclusive_branches_do_not_race(self):
+        self.assertEqual(self.messages(BRANCHES % ("if (mode)", "} else {")), "")
+        self.assertEqual(
+            self.messages(BRANCHES % ("switch (mode) { case 0:", "} break; default:")), ""
+        )
+        self.assertIn("a race", self.messages(BRANCHES % ("switch (mode) { case 0:", "} default:")))
+        self.assertIn("a race", self.messages(BRANCHES % ("while (mode--) if (mode)", "} else {")))
