@@ -32,7 +32,8 @@ static const Case cases[] = {
     {"x = cube[i][j + 1][2];", "x = cube[(i * cube_dim1 + (j + 1)) * cube_dim2 + 2];"},
     {"int a = 1; goto end; int b = 2; end: i = a;", "int a = 1;\n  goto end;\n  int b;\n  b = 2;"},
     {"z = z * 2 + x;", "z = z * 2.0 + x;"},
-    {"e += x;", "e = (double)e + x;"},
+    {"e += x;", "e = e + (acc::long_double)x;"},
+    {"x = (double)1.79769313486231570815e+308L;", "x = 1.7976931348623157e+308;"},
     {"float a[] = {1, i};", "float a[2] = {1, (float)i};"},
     {"int new = 1, acc = new, y1 = acc;", "int acc = new_;\n  int y1 = acc;"},
     {"int EOF = 0;", "#undef EOF"},
@@ -90,30 +91,10 @@ START_TEST(prints_what_a_reader_would_write) {
 }
 END_TEST
 
-static int count_warnings(const char *statement) {
-  Arena arena = {0};
-  FILE *messages = tmpfile();
-  print_statement(&arena, statement, messages);
-  rewind(messages);
-  int count = 0;
-  for (char line[256]; fgets(line, sizeof line, messages);)
-    count += strstr(line, "warning: long double") != NULL;
-  fclose(messages);
-  arena_free(&arena);
-  return count;
-}
-
-START_TEST(warns_once_where_long_double_is_narrowed) {
-  ck_assert_int_eq(count_warnings("x = e * 2;\ne = x;"), 1);
-  ck_assert_int_eq(count_warnings("x = (double)1.79769313486231570815e+308L;"), 0);
-}
-END_TEST
-
 Suite *test_suite(void) {
   Suite *suite = suite_create("printer");
   TCase *tests = tcase_create("text");
   tcase_add_loop_test(tests, prints_what_a_reader_would_write, 0, COUNT_OF(cases));
-  tcase_add_test(tests, warns_once_where_long_double_is_narrowed);
   suite_add_tcase(suite, tests);
   return suite;
 }

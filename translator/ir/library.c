@@ -60,8 +60,8 @@ static const Entry singles[] = {
     PURE("irr", "islessgreater", "acc::is_less_greater"),
     PURE("irr", "isunordered", "acc::is_unordered"),
     PURE("crr", "__builtin_complex", "acc::make_complex"),
-    PURE("rrp", "modfl", "acc::%s"),
-    PURE("vrpp", "sincosl", "acc::%s"),
+    PURE("r", "__builtin_infl __builtin_huge_vall", "acc::extended::infinity"),
+    PURE("r?", "nanl", "acc::extended::nan"),
     PURE("ii", "abs labs llabs", "%s"),
     PURE("ii", "imaxabs", "labs"),
     PURE("iii", "__builtin_expect", "%s"),
@@ -88,6 +88,13 @@ static const Entry singles[] = {
     ORDERED("v", "abort __builtin_trap __builtin_unreachable", "acc::trap"),
 };
 
+/* The families that have a long double function: in acc::extended, or else as a template. */
+static const char extended_names[] =
+    " ceil copysign fabs fdim floor fmax fmin fmod frexp ldexp llrint llround lrint lround modf "
+    "nearbyint rint round scalbln scalbn sqrt trunc ";
+static const char generic_names[] =
+    " __finite __isinf __isnan __signbit cimag conj cproj creal finite isinf isnan signbit ";
+
 /* ISO C leaves these to programs, which may define them in another file. */
 static const char unreserved_names[] = " drem exp10 ffs finite gamma j0 j1 jn sincos y0 y1 yn ";
 
@@ -105,17 +112,18 @@ static const Entry *find_entry(Arena *arena, const Entry *table, int count, cons
 typedef struct {
   const Entry *entry;
   const char *stem; /* As the table spells it. */
-  bool is_float;
+  bool is_float, is_long;
 } Match;
 
 static Match match_spelling(Arena *arena, const char *name) {
   const Entry *entry = find_entry(arena, singles, COUNT_OF(singles), name);
   if (!entry) entry = find_entry(arena, families, COUNT_OF(families), name);
   size_t length = strlen(name);
-  if (entry || length < 2 || !strchr("fl", name[length - 1])) return (Match){entry, name, false};
+  if (entry || length < 2 || !strchr("fl", name[length - 1]))
+    return (Match){entry, name, false, false};
   const char *stem = arena_string(arena, name, length - 1);
   entry = find_entry(arena, families, COUNT_OF(families), stem);
-  return (Match){entry, stem, name[length - 1] == 'f'};
+  return (Match){entry, stem, name[length - 1] == 'f', name[length - 1] == 'l'};
 }
 
 static Match match_name(Arena *arena, const char *name) {
@@ -154,9 +162,10 @@ static LibraryEffect effect_of(const Entry *entry) {
   return strchr(entry->signature, 's') ? LIBRARY_READS_ARGUMENTS : LIBRARY_PURE;
 }
 
-/* A long double function is its double one. Helpers in acc:: go by their arguments' types, save the
- * one that has no number to go by. */
+/* Helpers in acc:: go by their arguments' types, save the one that has no number to go by. */
 static const char *device_name_of(Arena *arena, Match match) {
+  if (match.is_long && is_listed(arena, extended_names, match.stem))
+    return arena_format(arena, "acc::extended::%s", match.stem);
   const char *pattern = match.entry->device_name, *hole = strstr(pattern, "%s");
   const char *name =
       hole ? arena_format(arena, "%.*s%s", (int)(hole - pattern), pattern, match.stem) : pattern;
@@ -171,7 +180,9 @@ bool find_library_function(Arena *arena, const Function *function, LibraryFuncti
   bool is_declared_by_user =
       function->label || (!function->is_from_system_header && function->name[0] != '_');
   if (is_declared_by_user && !declares_library_function(arena, function, match)) return false;
-  *found = (LibraryFunction){device_name_of(arena, match), effect_of(match.entry), OP_NONE};
+  *found = (LibraryFunction){device_name_of(arena, match), effect_of(match.entry), OP_NONE,
+                             match.is_long && !is_listed(arena, extended_names, match.stem) &&
+                                 !is_listed(arena, generic_names, match.stem)};
   if (!strcmp(match.stem, "fmax")) found->reduction = OP_MAX;
   if (!strcmp(match.stem, "fmin")) found->reduction = OP_MIN;
   return true;

@@ -14,14 +14,15 @@ typedef enum {
 typedef struct {
   const char *device_name;
   LibraryEffect effect;
-  Operator reduction; /* OP_MAX for fmax, OP_MIN for fmin, else OP_NONE. */
+  Operator reduction;   /* OP_MAX for fmax, OP_MIN for fmin, else OP_NONE. */
+  bool lacks_precision; /* A long double function of which the device has only the double one. */
 } LibraryFunction;
 
 /* False for a function that the program defines itself, or that the device lacks. */
 bool find_library_function(Arena *arena, const Function *function, LibraryFunction *found);
 bool is_library_name(Arena *arena, const char *name);
 
-/* Real or complex. The device stores it as the host does, but computes in double. */
+/* Real or complex. The device computes it in software, as a C++ class. */
 static inline bool is_long_double(const Type *type) {
   if (type->kind == TYPE_COMPLEX) type = type->element;
   return type->kind == TYPE_FLOAT && type->size > (long)sizeof(double);

@@ -3,6 +3,8 @@
 #include "ir/walk.h"
 
 #include <limits.h>
+#include <math.h>
+#include <stdlib.h>
 
 typedef struct {
   const Expr *part;
@@ -67,6 +69,43 @@ Type *promoted_type(const Expr *expr) {
   bool is_narrow_field = field && field->bit_width < (int)sizeof(int) * CHAR_BIT;
   bool is_narrow = is_integer(expr->type) && expr->type->size < (long)sizeof(int);
   return is_narrow || is_narrow_field ? int_type() : expr->type;
+}
+
+/* Folds literals, and arithmetic on them in long double. */
+static bool constant_real(const Expr *expr, long double *value) {
+  long long integer = 0;
+  long double a = 0, b = 0;
+  long size = expr->type->size;
+  if (constant_integer(expr, &integer)) {
+    *value =
+        expr->type->is_signed ? (long double)integer : (long double)(unsigned long long)integer;
+    return true;
+  }
+  if (expr->type->kind != TYPE_FLOAT) return false;
+  if (expr->kind == EXPR_FLOAT) {
+    a = size == sizeof(float)    ? strtof(expr->text, NULL)
+        : size == sizeof(double) ? strtod(expr->text, NULL)
+                                 : strtold(expr->text, NULL);
+  } else if (expr->kind == EXPR_CONVERT || (expr->kind == EXPR_UNARY && expr->op == OP_NEGATE)) {
+    if (!constant_real(operand(expr, 0), &a)) return false;
+    if (expr->kind == EXPR_UNARY) a = -a;
+  } else if (expr->kind == EXPR_BINARY && expr->op <= OP_DIVIDE && size == sizeof a &&
+             constant_real(operand(expr, 1), &b) && constant_real(operand(expr, 0), &a)) {
+    a = expr->op == OP_ADD        ? a + b
+        : expr->op == OP_SUBTRACT ? a - b
+        : expr->op == OP_MULTIPLY ? a * b
+                                  : a / b;
+  } else {
+    return false;
+  }
+  *value = size == sizeof(float) ? (float)a : size == sizeof(double) ? (double)a : a;
+  return !isnan(a);
+}
+
+bool is_narrowed_constant(const Expr *expr, long double *value) {
+  return expr->kind == EXPR_CONVERT && expr->type->size < (long)sizeof *value &&
+         expr->type->kind == TYPE_FLOAT && operand(expr, 0)->type->size == sizeof *value &&
+         constant_real(expr, value);
 }
 
 static bool may_lack_alignment(const Expr *lvalue, long alignment) {

@@ -16,6 +16,8 @@ Type *promoted_type(const Expr *expr);
 /* The bit-field whose value this is, through an assignment, increment, comma or ({ }). Else null.
  */
 const Field *source_bit_field(const Expr *expr);
+/* Whether it makes a float or double of a long double constant, as DBL_MAX does. */
+bool is_narrowed_constant(const Expr *expr, long double *value);
 /* Whether an lvalue lies in a packed record, so that no pointer or reference may stand for it. */
 bool may_be_unaligned(const Expr *lvalue);
 

@@ -13,7 +13,6 @@ typedef struct {
   Unit *unit;
   const Stmt *root;
   Location statement; /* For an expression that has no place of its own. */
-  bool has_warned;
 } Check;
 
 static Location place_of(const Check *check, const Expr *expr) {
@@ -66,6 +65,7 @@ static bool holds_long_double(Type *type) {
 
 static bool is_constant_node(Arena *arena, const Expr *expr) {
   LibraryFunction library;
+  if (is_long_double(expr->type)) return false;
   switch (expr->kind) {
   case EXPR_VARIABLE:
     return is_arithmetic(expr->type) && expr->variable->type->is_const &&
@@ -86,6 +86,8 @@ static bool is_constant_node(Arena *arena, const Expr *expr) {
 
 static bool check_constancy(void *context, Expr *expr) {
   Constancy *constancy = context;
+  long double value = 0;
+  if (is_narrowed_constant(expr, &value)) return false;
   constancy->is_constant = constancy->is_constant && is_constant_node(constancy->arena, expr);
   return constancy->is_constant;
 }
@@ -97,12 +99,6 @@ bool is_device_constant(Arena *arena, const Expr *initializer) {
 }
 
 /* Expressions */
-
-/* DBL_MAX and its kin are long double literals cast to double, and lose nothing. */
-static bool is_narrowed_literal(const Expr *expr) {
-  return expr->kind == EXPR_CONVERT && !is_long_double(expr->type) &&
-         operand(expr, 0)->kind == EXPR_FLOAT;
-}
 
 static bool keeps_bytes(const Expr *conversion) {
   const Type *from = operand(conversion, 0)->type, *to = conversion->type;
@@ -142,21 +138,20 @@ static void check_printf(Check *check, const Expr *call) {
 
 static bool check_expr(void *context, Expr *expr) {
   Check *check = context;
-  if (!refuse_unsupported_expr(check, expr) || is_narrowed_literal(expr)) return false;
-  if (is_long_double(expr->type) && !check->has_warned) {
-    check->has_warned = true;
-    report_warning(check->unit->diagnostics, place_of(check, expr),
-                   "long double is computed as double in device code");
-  }
+  if (!refuse_unsupported_expr(check, expr)) return false;
   if (computes(expr)) {
     check_computed_type(check, expr, expr->type);
     FOR_EACH(inner, expr->operands) check_computed_type(check, expr, inner->type);
   }
   LibraryFunction library;
-  if (expr->kind == EXPR_CALL &&
-      find_library_function(check->unit->arena, device_callee(expr), &library) &&
-      !strcmp(library.device_name, "printf"))
-    check_printf(check, expr);
+  if (expr->kind != EXPR_CALL ||
+      !find_library_function(check->unit->arena, device_callee(expr), &library))
+    return true;
+  if (!strcmp(library.device_name, "printf")) check_printf(check, expr);
+  if (library.lacks_precision)
+    report_error(check->unit->diagnostics, place_of(check, expr),
+                 "the device cannot compute '%s' in long double; call the function for double",
+                 expr->function->name);
   return true;
 }
 

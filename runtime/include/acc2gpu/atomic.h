@@ -118,6 +118,15 @@ ACC2GPU_NATIVE_ATOMIC(atomic_xor, atomicXor, true, old ^ value)
 
 #undef ACC2GPU_NATIVE_ATOMIC
 
+/* The instruction flushes subnormal floats to zero. Beside an operand of 2^-101 or more, such a
+ * target is rounded away in any case, and no sum is subnormal. */
+__device__ __forceinline__ float atomic_add(volatile float *address, float value) {
+  if (__builtin_expect(!(fabsf(value) < 0x1p-101f), 1)) return atomic_add<float>(address, value);
+  float seen = atomic_load(address);
+  if (bit_cast<unsigned>(seen + value) == bit_cast<unsigned>(seen)) return seen;
+  return atomic_update(address, [&](float old) { return old + value; });
+}
+
 template <class T> __device__ __forceinline__ T atomic_sub(volatile T *address, exactly<T> value) {
   return atomic_add(address, T(-typename wrapping<T>::type(value)));
 }

@@ -4,7 +4,7 @@
 #define ACC2GPU_C_LIBRARY_H
 
 #include "../openacc.h"
-#include "c_objects.h"
+#include "c_long_double.h"
 
 #if !defined(__CUDA_ARCH__) && !defined(__HIPCC__)
 /* <assert.h> would not declare it under NDEBUG. */
@@ -42,19 +42,25 @@ template <class T> ACC2GPU_ANYWHERE int is_normal(T x) {
   return isfinite(x) && fabs(x) >= T(sizeof x == sizeof(float) ? 0x1p-126 : 0x1p-1022);
 }
 
+ACC2GPU_ANYWHERE int is_normal(long_double x) {
+  return isfinite(x) && x.parts().exponent > -x.bias;
+}
+
 template <class T>
 ACC2GPU_ANYWHERE int classify(int nan, int infinite, int normal, int subnormal, int zero, T x) {
   return isnan(x) ? nan : isinf(x) ? infinite : is_normal(x) ? normal : x != 0 ? subnormal : zero;
 }
 
-ACC2GPU_ANYWHERE int is_greater(double a, double b) { return a > b; }
-ACC2GPU_ANYWHERE int is_greater_equal(double a, double b) { return a >= b; }
-ACC2GPU_ANYWHERE int is_less(double a, double b) { return a < b; }
-ACC2GPU_ANYWHERE int is_less_equal(double a, double b) { return a <= b; }
-ACC2GPU_ANYWHERE int is_less_greater(double a, double b) { return a < b || a > b; }
-ACC2GPU_ANYWHERE int is_unordered(double a, double b) { return isnan(a) || isnan(b); }
+#define ACC2GPU_COMPARISON template <class A, class B> ACC2GPU_ANYWHERE int
+ACC2GPU_COMPARISON is_greater(A a, B b) { return a > b; }
+ACC2GPU_COMPARISON is_greater_equal(A a, B b) { return a >= b; }
+ACC2GPU_COMPARISON is_less(A a, B b) { return a < b; }
+ACC2GPU_COMPARISON is_less_equal(A a, B b) { return a <= b; }
+ACC2GPU_COMPARISON is_less_greater(A a, B b) { return a < b || a > b; }
+ACC2GPU_COMPARISON is_unordered(A a, B b) { return !(a < b || a >= b); }
+#undef ACC2GPU_COMPARISON
 
-template <class T> ACC2GPU_ANYWHERE T next_toward(T from, double to) {
+template <class T> ACC2GPU_ANYWHERE T next_toward(T from, long_double to) {
   if (from == to || isnan(to)) return T(to);
   return nextafter(from, T(from < to ? __builtin_huge_val() : -__builtin_huge_val()));
 }

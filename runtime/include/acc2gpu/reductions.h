@@ -8,17 +8,6 @@
 
 namespace acc {
 
-/* The type that a stored value is computed in. */
-template <class T> struct computed_in {
-  using type = T;
-};
-template <> struct computed_in<long_double> {
-  using type = double;
-};
-template <> struct computed_in<complex<long_double>> {
-  using type = complex<double>;
-};
-
 template <class T> ACC_DEVICE T number(T *, int value) { return T(value); }
 template <class T> ACC_DEVICE complex<T> number(complex<T> *, int value) {
   complex<T> z;
@@ -27,6 +16,7 @@ template <class T> ACC_DEVICE complex<T> number(complex<T> *, int value) {
 }
 
 template <class T> constexpr bool is_floating = T(0.5) != T(0) && T(0.5) != T(1);
+template <> inline constexpr bool is_floating<long_double> = true;
 template <class T> ACC_DEVICE T highest() {
   if constexpr (is_floating<T>)
     return T(HUGE_VAL);
@@ -83,12 +73,9 @@ ACC_DEVICE void each_scalar(T (&a)[length], const T (&b)[length], Visit visit) {
 
 template <class Operator> struct combine {
   template <class T> static ACC_DEVICE void fold(T &a, T b) {
-    using Value = typename computed_in<T>::type;
-    a = Operator::template apply<Value>(Value(a), Value(b));
+    a = Operator::template apply<T>(a, b);
   }
-  template <class T> static ACC_DEVICE void reset(T &a) {
-    a = Operator::template identity<typename computed_in<T>::type>();
-  }
+  template <class T> static ACC_DEVICE void reset(T &a) { a = Operator::template identity<T>(); }
   template <class T> ACC_DEVICE T operator()(T a, T b) const {
     each_scalar(a, b, [](auto &x, auto y) { fold(x, y); });
     return a;

@@ -30,7 +30,7 @@ Phrase *store_phrase(Printer *printer, const Expr *target, const Expr *value) {
 static bool is_native_update(const Expr *update, const Type *value) {
   const Type *target = operand(update, 0)->type;
   if (target->kind == TYPE_POINTER) return !needs_manual_steps(target);
-  if (is_long_double(target)) return false;
+  if (is_long_double(target) || is_long_double(value)) return false;
   if (update->kind == EXPR_INCREMENT)
     return target->kind != TYPE_BOOL && target->kind != TYPE_COMPLEX;
   if (target->kind != TYPE_COMPLEX) return value->kind != TYPE_COMPLEX;

@@ -2,6 +2,7 @@
  * itself: the context's rule is worked out on the bare operands, and compared with the IR's type.
  */
 #include "emit/cxx/internal.h"
+#include "ir/queries.h"
 
 #include <limits.h>
 #include <string.h>
@@ -35,16 +36,17 @@ static Type *promoted_type_of(const Expr *expr) {
 /* Whether two real types compute alike on the device. */
 static bool computes_alike(const Type *a, const Type *b) {
   if (a->kind != b->kind) return false;
-  if (a->kind == TYPE_FLOAT) return (a->size == sizeof(float)) == (b->size == sizeof(float));
-  return a->size == b->size && a->is_signed == b->is_signed;
+  return a->size == b->size && (a->kind == TYPE_FLOAT || a->is_signed == b->is_signed);
 }
 
 static bool is_implicit(const Printer *printer, const Expr *expr) {
   return expr->kind == EXPR_CONVERT && !expr->is_explicit && !is_substituted(printer, expr);
 }
 
+/* One that C++ could make by itself. To and from its class for long double, it takes a cast. */
 static bool is_real_conversion(const Printer *printer, const Expr *expr) {
-  return is_implicit(printer, expr) && is_real(expr->type) && is_real(operand(expr, 0)->type);
+  return is_implicit(printer, expr) && is_real(expr->type) && is_real(operand(expr, 0)->type) &&
+         !is_long_double(expr->type) && !is_long_double(operand(expr, 0)->type);
 }
 
 static bool is_promotion(const Expr *conversion) {
@@ -105,8 +107,7 @@ static bool converts_implicitly(Printer *printer, const Type *from, const Type *
   if (source->kind == TYPE_ARRAY) return same_in_cxx(printer, from, to);
   if (source->is_const > target->is_const || source->is_volatile > target->is_volatile)
     return false;
-  return target->kind == TYPE_VOID ||
-         (is_long_double(source) == is_long_double(target) && same_in_cxx(printer, source, target));
+  return target->kind == TYPE_VOID || same_in_cxx(printer, source, target);
 }
 
 static Phrase *to_pointer_phrase(Printer *printer, const Expr *conversion) {
@@ -178,6 +179,8 @@ static Phrase *complex_operand_phrase(Printer *printer, Type *type, const Expr *
 Phrase *conversion_phrase(Printer *printer, const Expr *conversion) {
   const Expr *from = operand(conversion, 0);
   Type *to = conversion->type;
+  long double constant = 0;
+  if (is_narrowed_constant(conversion, &constant)) return narrowed_phrase(printer, to, constant);
   if (to->kind == TYPE_VOID) return cast_phrase(printer, to, object_phrase(printer, from));
   if (to->kind == TYPE_POINTER) return to_pointer_phrase(printer, conversion);
   if (!is_arithmetic(to)) return value_phrase(printer, from);

@@ -1,5 +1,4 @@
-/* One case for each kind of expression. A long double is an acc::long_double where it is stored,
- * and a double from the moment that it is read. */
+/* One case for each kind of expression. */
 #include "emit/cxx/internal.h"
 
 #include "ir/queries.h"
@@ -167,19 +166,6 @@ Phrase *copyable_phrase(Printer *printer, const Expr *expr) {
   return compose_phrase(printer, BINDS_POSTFIX, "acc::unqualified(@)", phrase);
 }
 
-static bool is_computed(Printer *printer, const Expr *expr) {
-  LibraryFunction library;
-  switch (expr->kind) {
-  case EXPR_FLOAT:
-  case EXPR_BINARY:
-  case EXPR_CONDITIONAL:
-  case EXPR_CONVERT: return true;
-  case EXPR_UNARY: return expr->op != OP_REAL && expr->op != OP_IMAGINARY;
-  case EXPR_CALL: return find_library_function(printer->arena, device_callee(expr), &library);
-  default: return false;
-  }
-}
-
 bool is_packed_class(const Expr *expr) {
   TypeKind kind = expr->type->kind;
   return (kind == TYPE_COMPLEX || kind == TYPE_RECORD || is_long_double(expr->type)) &&
@@ -188,10 +174,7 @@ bool is_packed_class(const Expr *expr) {
 
 Phrase *value_phrase(Printer *printer, const Expr *expr) {
   Phrase *phrase = copyable_phrase(printer, expr);
-  if (is_packed_class(expr)) phrase = copied_phrase(printer, phrase);
-  if (!is_long_double(expr->type) || is_computed(printer, expr)) return phrase;
-  return compose_phrase(printer, BINDS_PREFIX, "($)@", value_type_text(printer, expr->type),
-                        bound_phrase(printer, BINDS_PREFIX, phrase));
+  return is_packed_class(expr) ? copied_phrase(printer, phrase) : phrase;
 }
 
 static Phrase *standalone_phrase(Printer *printer, const Expr *expr) {

@@ -150,6 +150,7 @@ bool is_integer_literal(const Printer *printer, const Expr *expr, long long *val
 /* Whether a real type holds the value exactly. */
 bool holds_value(const Type *type, long long value);
 Phrase *number_phrase(Printer *printer, const Type *type, long long value);
+Phrase *narrowed_phrase(Printer *printer, const Type *type, long double value);
 Phrase *literal_phrase(Printer *printer, const Expr *literal);
 /* The string literal that a pointer is the implicit conversion of, or null. */
 const Expr *decayed_string(const Expr *expr);

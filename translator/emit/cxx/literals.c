@@ -55,6 +55,8 @@ static const char *float_suffix(const Type *type) {
 Phrase *number_phrase(Printer *printer, const Type *type, long long value) {
   Arena *arena = printer->arena;
   if (type->kind == TYPE_BOOL) return atom_phrase(printer, value ? "true" : "false");
+  if (is_long_double(type))
+    return atom_phrase(printer, arena_format(arena, "acc::long_double(%lld)", value));
   Phrase *phrase = atom_phrase(
       printer, type->kind == TYPE_FLOAT ? arena_format(arena, "%lld.0%s", value, float_suffix(type))
                                         : integer_text(arena, type, value));
@@ -75,8 +77,22 @@ static Phrase *integer_phrase(Printer *printer, const Expr *literal) {
   return phrase;
 }
 
-/* A long double's literal is given double's range, and GNU's suffixes give way to C++'s. */
+static Phrase *long_double_phrase(Printer *printer, long double value) {
+  int exponent = 0;
+  if (isinf(value) || value == (double)value)
+    return compose_phrase(
+        printer, BINDS_POSTFIX, "acc::long_double(@)",
+        narrowed_phrase(printer, &(Type){.kind = TYPE_FLOAT, .size = sizeof(double)}, value));
+  long double upper = 0, lower = modfl(ldexpl(frexpl(value, &exponent), 64), &upper);
+  return atom_phrase(printer, arena_format(printer->arena,
+                                           "acc::long_double(%#llxULL, %#llxULL, %d /* %.21Lg */)",
+                                           (unsigned long long)upper,
+                                           (unsigned long long)ldexpl(lower, 64), exponent, value));
+}
+
+/* GNU's suffixes give way to C++'s. */
 static Phrase *real_phrase(Printer *printer, const Type *type, const char *text) {
+  if (is_long_double(type)) return long_double_phrase(printer, strtold(text, NULL));
   char *suffix = NULL;
   double value = strtod(text, &suffix);
   if (type->size == (long)sizeof(float)) value = strtof(text, NULL);
@@ -87,6 +103,14 @@ static Phrase *real_phrase(Printer *printer, const Type *type, const char *text)
                                   strpbrk(digits, ".eEpP") ? "" : ".0", float_suffix(type));
   if (digits[0] == '-') phrase->binding = BINDS_PREFIX;
   return phrase;
+}
+
+Phrase *narrowed_phrase(Printer *printer, const Type *type, long double value) {
+  const char *digits = arena_format(printer->arena, "%.15Lg", fabsl(value));
+  if (strtod(digits, NULL) != fabsl(value))
+    digits = arena_format(printer->arena, "%.17Lg", fabsl(value));
+  Phrase *magnitude = real_phrase(printer, type, digits);
+  return signbit(value) ? prefix_phrase(printer, "-", magnitude) : magnitude;
 }
 
 static Phrase *string_phrase(Printer *printer, const Expr *literal) {

@@ -34,7 +34,7 @@ const char *fresh_name(Printer *printer, const char *wanted);
  * Top-level const is dropped. With an empty name it is the type alone. */
 const char *declaration_text(Printer *printer, const Type *type, const char *name);
 const char *type_text(Printer *printer, const Type *type);
-/* The type in which a value of this type is computed: double for long double. */
+/* The same without qualifiers. */
 const char *value_type_text(Printer *printer, const Type *type);
 /* A type's size in bytes, as an operand: a number, or a product with extents. */
 const char *size_text(Printer *printer, const Type *type);

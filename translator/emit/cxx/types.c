@@ -91,7 +91,6 @@ const char *type_text(Printer *printer, const Type *type) {
 }
 
 const char *value_type_text(Printer *printer, const Type *type) {
-  if (is_long_double(type)) return type->kind == TYPE_COMPLEX ? "acc::complex<double>" : "double";
   return type_text(printer, unqualified_type(printer->arena, type));
 }
 
