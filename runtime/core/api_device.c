@@ -7,7 +7,9 @@
 int acc_get_num_devices(acc_device_t type) {
   name_routine(__func__);
   if (type == acc_device_none) return 0;
-  return type != acc_device_not_host && means_host(type) ? 1 : device_count();
+  if (type != acc_device_not_host && means_host(type)) return 1;
+  acc_device_t other_maker = backend.is_radeon ? acc_device_nvidia : acc_device_radeon;
+  return type == other_maker ? 0 : device_count();
 }
 
 void acc_set_device_type(acc_device_t type) {

@@ -23,7 +23,8 @@ acc_device_t type_named(const char *name, size_t length) {
   } types[] = {{"host", acc_device_host},         {"multicore", acc_device_host},
                {"nvidia", acc_device_nvidia},     {"radeon", acc_device_radeon},
                {"not_host", acc_device_not_host}, {"gpu", acc_device_not_host},
-               {"default", acc_device_default},   {"*", acc_device_default}};
+               {"default", acc_device_default},   {"*", acc_device_default},
+               {"tesla", acc_device_nvidia}};
   static const char prefix[] = "acc_device_";
   size_t skip = sizeof prefix - 1;
   if (length > skip && !strncasecmp(name, prefix, skip)) name += skip, length -= skip;
@@ -49,16 +50,17 @@ static void choose_defaults(void) {
   const char *name = settings.device_type ? settings.device_type : "default";
   acc_device_t type = type_named(name, strlen(name));
   if (type == acc_device_none)
-    fail_at(&(Site){0}, "ACC_DEVICE_TYPE is '%s', but must be nvidia, radeon, not_host or host",
-            name);
+    fail_at(&(Site){0}, "%s is '%s', but must be nvidia, radeon, not_host or host",
+            settings.type_variable, name);
   host_by_default = type == acc_device_host || !count;
   falls_back = backend.count_devices && !count && type != acc_device_host;
   if (falls_back && type != acc_device_default)
-    fail_at(&(Site){0}, "ACC_DEVICE_TYPE asks for a GPU, but there is none (%s)", why_none);
+    fail_at(&(Site){0}, "%s asks for a GPU, but there is none (%s)", settings.type_variable,
+            why_none);
   /* The number still counts if the program goes on to select the GPU. */
   if (!count || (host_by_default && settings.device_num >= count)) return;
   if (settings.device_num >= count)
-    fail_at(&(Site){0}, "ACC_DEVICE_NUM is %d, but the devices are numbered 0 to %d",
+    fail_at(&(Site){0}, "%s is %d, but the devices are numbered 0 to %d", settings.number_variable,
             settings.device_num, count - 1);
   default_number = settings.device_num;
   if (default_number < 0)

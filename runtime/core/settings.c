@@ -41,21 +41,36 @@ static int whole_number(const char *name, int unset) {
   return (int)result;
 }
 
+/* nvc has had three names for each of its variables. */
+#define NVC_NAMES(ending) "NVCOMPILER_ACC_" ending, "NV_ACC_" ending, "PGI_ACC_" ending
+#define FIRST_SET(...) first_set((const char *const[]){__VA_ARGS__, NULL})
+
+/* The name of the first of these variables that is set, else of the last. */
+static const char *first_set(const char *const *names) {
+  while (names[1] && !text(*names)) names++;
+  return *names;
+}
+
 void read_settings(void) {
+  const char *type_variable = FIRST_SET(NVC_NAMES("DEVICE_TYPE"), "ACC_DEVICE_TYPE"),
+             *number_variable = FIRST_SET(NVC_NAMES("DEVICE_NUM"), "ACC_DEVICE_NUM");
   settings = (Settings){
-      .device_type = word("ACC_DEVICE_TYPE"),
-      .device_num = whole_number("ACC_DEVICE_NUM", -1),
+      .device_type = word(type_variable),
+      .device_num = whole_number(number_variable, -1),
+      .type_variable = type_variable,
+      .number_variable = number_variable,
       .tools = word("ACC_PROFLIB"),
       .exact_allocations = !whole_number("ACC2GPU_POOL", 1),
-      .profile = whole_number("ACC2GPU_PROFILE", 0) || whole_number("NVCOMPILER_ACC_TIME", 0),
+      .profile =
+          whole_number("ACC2GPU_PROFILE", 0) || whole_number(FIRST_SET(NVC_NAMES("TIME")), 0),
       .ranges = backend.profiler_attached && backend.profiler_attached(),
       .timeline = text("ACC2GPU_TIMELINE"),
-      .trace = whole_number("NVCOMPILER_ACC_NOTIFY", 0),
+      .trace = whole_number(FIRST_SET(NVC_NAMES("NOTIFY")), 0),
       .verify = whole_number("ACC2GPU_VERIFY", 0),
       .relative_tolerance = number("ACC2GPU_VERIFY_RELATIVE", -1),
       .absolute_tolerance = number("ACC2GPU_VERIFY_ABSOLUTE", -1),
   };
   if (whole_number("ACC2GPU_TRACE", 0)) settings.trace |= TRACE_LAUNCHES | TRACE_COPIES;
-  settings.synchronous = settings.verify || whole_number("NVCOMPILER_ACC_SYNCHRONOUS", 0);
+  settings.synchronous = settings.verify || whole_number(FIRST_SET(NVC_NAMES("SYNCHRONOUS")), 0);
   settings.observing = settings.profile || settings.ranges || settings.timeline || settings.trace;
 }

@@ -7,9 +7,10 @@
 enum { TRACE_LAUNCHES = 1, TRACE_COPIES = 2, TRACE_DIRECTIVES = 4 };
 
 typedef struct Settings {
-  const char *device_type; /* Null if unset. */
-  int device_num;          /* Negative if unset. */
-  const char *tools;       /* Null if unset. */
+  const char *device_type;                     /* Null if unset. */
+  int device_num;                              /* Negative if unset. */
+  const char *type_variable, *number_variable; /* Which gave those two. */
+  const char *tools;                           /* Null if unset. */
   bool exact_allocations, synchronous;
 
   bool observing; /* Any of the next four. */

@@ -130,12 +130,12 @@ typedef void (*acc_prof_reg)(acc_event_t, acc_prof_callback, acc_register_t);
 typedef void (*acc_query_fn)(void);
 typedef acc_query_fn (*acc_prof_lookup_func)(const char *);
 
-void acc_prof_register(acc_event_t event, acc_prof_callback callback, acc_register_t how);
-void acc_prof_unregister(acc_event_t event, acc_prof_callback callback, acc_register_t how);
-acc_query_fn acc_prof_lookup(const char *name);
+void acc_prof_register(acc_event_t, acc_prof_callback, acc_register_t);
+void acc_prof_unregister(acc_event_t, acc_prof_callback, acc_register_t);
+acc_query_fn acc_prof_lookup(const char * /*name*/);
 
 /* A tool defines this, and the runtime calls it before the first event. */
-void acc_register_library(acc_prof_reg add, acc_prof_reg remove, acc_prof_lookup_func lookup);
+void acc_register_library(acc_prof_reg /*add*/, acc_prof_reg /*remove*/, acc_prof_lookup_func);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 """acc2gpu as a drop-in C compiler."""
 
 import platform
+import re
 import shutil
 
 from scratch import ACC2GPU, PREFIX, SUM, ScratchCase, needs, needs_backend
@@ -153,6 +154,20 @@ class CompilerTest(ScratchCase):
         self.stand_in("new-cc", 'exec clang-16 -std=gnu2x "$@"')
         self.call("acc2gpu --backend=emu --host-cc=new-cc -fsyntax-only d.c")
 
+    def test_safe_pointers_of_one_kind_say_nothing_of_the_others(self):
+        self.write(
+            "a.c",
+            "void shift(int *a, int *b, int *at) {\n#pragma acc kernels present(a, b)\n"
+            "  for (int i = 0; i < 99; i++) a[i] = b[at[i]];\n}\n",
+        )
+        for kinds in ("", "=all", "=arg", "=local,dummy", "=local", "=global", "=all,noarg"):
+            with self.subTest(kinds):
+                report = self.call(
+                    f"acc2gpu --backend=emu --explain -fsyntax-only -Msafeptr{kinds} a.c"
+                )
+                is_promised = kinds in ("", "=all", "=arg", "=local,dummy")
+                self.assertEqual("overlap" not in report.stderr, is_promised, report.stderr)
+
     def test_openacc_switched_off(self):
         self.write("off.c", "#ifdef _OPENACC\n#error\n#endif\n" + SUM)
         self.call("acc2gpu -noacc off.c")
@@ -285,7 +300,13 @@ class TranslateTest(ScratchCase):
 
     @needs_backend("cuda")
     def test_cuda(self):
-        self.build_with_printed_flags("cuda", "nvcc new/folder/a.cu")
+        workaround = "-Xcicc=--Xllc,-do-base-address-strength-reduce=0 -DACC2GPU_NVCC_WORKAROUND"
+        self.build_with_printed_flags("cuda", f"nvcc {workaround} new/folder/a.cu")
+        release = re.search(r"release (\d+)\.(\d+)", self.output("nvcc --version"))
+        is_faulty = (int(release[1]), int(release[2])) < (13, 2)
+        flags = self.output("acc2gpu --print-compile-flags")
+        done = self.call(f"nvcc {flags} -E new/folder/a.cu", status=int(is_faulty))
+        self.assertEqual(f"add {workaround}" in done.stderr, is_faulty)
 
     @needs_backend("hip")
     def test_hip(self):

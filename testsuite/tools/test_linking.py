@@ -232,3 +232,50 @@ class EmuTest(Routines, ScratchCase):
 
     def test_static_link_is_refused(self):
         self.assertIn("shared library", self.call("acc2gpu -static main.c twice.c", 1).stderr)
+
+
+SCALED = """\
+static int offset = FACTOR;
+#pragma acc routine seq
+static int shifted(int x) { return x + offset; }
+int scaled(int x) {
+#pragma acc serial copy(x)
+  x = shifted(x * FACTOR);
+  return x;
+}
+"""
+LOADER = """\
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+  while (*++argv) {
+    int (*scaled)(int) = dlsym(dlopen(*argv, RTLD_NOW | RTLD_GLOBAL), "scaled");
+    printf("%d ", scaled(10));
+  }
+}
+"""
+
+
+class OneSourceTwice(ScratchCase):
+    backend = "emu"
+
+    def assert_own_kernels(self):
+        self.write("main.c", LOADER)
+        self.call("cc main.c -ldl")
+        self.assertEqual(self.output("./a.out ./2.so ./3.so"), "22 33")
+
+    def test_libraries(self):
+        self.write("scaled.c", SCALED)
+        for factor in (2, 3):
+            self.call(f"acc2gpu -shared -fPIC -DFACTOR={factor} scaled.c -o {factor}.so")
+        self.assert_own_kernels()
+
+    def test_libraries_from_translated_sources(self):
+        self.write("scaled.c", SCALED)
+        flags = self.output("acc2gpu --print-compile-flags")
+        linked = self.output("acc2gpu --print-link-flags")
+        for factor in (2, 3):
+            self.call(f"acc2gpu --translate -DFACTOR={factor} scaled.c")
+            sources = f"-DFACTOR={factor} scaled.host.c -x c++ scaled.cu -x none"
+            self.call(f"cc -shared -fPIC {flags} {sources} {linked} -o {factor}.so")
+        self.assert_own_kernels()

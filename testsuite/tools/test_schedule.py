@@ -613,6 +613,6 @@ class Documentation(ScratchCase):
         shutil.copy(ROOT / "samples/pi.c", self.folder)
         self.call("acc2gpu --translate pi.c -o out")
         page = (ROOT / "docs/generated-code.md").read_text()
-        self.assertEqual(
-            re.search(r"```cuda\n(.*?)```", page, re.DOTALL)[1], self.read("out/pi.cu")
-        )
+        shown, kernels = re.search(r"```cuda\n(.*?)```", page, re.DOTALL)[1], self.read("out/pi.cu")
+        suffixes = [re.search(r"unit_(\w+)", text)[1] for text in (kernels, shown)]
+        self.assertEqual(shown, kernels.replace(*suffixes))  # They depend on the system's headers.

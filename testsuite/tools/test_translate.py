@@ -181,6 +181,25 @@ int main(void) {
             self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
             self.assertIn("before local or shared memory", self.call("./a.out", status=1).stderr)
 
+    def test_macros_named_like_our_own_words(self):
+        self.write("forced.h", "#define line 3\n")
+        self.write("system/sizes.h", "#define data_count 4\n#define flags 5\n")
+        text = "#include <openacc.h>\n#include <sizes.h>\n" + SUM.replace(
+            "i < N", "i < length * line + bytes + flags - num_threads"
+        )
+        macros = "-Dlength=10 -D launch=1 -Dbytes=67 -Dnum_threads=2 -DT=x -isystem system"
+        for backend in ("emu", "multicore"):
+            for ending in ("", "#line 1\nint expanded;\n"):
+                with self.subTest(backend=backend, is_expanded=bool(ending)):
+                    self.translate(text + ending, f"{macros} -include forced.h", backend=backend)
+                    self.cc(f"{macros} -include forced.h -c", backend=backend)
+                    self.environment["ACC2GPU_BACKEND"] = backend
+                    kernels = "-x c++ a.cu -x none" if backend == "emu" else ""
+                    flags = self.output("acc2gpu --print-compile-flags")
+                    linked = self.output("acc2gpu --print-link-flags")
+                    self.call(f"c++ {flags} {macros} {kernels} a.host.o {linked}")
+                    self.assertEqual(self.output("./a.out"), "4950")
+
     def test_compiler_messages_name_the_users_line(self):
         self.write("a.c", PLAIN.replace("  return 0;", "  int forgotten;"))
         self.assertRegex(self.call("acc2gpu -Wall -c a.c").stderr, r"a\.c:19:.*forgotten")

@@ -189,6 +189,7 @@ Value loaded_value(Tracer *tracer, const Address *address, const Expr *lvalue) {
   Address root = {ROOT_OPAQUE, address->variable, .identity = number, .holder = address};
   root.is_steady = !may_overwrite(tracer->trace, tracer->trace->root, address, lvalue);
   root.is_exclusive =
-      root.is_steady && (type->is_restrict || tracer->analysis->unit->options->assumes_no_aliasing);
+      root.is_steady &&
+      (type->is_restrict || tracer->analysis->unit->options->safe_pointers == SAFE_ALL);
   return (Value){.address = pointer_into(tracer, root, type)};
 }

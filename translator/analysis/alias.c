@@ -163,9 +163,17 @@ static bool may_point_into(Analysis *analysis, const Variable *pointer, const Va
   return may_be_pointed_into(analysis, object);
 }
 
+static unsigned safe_kind(const Variable *variable) {
+  return (const unsigned[]){[STORAGE_AUTOMATIC] = SAFE_LOCALS,
+                            [STORAGE_PARAMETER] = SAFE_ARGUMENTS,
+                            [STORAGE_STATIC] = SAFE_STATICS,
+                            [STORAGE_EXTERNAL] = SAFE_GLOBALS}[variable->storage];
+}
+
 bool objects_may_overlap(Analysis *analysis, const Variable *a, const Variable *b) {
   if (a == b) return true;
-  if (analysis->unit->options->assumes_no_aliasing) return false;
+  unsigned safe = analysis->unit->options->safe_pointers;
+  if (safe == SAFE_ALL || (safe & safe_kind(a) & safe_kind(b))) return false;
   bool a_points = a->type->kind == TYPE_POINTER;
   bool b_points = b->type->kind == TYPE_POINTER;
   if (a_points && b_points)

@@ -55,6 +55,8 @@ static DeviceJob start_job(Driver *driver, StringList flags, const char *text) {
 DeviceJob start_device_compile(Driver *driver, const char *text, bool relocatable) {
   StringList command = device_command(driver, relocatable);
   ADD_WORDS(driver->arena, &command, "-w");
+  /* Another library may have been built from the same source, with other flags. */
+  add_host_pass_flag(driver, &command, "-fvisibility=hidden");
   /* Then the object links as C does, with no C++ library. */
   add_host_pass_flag(driver, &command, "-fno-exceptions");
   add_host_pass_flag(driver, &command, "-fno-threadsafe-statics");

@@ -1,6 +1,7 @@
 /* The flags of nvc and pgcc. A row that does nothing is a request that we always meet, or a hint
  * that cannot change a result. Any other flag of theirs that we do not follow gets a warning. */
 #include "driver/flags.h"
+#include "ir/options.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -108,6 +109,23 @@ static void read_information(FlagParser *parser, const char *list) {
   FOR_EACH(kind, kinds) parser->line->explains |= is_one_of(kind, "accel acc all");
 }
 
+static void read_safe_pointers(FlagParser *parser, const char *list) {
+  StringList options = split_at(parser->arena, *list ? list : "all", ",");
+  FOR_EACH(option, options) {
+    bool is_denied = starts_with(option, "no");
+    const char *name = is_denied ? option + strlen("no") : option;
+    unsigned kinds = is_one_of(name, "all")          ? SAFE_ALL
+                     : is_one_of(name, "arg dummy")  ? SAFE_ARGUMENTS
+                     : is_one_of(name, "auto local") ? SAFE_LOCALS
+                     : is_one_of(name, "static")     ? SAFE_STATICS
+                     : is_one_of(name, "global")     ? SAFE_GLOBALS
+                                                     : 0;
+    if (!kinds) warn_ignored(parser, arena_format(parser->arena, "-Msafeptr=%s", option));
+    unsigned *safe = &parser->line->safe_pointers;
+    *safe = is_denied ? *safe & ~kinds : *safe | kinds;
+  }
+}
+
 static void read_cuda_libraries(FlagParser *parser, const char *list) {
   const char *usual = "cublas,cufft,curand,cusolver,cusparse";
   StringList names = split_at(parser->arena, *list ? list : usual, ",");
@@ -137,7 +155,7 @@ const Flag nvc_flags[] = {
     {"-cudalib", FORM_OPTIONAL, .read = read_cuda_libraries},
     {"-Mcudalib", FORM_OPTIONAL, .read = read_cuda_libraries},
     {"-Minfo", FORM_OPTIONAL, .read = read_information},
-    {"-Msafeptr", FORM_OPTIONAL, .sets = FIELD(assumes_no_aliasing)},
+    {"-Msafeptr", FORM_OPTIONAL, .read = read_safe_pointers},
     {"-tp", FORM_ASSIGNED, .read = read_processor},
     {"-rpath", FORM_ASSIGNED, .read = read_run_path},
     {"-R", FORM_VALUE, .read = read_run_path},

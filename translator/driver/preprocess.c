@@ -162,6 +162,35 @@ bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocess
   return name != NULL;
 }
 
+static void add_macro_name(Arena *arena, StringList *names, const char *definition) {
+  LIST_ADD(arena, *names, arena_string(arena, definition, strcspn(definition, " \t\n(=")));
+}
+
+StringList defined_macros(Driver *driver, const Source *source) {
+  StringList command = preprocessor_command(driver, source, 0), names = {0};
+  ADD_WORDS(driver->arena, &command, "-dD");
+  Bytes text = run_preprocessor(driver, command, temporary_path(driver->workspace, "log"));
+  if (!text.text) fail("cannot list the macros of '%s'", source->word.text);
+  FOR_EACH_LINE(line, end, text) {
+    if (starts_with(line, "#define "))
+      add_macro_name(driver->arena, &names, line + strlen("#define "));
+  }
+  return names;
+}
+
+/* Reserved names and NDEBUG are meant for the system's headers. */
+StringList flag_macros(const Driver *driver) {
+  StringList flags = words_of_kind(driver->arena, driver->line, FLAG_PREPROCESSOR), names = {0};
+  FOR_EACH(flag, flags) {
+    bool is_apart = flag_index && !strcmp(flags.items[flag_index - 1], "-D");
+    if (!is_apart && (!starts_with(flag, "-D") || !flag[2])) continue;
+    const char *definition = is_apart ? flag : flag + 2;
+    if (*definition != '_' && strcmp(definition, "NDEBUG") != 0)
+      add_macro_name(driver->arena, &names, definition);
+  }
+  return names;
+}
+
 /* Apart from the source, since with -include a flag such as -Dsize=8 would rewrite the header. */
 static Bytes runtime_declarations(Driver *driver, const char *header) {
   if (!driver->runtime_declarations.text) {

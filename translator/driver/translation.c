@@ -55,7 +55,7 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
                             .explains = line->explains,
                             .wants_report = line->report_path != NULL,
                             .hides_warnings = line->hides_warnings,
-                            .assumes_no_aliasing = line->assumes_no_aliasing,
+                            .safe_pointers = line->safe_pointers,
                             .has_managed_heap = line->has_managed_heap,
                             .has_host_openmp = line->has_openmp};
 }
@@ -88,6 +88,11 @@ bool translate_source(Driver *driver, Source *source) {
 
   TranslationJob job = {options_for(driver, source, with_runtime_declarations(driver, text)),
                         .arena = {0}};
+  if (job.options.edits_user_text) {
+    job.options.macros = defined_macros(driver, source);
+    job.options.flag_macros = flag_macros(driver);
+    job.options.runtime_declarations = driver->runtime_declarations.text;
+  }
   run_on_deep_stack(&job);
   if (job.succeeded && job.translation.has_device_code && !driver->target->uses_openmp) {
     FOR_EACH(flag, driver->line->host_only_flags) {

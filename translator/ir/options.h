@@ -6,15 +6,20 @@
 
 #include <stdio.h>
 
-/* With this pass, nvcc 12.4 and 13.0 can give a store in an unrolled loop the wrong offset. 13.2
- * does not. An nvcc that lacks the option says so and goes on. */
-#define NVCC_WORKAROUND "-Xcicc=--Xllc,-do-base-address-strength-reduce=0"
-
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 
 static inline const char *backend_name(Backend backend) {
   return (const char *[]){"cuda", "hip", "multicore", "emu"}[backend];
 }
+
+/* The kinds of pointer and array that -Msafeptr says do not overlap others of their kind. */
+enum {
+  SAFE_ARGUMENTS = 1,
+  SAFE_LOCALS = 2,
+  SAFE_STATICS = 4,
+  SAFE_GLOBALS = 8,
+  SAFE_ALL = 31 /* Nor any other, and loaded pointers too. */
+};
 
 typedef struct {
   Backend backend;
@@ -27,13 +32,17 @@ typedef struct {
   const char *dump;          /* The pass after which to print the IR, or null. */
   bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */
   bool lacks_openacc_header; /* The driver has included it for the user. */
-  bool writes_line_marks;    /* #line in device code, for debuggers and profilers. */
-  bool explains;             /* Print the remarks. */
-  bool wants_report;         /* Gather them all for the JSON report. */
+  /* With that: the name of every macro that the source sees, those of them that -D defines, and the
+   * text of acc2gpu_runtime.h. */
+  StringList macros, flag_macros;
+  const char *runtime_declarations;
+  bool writes_line_marks; /* #line in device code, for debuggers and profilers. */
+  bool explains;          /* Print the remarks. */
+  bool wants_report;      /* Gather them all for the JSON report. */
   bool hides_warnings;
-  bool assumes_no_aliasing; /* -Msafeptr */
-  bool has_managed_heap;    /* -gpu=managed */
-  bool has_host_openmp;     /* The user's own `omp` directives are on. */
+  unsigned safe_pointers; /* -Msafeptr */
+  bool has_managed_heap;  /* -gpu=managed */
+  bool has_host_openmp;   /* The user's own `omp` directives are on. */
 } TranslateOptions;
 
 /* Whether the last flag that names a standard names one before C99. */

@@ -4,6 +4,7 @@
 #include "resolve/compared_pointers.h"
 #include "resolve/reachable.h"
 #include "resolve/scope.h"
+#include "support/strings.h"
 
 #include <string.h>
 
@@ -122,13 +123,16 @@ static void add_region(Program *program, Map *names, Function *function, Stmt *c
   map_put(arena, &program->region_by_construct, construct, region);
 }
 
-/* From what no other unit of the program has: its path, its definitions and its directives. */
+/* From all that decides the device code, since a program may hold two builds of one source. Line
+ * markers are left out: they name the folders of the build. */
 static const char *unique_suffix(const Unit *unit) {
-  const char *path = unit->options->source_path;
-  uint64_t hash = hash_bytes(0, path, strlen(path));
-  FOR_EACH(name, unit->external_definitions) hash = hash_bytes(hash, name, strlen(name) + 1);
-  FOR_EACH(directive, unit->directives)
-    hash = hash_bytes(hash, directive->text, strlen(directive->text));
+  const TranslateOptions *options = unit->options;
+  uint64_t hash = hash_bytes(0, options->source_path, strlen(options->source_path));
+  FOR_EACH(flag, options->language_flags) hash = hash_bytes(hash, flag, strlen(flag));
+  for (const char *line = options->preprocessed, *end; *line; line = end + (*end == '\n')) {
+    end = strchrnul(line, '\n');
+    if (!starts_with(line, "# ")) hash = hash_bytes(hash, line, (size_t)(end - line));
+  }
   return arena_format(unit->arena, "%08x", (unsigned)(hash ^ hash >> 32));
 }
 

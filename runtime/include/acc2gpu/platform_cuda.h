@@ -2,6 +2,15 @@
 #ifndef ACC2GPU_PLATFORM_CUDA_H
 #define ACC2GPU_PLATFORM_CUDA_H
 
+/* With this pass, nvcc 12.4 and 13.0 can give a store in an unrolled loop the wrong offset. No
+ * source can turn it off, or tell whether it is on, so the macro vouches for the flag. */
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1302 &&               \
+    !defined(ACC2GPU_NVCC_WORKAROUND)
+// clang-format off
+#error before CUDA 13.2, nvcc can miscompile these kernels: add -Xcicc=--Xllc,-do-base-address-strength-reduce=0 -DACC2GPU_NVCC_WORKAROUND
+// clang-format on
+#endif
+
 namespace acc {
 
 __device__ __forceinline__ int warp_size() { return 32; }

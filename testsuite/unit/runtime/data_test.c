@@ -82,6 +82,22 @@ START_TEST(variables_choose_the_default_device) {
 }
 END_TEST
 
+START_TEST(nvcs_variables_come_first) {
+  setenv("ACC_DEVICE_TYPE", "host", 1);
+  setenv("ACC_DEVICE_NUM", "0", 1);
+  setenv("NV_ACC_DEVICE_TYPE", "tesla", 1);
+  setenv("NVCOMPILER_ACC_DEVICE_NUM", "1", 1);
+  ck_assert_int_eq(acc_get_device_type(), acc_device_nvidia);
+  ck_assert_int_eq(acc_get_device_num(acc_device_nvidia), 1);
+}
+END_TEST
+
+START_TEST(only_the_right_maker_has_devices) {
+  ck_assert_int_eq(acc_get_num_devices(acc_device_nvidia), 2);
+  ck_assert_int_eq(acc_get_num_devices(acc_device_radeon), 0);
+}
+END_TEST
+
 START_TEST(pinned_memory_goes_direct) {
   enum { LENGTH = 1 << 18 };
   void *memory;
@@ -287,7 +303,8 @@ START_TEST(globals_follow_their_mapping) {
 }
 END_TEST
 
-SUITE("data", variables_choose_the_default_device, a_scalar_is_read_after_its_creation,
+SUITE("data", variables_choose_the_default_device, nvcs_variables_come_first,
+      only_the_right_maker_has_devices, a_scalar_is_read_after_its_creation,
       a_variable_makes_every_queue_synchronous,
       synchronous_work_waits_for_creation_and_before_removal, large_copies_survive_slicing,
       async_copies_do_not_stop_the_host, pinned_memory_goes_direct,

@@ -87,7 +87,9 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   Arena *arena = driver->arena;
   const CommandLine *line = driver->line;
   ADD_WORDS(arena, command, "-O3", "-Xcompiler=-fPIC", "-Wno-deprecated-gpu-targets");
-  ADD_WORDS(arena, command, NVCC_WORKAROUND);
+  /* See platform_cuda.h. An nvcc that lacks the option says so and goes on. */
+  ADD_WORDS(arena, command, "-Xcicc=--Xllc,-do-base-address-strength-reduce=0",
+            "-DACC2GPU_NVCC_WORKAROUND");
   if (relocatable) ADD_WORDS(arena, command, "-rdc=true");
   if (line->has_debug_info) ADD_WORDS(arena, command, "-g");
   if (line->has_debug_info || line->has_line_info) ADD_WORDS(arena, command, "-lineinfo");

@@ -4,6 +4,7 @@
 
 #include "emit/host/lexemes.h"
 #include "ir/options.h"
+#include "support/map.h"
 #include "support/writer.h"
 
 typedef struct Edit Edit;
@@ -31,7 +32,7 @@ void write_edited(Writer *out, LineCounter lines, Span span, EditList edits);
 
 /* Writes the user's own file with the sorted edits made, and `ending` after it. Writes nothing and
  * returns false if an edit has no certain place in it. */
-bool write_edited_source(Writer *out, const TranslateOptions *options, EditList edits,
-                         const char *ending);
+bool write_edited_source(Writer *out, const TranslateOptions *options, const Map *macros,
+                         EditList edits, const char *ending);
 
 #endif

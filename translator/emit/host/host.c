@@ -2,6 +2,7 @@
  * edits are made to the preprocessed text, or carried over to the user's own file. */
 #include "emit/host/host.h"
 
+#include "emit/host/macros.h"
 #include "emit/host/site.h"
 #include "ir/walk.h"
 
@@ -89,12 +90,15 @@ static void write_preamble(const Host *host, Writer *out) {
   if (host->has_shadows) write_line(out, "#pragma GCC diagnostic ignored \"-Wshadow\"");
 }
 
-static bool write_from_source(const Host *host, Writer *out, const char *ending) {
+static bool write_from_source(const Host *host, const Map *macros, Writer *out,
+                              const char *ending) {
   Writer edited = {.arena = host->arena};
-  if (!write_edited_source(&edited, host->options, host->edits, ending)) return false;
+  if (!write_edited_source(&edited, host->options, macros, host->edits, ending)) return false;
   if (host->is_multicore && !host->options->has_host_openmp) write_line(out, "#undef _OPENMP");
   write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
-  write_line(out, "#include <acc2gpu_runtime.h>");
+  write_line(out, "%s",
+             shielded_from_macros(host->arena, macros, "#include <acc2gpu_runtime.h>",
+                                  host->options->runtime_declarations));
   if (host->options->lacks_openacc_header) write_line(out, "#include <openacc.h>");
   write_text(out, "%s", weak_pragmas(host));
   write_bytes(out, edited.text, edited.length);
@@ -104,8 +108,6 @@ static bool write_from_source(const Host *host, Writer *out, const char *ending)
 static void write_from_preprocessed(Host *host, Writer *out, const char *ending) {
   const TranslateOptions *options = host->options;
   size_t end = options->preprocessed_length;
-  if (options->edits_user_text)
-    write_line(out, "/* Macros and headers are expanded, since they hold directives. */");
   size_t start = 0;
   while (options->preprocessed[start] == '#')
     start += strcspn(options->preprocessed + start, "\n") + 1;
@@ -114,6 +116,19 @@ static void write_from_preprocessed(Host *host, Writer *out, const char *ending)
   sort_edits(&host->edits);
   write_edited(out, (LineCounter){.text = options->preprocessed, .line = 1, .reads_markers = true},
                (Span){0, end}, host->edits);
+}
+
+static void write_for_user(Host *host, Writer *out, const char *ending) {
+  Map macros = {0};
+  FOR_EACH(name, host->options->macros) map_put_text(host->arena, &macros, name, name);
+  write_preamble(host, out);
+  if (write_from_source(host, &macros, out, ending)) return;
+  write_line(out, "/* Macros and headers are expanded, since they hold directives. */");
+  Writer expanded = {.arena = host->arena};
+  write_from_preprocessed(host, &expanded, ending);
+  StringList names = macros_in(host->arena, &macros, writer_text(&expanded));
+  FOR_EACH(name, names) write_line(out, "#undef %s", name);
+  write_bytes(out, expanded.text, expanded.length);
 }
 
 void emit_host(const Program *program, Writer *out) {
@@ -135,7 +150,8 @@ void emit_host(const Program *program, Writer *out) {
   FOR_EACH(function, unit->functions) emit_function(&host, function->body);
   const char *ending = module_text(&host);
   sort_edits(&host.edits);
-  if (host.options->edits_user_text) write_preamble(&host, out);
-  if (!host.options->edits_user_text || !write_from_source(&host, out, ending))
+  if (host.options->edits_user_text)
+    write_for_user(&host, out, ending);
+  else
     write_from_preprocessed(&host, out, ending);
 }

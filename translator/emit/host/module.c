@@ -12,7 +12,8 @@ static const char *callee_global_name(const Host *host, const Variable *variable
 const char *declare_callee_global(Site *site, Variable *variable) {
   const char *name = callee_global_name(site->host, variable);
   LIST_ADD_ONCE(site->arena, site->host->callee_globals, variable);
-  write_line(&site->out, "extern const acc2gpu_data %s;", name);
+  write_line(&site->out,
+             "extern const acc2gpu_data %s __attribute__((__visibility__(\"hidden\")));", name);
   return name;
 }
 

@@ -5,6 +5,7 @@
  * one end, or if the two agree token for token from there to one end. A passage with an edit at any
  * other place is replaced by its expansion. */
 #include "emit/host/edits.h"
+#include "emit/host/macros.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ typedef struct {
   Span span;
   LexemeList lexemes;
   LIST(Passage *) passages;
-  Map macros; /* Every name that the file or a header of the user's defines, in any #if group. */
+  const Map *macros;
   EditList edits;
   Map left_out; /* The openings of optional edits that have no certain place. */
   bool keeps_directives;
@@ -40,27 +41,8 @@ static const char *read_text(Arena *arena, const char *path, Span *span) {
   return writer_text(&text);
 }
 
-static void note_macros(Source *source, LexemeList lexemes) {
-  FOR_EACH(lexeme, lexemes) {
-    LexemeList words = directive_words(source->arena, &lexeme);
-    if (lexeme_is(words, 0, "define") && words.count > 1)
-      map_put_text(source->arena, &source->macros, words.items[1].text, source);
-  }
-}
-
-static void note_header(Source *source, const LineCounter *lines, Map *seen) {
-  char *path = arena_allocate(source->arena, lines->file_length), *end = path;
-  for (int i = 1; i < lines->file_length - 1; i++)
-    *end++ = lines->file[i += lines->file[i] == '\\'];
-  if (map_get_text(seen, path)) return;
-  map_put_text(source->arena, seen, path, path);
-  Span span;
-  const char *text = read_text(source->arena, path, &span);
-  if (text) note_macros(source, scan_lexemes(source->arena, text, span));
-}
-
 static bool is_macro(const Source *source, const Lexeme *lexeme) {
-  return lexeme->kind == LEXEME_WORD && map_get_text(&source->macros, lexeme->text);
+  return lexeme->kind == LEXEME_WORD && map_get_text(source->macros, lexeme->text);
 }
 
 /* Whether the compiler may number the file's lines otherwise than by counting newlines. */
@@ -105,13 +87,10 @@ static bool match_expansions(Source *source, const TranslateOptions *options) {
   LexemeList all =
       scan_lexemes(source->arena, options->preprocessed, (Span){0, options->preprocessed_length});
   LineCounter lines = {.text = options->preprocessed, .line = 1, .reads_markers = true};
-  Map seen = {0};
   int current = 0, kept = 0;
   FOR_EACH(lexeme, all) {
     count_lines_to(&lines, lexeme.span.begin + 1);
-    bool is_marker = is_line_marker(&lexeme);
-    if (is_marker && lines.include_depth && !lines.is_system) note_header(source, &lines, &seen);
-    if (is_marker || lines.include_depth) continue;
+    if (is_line_marker(&lexeme) || lines.include_depth) continue;
     Passage **passages = source->passages.items;
     while (current + 1 < source->passages.count && passages[current + 1]->first_line <= lines.line)
       current++;
@@ -211,20 +190,6 @@ static void drop_unplaced_options(Source *source) {
   }
 }
 
-/* Generated text has been expanded already, and names fields that a macro may be named like. */
-static const char *shielded_from_macros(const Source *source, const char *text) {
-  Writer before = {.arena = source->arena}, after = {.arena = source->arena};
-  LexemeList lexemes = scan_lexemes(source->arena, text, (Span){0, strlen(text)});
-  Map seen = {0};
-  FOR_EACH(lexeme, lexemes) {
-    if (!is_macro(source, &lexeme) || map_get_text(&seen, lexeme.text)) continue;
-    map_put_text(source->arena, &seen, lexeme.text, source);
-    write_text(&before, "#pragma push_macro(\"%s\")\n#undef %s\n", lexeme.text, lexeme.text);
-    write_text(&after, "\n#pragma pop_macro(\"%s\")", lexeme.text);
-  }
-  return arena_format(source->arena, "%s%s%s", writer_text(&before), text, writer_text(&after));
-}
-
 /* Directives are often at the margin, so the next line of code decides. */
 static const char *indent_at(const Source *source, const Lexeme *lexeme) {
   while (lexeme->kind == LEXEME_DIRECTIVE && lexeme < &LIST_LAST(source->lexemes)) lexeme++;
@@ -262,7 +227,7 @@ static const char *on_one_line(Arena *arena, const char *text) {
 }
 
 static void add_edit(Source *source, Edit edit) {
-  edit.text = shielded_from_macros(source, edit.text);
+  edit.text = shielded_from_macros(source->arena, source->macros, edit.text, edit.text);
   LIST_ADD(source->arena, source->edits, arena_copy(source->arena, &edit, sizeof edit));
 }
 
@@ -296,14 +261,13 @@ static bool place_edits(Source *source, const Passage *passage) {
   return true;
 }
 
-bool write_edited_source(Writer *out, const TranslateOptions *options, EditList edits,
-                         const char *ending) {
-  Source source = {.arena = out->arena};
+bool write_edited_source(Writer *out, const TranslateOptions *options, const Map *macros,
+                         EditList edits, const char *ending) {
+  Source source = {.arena = out->arena, .macros = macros};
   source.text = read_text(source.arena, options->source_path, &source.span);
   if (!source.text) return false;
   source.lexemes = scan_lexemes(source.arena, source.text, source.span);
   if (renumbers_lines(&source)) return false;
-  note_macros(&source, source.lexemes);
   cut_passages(&source);
   if (!match_expansions(&source, options) || !share_out_edits(&source, edits)) return false;
   drop_unplaced_options(&source);
@@ -314,6 +278,6 @@ bool write_edited_source(Writer *out, const TranslateOptions *options, EditList 
     write_line(out, "#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
   write_line(out, "#line 1 %s", c_string(source.arena, options->source_path));
   write_edited(out, (LineCounter){.text = source.text, .line = 1}, source.span, source.edits);
-  write_line(out, "\n%s", shielded_from_macros(&source, ending));
+  write_line(out, "\n%s", shielded_from_macros(source.arena, macros, ending, ending));
   return true;
 }

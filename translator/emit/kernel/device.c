@@ -85,8 +85,8 @@ void emit_device(const Program *program, const Schedule *schedule, Writer *out) 
   const char *path = program->unit->options->source_path, *slash = strrchr(path, '/');
   write_line(out, "/* The kernels of %s, translated by acc2gpu. */",
              comment_text(arena, slash ? slash + 1 : path));
-  if (program->unit->options->backend != BACKEND_HIP)
-    write_line(out, "/* Before CUDA 13.2, give nvcc %s */", NVCC_WORKAROUND);
+  /* They are expanded already, and a build may well give this file the same flags. */
+  FOR_EACH(name, program->unit->options->flag_macros) write_line(out, "#undef %s", name);
   write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
   write_line(out, "#include <acc2gpu_device.h>\n");
   print_declarations(printer, out);
