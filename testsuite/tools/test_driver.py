@@ -143,9 +143,9 @@ class CompilerTest(ScratchCase):
         self.stand_in("unsigned-cc", 'exec cc -funsigned-char "$@"')
         self.call("acc2gpu --backend=emu '--host-cc=unsigned-cc -fshort-enums' d.c")
         self.assertEqual(self.output("./a.out"), "200 1")
-        flags = "-fsigned-char -fshort-enums -fno-short-enums -fwrapv"
+        flags = "-fsigned-char -fshort-enums -fno-short-enums -ftrapv"
         done = self.call(f"acc2gpu --backend=emu --host-cc=unsigned-cc {flags} d.c")
-        self.assertIn("'-fwrapv' does not apply to the device code of 'd.c'", done.stderr)
+        self.assertIn("'-ftrapv' does not apply to the device code of 'd.c'", done.stderr)
         self.assertEqual(self.output("./a.out"), "-56 4")
 
     @needs("clang-16")

@@ -123,3 +123,29 @@ class SpellingTest(ScratchCase):
         self.write("a.c", CALL % (native, "v.n"))
         self.call("acc2gpu a.c")
         self.call("./a.out")
+
+    def test_wrapping_is_asked_for_by_flag_or_attribute(self):
+        source = CALL % ("int most = 0x7fffffff; %s", "2 * (most + 1 < most)")
+        attribute = '__attribute__((optimize("O2", "-fwrapv")))'
+        for flag, before_main in (("-fwrapv", ""), ("-fno-strict-overflow", ""), ("", attribute)):
+            self.write("a.c", source % before_main)
+            self.call(f"acc2gpu {flag} a.c")
+            self.call("./a.out")
+
+    def test_text_that_another_character_set_changes_is_refused(self):
+        self.write("a.c", CALL % ("", 'sizeof "e"[0] + ("e"[0] == 101)'))
+        self.call("acc2gpu -fsyntax-only -fexec-charset=ISO-8859-1 a.c")
+        self.write("a.c", CALL % ("", '"\u00e9"[0]'))
+        done = self.call("acc2gpu -fsyntax-only -fexec-charset=ISO-8859-1 a.c", 1)
+        self.assertRegex(done.stderr, r"a\.c:5:\d+: error: text that -fexec-charset changes")
+
+    def test_a_static_variable_of_device_code_must_not_change(self):
+        helpers = "void set(int *p) { *p = 2; } "
+        routine = helpers + "int *f(int *p) { static int n[1] = {2}; %s; return p; }"
+        for body in ("n[0]++", "set(n)", "p = n", "int *q = n; *q = 0"):
+            self.assert_refused(
+                "a.c", CALL % (routine % body, "*f(0) = 1"), r"a\.c:1:\d+: error: .* 'n'"
+            )
+        self.write("a.c", CALL % (routine % "*p = n[0]", "*f(&(int){0})"))
+        self.call("acc2gpu a.c")
+        self.call("./a.out")

@@ -1,7 +1,8 @@
-/* C's integer arithmetic on polynomials. Signed arithmetic does not overflow, so it is exact. An
- * unsigned result or a narrowed value is exact where the facts keep it in range, and is otherwise
- * an atom that remembers the value before it wrapped. */
+/* C's integer arithmetic on polynomials. Signed arithmetic does not overflow, so it is exact,
+ * but for -fwrapv. An unsigned result or a narrowed value is exact where the facts keep it in
+ * range, and is otherwise an atom that remembers the value before it wrapped. */
 #include "analysis/bounds.h"
+#include "analysis/cache.h"
 #include "analysis/syntax.h"
 #include "analysis/tracer.h"
 
@@ -117,7 +118,9 @@ const Polynomial *computed_number(Tracer *tracer, Operator op, const Type *type,
       return bitwise(tracer, op, type, a, b);
     exact = times(algebra, a, 1L << bits);
   }
-  return type->is_signed ? exact : wrapped(tracer, exact, type);
+  return type->is_signed && !tracer->analysis->unit->wraps_signed_integers
+             ? exact
+             : wrapped(tracer, exact, type);
 }
 
 static bool is_in_facts(Arena *arena, const Fact *facts, const Atom *atom) {

@@ -51,6 +51,7 @@ typedef struct {
   const char *output, *backend, *host_compiler, *dump, *report_path, *dependency_path;
   StringList architectures;     /* --offload-arch */
   StringList nvc_architectures; /* -gpu=cc80, as "sm_80" */
+  const char *execution_charset;
   StringList language_flags, host_only_flags, sanitizer_flags, cuda_libraries;
   const char *register_limit;
 

@@ -166,10 +166,10 @@ const Flag cc_flags[] = {
     {"-fsso-struct=big-endian", .read = refuse_unsupported},
     {"-mlong-double-64", .read = refuse_unsupported},
     {"-mlong-double-128", .read = refuse_unsupported},
-    {"-fexec-charset", FORM_ASSIGNED, FLAG_COMMON, .lists = FIELD(host_only_flags)},
-    {"-fwrapv", FORM_ALONE, FLAG_COMMON, .lists = FIELD(host_only_flags)},
+    {"-fexec-charset", FORM_ASSIGNED, FLAG_COMMON, .stores = FIELD(execution_charset)},
+    LANGUAGE_FLAG("-fwrapv", FORM_ALONE),
     {"-ftrapv", FORM_ALONE, FLAG_COMMON, .lists = FIELD(host_only_flags)},
-    {"-fno-strict-overflow", FORM_ALONE, FLAG_COMMON, .lists = FIELD(host_only_flags)},
+    LANGUAGE_FLAG("-fno-strict-overflow", FORM_ALONE),
 
     {"-B", FORM_VALUE, .passed_as = FLAG_COMMON},
     {"-Xassembler", FORM_VALUE, .passed_as = FLAG_COMMON},

@@ -46,6 +46,8 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
                             .preprocessed = plainly_spelt(driver->arena, text.text, text.length),
                             .preprocessed_length = text.length,
                             .language_flags = host_language_flags(driver),
+                            .execution_charset = line->execution_charset,
+                            .has_clang_host = host_is_clang(driver),
                             .diagnostics = stderr,
                             .dump = line->dump,
                             .edits_user_text = only_translates,

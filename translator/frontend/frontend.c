@@ -2,6 +2,7 @@
  * markers, let libclang parse that text, lower the functions that matter, and check them. */
 #include "frontend/frontend.h"
 
+#include "frontend/dialect.h"
 #include "frontend/lowering.h"
 #include "frontend/rewrites.h"
 
@@ -103,6 +104,7 @@ void read_unit(Unit *unit) {
   unit->diagnostics->preprocessed = unit->options->preprocessed;
   Source source = scan_source(unit);
   if (!source.directives.count || !is_within_limits(&source)) return;
+  read_dialect(unit);
   blank_stray_restricts(&source);
   Lowering lowering = {.unit = unit, .arena = unit->arena, .marked = mark_directives(&source)};
   lowering.text = writer_text(&lowering.marked.text);

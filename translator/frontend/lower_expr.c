@@ -160,7 +160,7 @@ static Expr *lower_cast(Lowering *lowering, CXCursor cursor, Location at) {
   CursorList children = expressions_of(lowering, cursor);
   Type *type = lower_declarator(lowering, cursor, clang_getCursorType(cursor), "cast", NULL);
   Expr *value = lower_expr(lowering, LIST_LAST(children));
-  if (same_type(type, value->type) && !source_bit_field(value)) return value;
+  if (same_type(type, value->type) && !source_bit_field(value) && !value->type->width) return value;
   /* An updated bit-field's value is an int, so a cast to the field's declared type does change it.
    */
   if (same_type(type, value->type) && value->kind != EXPR_MEMBER)

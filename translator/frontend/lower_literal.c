@@ -60,7 +60,24 @@ static bool is_portable_character(const char *text, long long value) {
   return *text == '\'' && value >= 0 && value < 0x80 && strlen(text) == (text[1] == '\\' ? 4U : 3U);
 }
 
+/* libclang encodes in UTF-8 alone. The common sets agree with that on ASCII. */
+static bool is_encoded_otherwise(Lowering *lowering, CXCursor literal) {
+  static const char *const ascii_sets[] = {"ascii", "us-ascii",    "iso-8859", "iso8859", "latin",
+                                           "cp125", "windows-125", "gb",       "koi8",    "euc"};
+  const char *charset = lowering->unit->options->execution_charset;
+  if (!charset || !strcasecmp(charset, "utf-8") || !strcasecmp(charset, "utf8")) return false;
+  Span span = span_of(literal);
+  for (const char *at = lowering->text + span.begin; at < lowering->text + span.end; at++)
+    if (*at & 0x80 || starts_with(at, "\\u") || starts_with(at, "\\U")) return true;
+  for (int i = 0; i < COUNT_OF(ascii_sets); i++)
+    if (!strncasecmp(charset, ascii_sets[i], strlen(ascii_sets[i]))) return false;
+  return true;
+}
+
 Expr *lower_literal(Lowering *lowering, CXCursor cursor, Location at) {
+  bool is_text = cursor.kind == CXCursor_StringLiteral || cursor.kind == CXCursor_CharacterLiteral;
+  if (is_text && is_encoded_otherwise(lowering, cursor))
+    return unsupported_expr(lowering, cursor, "text that -fexec-charset changes");
   if (cursor.kind == CXCursor_StringLiteral) return lower_string(lowering, cursor, at);
   Expr *expr = new_expr(lowering, EXPR_INTEGER, value_type(lowering, cursor), at, NULL);
   const char *token = token_text(lowering, offset_of(cursor));

@@ -1,6 +1,7 @@
 /* Operators. libclang has no operator kinds before version 17, so they are read from the text. */
 #include "frontend/lowering.h"
 
+#include <limits.h>
 #include <string.h>
 
 static Operator operator_between(Operator first, Operator last, const char *text, size_t length) {
@@ -19,23 +20,62 @@ static Expr *address_of(Lowering *lowering, Expr *lvalue, Location at) {
   return new_expr(lowering, EXPR_ADDRESS, pointer_to(lowering->arena, lvalue->type), at, lvalue);
 }
 
-/* GCC promotes `s.bits++` and `({ s.bits; })` as it does `s.bits`, and libclang does not. So the
- * operators above them drop libclang's conversions of their integer operands, and make their own.
- */
+static int width_of(const Type *type) {
+  return type->width ? type->width : (int)type->size * CHAR_BIT;
+}
+
+/* To GCC, a bit-field that is wider than int has an integer type of just its width. */
+static Type *operand_type(Lowering *lowering, const Expr *value) {
+  const Field *field = source_bit_field(value);
+  Type *type = promoted_type(value);
+  if (!field || lowering->unit->options->has_clang_host || field->bit_width >= width_of(type) ||
+      field->bit_width < width_of(int_type()))
+    return type;
+  if (field->bit_width == width_of(int_type()))
+    return type->is_signed ? int_type() : unsigned_type(lowering->arena, int_type());
+  type = unqualified_type(lowering->arena, type);
+  type->width = field->bit_width;
+  return type;
+}
+
+/* Drops the bits of a result, or of a converted operand, that its width has no room for. */
+static Expr *cut_to_width(Lowering *lowering, Type *type, Expr *value) {
+  if (!type->width) return value;
+  Arena *arena = lowering->arena;
+  Type *bits = unsigned_type(arena, type);
+  Expr *excess = integer_expr(arena, int_type(), type->size * CHAR_BIT - type->width);
+  value = binary_expr(arena, OP_SHIFT_LEFT, bits, converted_expr(arena, bits, value), excess);
+  return binary_expr(arena, OP_SHIFT_RIGHT, type, converted_expr(arena, type, value), excess);
+}
+
+/* GCC promotes `s.bits++` and `({ s.bits; })` as it does `s.bits`, and libclang does not, nor has
+ * it GCC's widths. So the operators above these drop libclang's conversions of their integer
+ * operands, and make their own. */
 static bool promote_again(Lowering *lowering, int earlier_steps, Expr **value) {
   if (lowering->bit_field_steps == earlier_steps || !is_integer((*value)->type)) return false;
   Expr *plain = without_conversions(*value);
-  *value = convert(lowering, promoted_type(plain), plain);
+  Type *type = operand_type(lowering, plain);
+  *value = type->width == plain->type->width
+               ? convert(lowering, type, plain)
+               : new_expr(lowering, EXPR_CONVERT, type, plain->location, plain);
   return true;
 }
 
-static bool balance_again(Lowering *lowering, int earlier_steps, Expr **left, Expr **right) {
-  if (!is_integer((*right)->type) || !promote_again(lowering, earlier_steps, left)) return false;
+static Expr *balanced(Lowering *lowering, Type *type, Expr *value) {
+  bool loses_sign = value->type->is_signed && !type->is_signed;
+  value = convert(lowering, type, value);
+  return loses_sign ? cut_to_width(lowering, type, value) : value;
+}
+
+/* The type that both operands now have, or null if libclang's stands. */
+static Type *balance_again(Lowering *lowering, int earlier_steps, Expr **left, Expr **right) {
+  if (!is_integer((*right)->type) || !promote_again(lowering, earlier_steps, left)) return NULL;
   promote_again(lowering, earlier_steps, right);
-  Type *type = common_type(lowering, (*left)->type, (*right)->type);
-  *left = convert(lowering, type, *left);
-  *right = convert(lowering, type, *right);
-  return true;
+  Type *a = (*left)->type, *b = (*right)->type;
+  Type *type = width_of(a) > width_of(b) || (width_of(a) == width_of(b) && !a->is_signed) ? a : b;
+  *left = balanced(lowering, type, *left);
+  *right = balanced(lowering, type, *right);
+  return type;
 }
 
 /* The type of a binary operator's result, where libclang says `type`. */
@@ -43,10 +83,10 @@ static Type *binary_type(Lowering *lowering, int earlier_steps, Operator op, Typ
                          Expr **left, Expr **right) {
   if (op == OP_AND || op == OP_OR) return type;
   if (op == OP_COMMA) return is_integer(type) ? (*right)->type : type;
-  bool is_changed = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT
-                        ? promote_again(lowering, earlier_steps, left)
-                        : balance_again(lowering, earlier_steps, left, right);
-  return is_changed && op < OP_LESS ? (*left)->type : type;
+  if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT)
+    return promote_again(lowering, earlier_steps, left) ? (*left)->type : type;
+  Type *common = balance_again(lowering, earlier_steps, left, right);
+  return common && op < OP_LESS ? common : type;
 }
 
 Expr *lower_unary(Lowering *lowering, CXCursor cursor, Location at) {
@@ -74,7 +114,7 @@ Expr *lower_unary(Lowering *lowering, CXCursor cursor, Location at) {
   expr->op = starts_with(token, "__real")   ? OP_REAL
              : starts_with(token, "__imag") ? OP_IMAGINARY
                                             : operator_between(OP_NEGATE, OP_COMPLEMENT, token, 1);
-  return expr;
+  return is_changed ? cut_to_width(lowering, type, expr) : expr;
 }
 
 static size_t end_of(Lowering *lowering, CXCursor cursor) {
@@ -94,6 +134,18 @@ static Expr *assignment(Lowering *lowering, Operator op, Expr *target, Expr *val
   return expr;
 }
 
+/* Whether `target op= value` can store other bits for being computed in a bit-field's width. */
+static bool depends_on_width(Lowering *lowering, Operator op, const Expr *target,
+                             const Expr *value) {
+  if ((op != OP_DIVIDE && op != OP_REMAINDER) || !is_integer(target->type) ||
+      !is_integer(value->type))
+    return false;
+  const Type *a = operand_type(lowering, target), *b = value->type;
+  long long constant = 0;
+  return (a->width || b->width) && a->is_signed != b->is_signed &&
+         !(b->is_signed && constant_integer(value, &constant) && constant > 0);
+}
+
 Expr *lower_binary(Lowering *lowering, CXCursor cursor) {
   CursorList children = expressions_of(lowering, cursor);
   size_t at = skip_blanks(lowering->text, end_of(lowering, children.items[0]));
@@ -108,11 +160,15 @@ Expr *lower_binary(Lowering *lowering, CXCursor cursor) {
   Expr *right = is_sequenced ? lower_expr_after(lowering, left, children.items[1])
                              : lower_expr(lowering, children.items[1]);
   if (is_compound) promote_again(lowering, steps, &right);
+  if (is_compound && depends_on_width(lowering, op, left, right))
+    return unsupported_expr(
+        lowering, cursor, "a compound assignment that mixes signs with a bit-field wider than int");
   if (is_compound || op == OP_NONE) return assignment(lowering, op, left, right);
   Type *type = binary_type(lowering, steps, op, value_type(lowering, cursor), &left, &right);
   if (is_variably_modified(type))
     type = op == OP_COMMA || right->type->kind == TYPE_POINTER ? right->type : left->type;
-  return binary_expr(lowering->arena, op, type, left, right);
+  Expr *result = binary_expr(lowering->arena, op, type, left, right);
+  return op <= OP_SHIFT_LEFT ? cut_to_width(lowering, type, result) : result;
 }
 
 /* GNU's `a ?: b` has four children, and evaluates `a` once. */
@@ -132,7 +188,8 @@ Expr *lower_conditional(Lowering *lowering, CXCursor cursor, Location at) {
   }
   Expr *otherwise = lower_expr_after(lowering, condition, LIST_LAST(children));
   Type *type = value_type(lowering, cursor);
-  if (is_integer(type) && balance_again(lowering, steps, &then, &otherwise)) type = then->type;
+  Type *common = is_integer(type) ? balance_again(lowering, steps, &then, &otherwise) : NULL;
+  if (common) type = common;
   if (is_variably_modified(type))
     type = then->type->kind == TYPE_POINTER && then->type->element->kind != TYPE_VOID
                ? then->type
@@ -178,5 +235,6 @@ Expr *lower_member(Lowering *lowering, CXCursor cursor, Location at) {
     expr->field = step;
   } while (step != field);
   expr->type = lower_type(lowering, clang_getCursorType(cursor));
+  lowering->bit_field_steps += operand_type(lowering, expr)->width != 0;
   return expr;
 }

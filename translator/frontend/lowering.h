@@ -45,7 +45,7 @@ typedef struct {
   Map function_by_name, function_by_offset, types, declarations;
   Place place;
   int depth;           /* Of nested statements. */
-  int bit_field_steps; /* How many increments of bit-fields have been lowered. */
+  int bit_field_steps; /* Counts the operands that GCC and libclang type differently. */
   Map unread_names;    /* The words in text that has no IR. */
 } Lowering;
 

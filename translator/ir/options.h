@@ -27,7 +27,9 @@ typedef struct {
   /* The host compiler's -E output, with line markers and with macros expanded in directives. */
   const char *preprocessed;
   size_t preprocessed_length;
-  StringList language_flags; /* Those that change what C means: -std=, -funsigned-char. */
+  StringList language_flags;     /* Those that change what C means: -std=, -funsigned-char. */
+  const char *execution_charset; /* -fexec-charset, or null. */
+  bool has_clang_host;
   FILE *diagnostics;
   const char *dump;          /* The pass after which to print the IR, or null. */
   bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */

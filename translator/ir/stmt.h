@@ -100,6 +100,8 @@ typedef struct {
   StringList external_definitions; /* Names that no other file of the program can define. */
   /* Functions in use that the user defines only `inline`, which gives them no symbol. */
   StringList inline_definitions;
+  /* Asked for by a flag, or for any function by GCC's `optimize` pragma or attribute. */
+  bool wraps_signed_integers, has_strict_aliasing;
   LIST(Span) stray_restricts; /* See blank_stray_restricts. */
 } Unit;
 

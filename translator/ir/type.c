@@ -74,3 +74,10 @@ Type *unqualified_type(Arena *arena, const Type *type) {
   if (type->kind == TYPE_ARRAY) plain->element = unqualified_type(arena, type->element);
   return plain;
 }
+
+Type *unsigned_type(Arena *arena, const Type *type) {
+  Type *result = unqualified_type(arena, type);
+  if (type->is_signed) result->name = arena_format(arena, "unsigned %s", type->name);
+  result->is_signed = false;
+  return result;
+}

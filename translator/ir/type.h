@@ -47,6 +47,7 @@ struct Type {
   long length;      /* Of an array; -1 if incomplete or variable. */
   Variable *extent; /* Of a variable-length array: a hidden `long` that holds its length. */
   Record *record;
+  int width; /* Of an integer that GCC computes in fewer bits than its size. Only for lowering. */
 };
 
 Type *int_type(void);
@@ -56,6 +57,9 @@ Type *pointer_to(Arena *arena, Type *element);
 /* Copies. Both go through arrays to their elements. */
 Type *without_const(Arena *arena, const Type *type);
 Type *unqualified_type(Arena *arena, const Type *type);
+
+/* Of an integer type of the size of int or more. */
+Type *unsigned_type(Arena *arena, const Type *type);
 
 bool is_integer(const Type *type); /* _Bool too. */
 bool is_arithmetic(const Type *type);

@@ -11,6 +11,7 @@ enum { MAX_ATOMIC_BYTES = 8, MAX_PRINTF_VALUES = 32 };
 
 typedef struct {
   Unit *unit;
+  Analysis *analysis;
   const Stmt *root;
   Location statement; /* For an expression that has no place of its own. */
 } Check;
@@ -173,15 +174,27 @@ static void check_atomic(Check *check, const Stmt *stmt) {
                  describe_expr(check->unit->arena, target), obstacle);
 }
 
+static bool may_change(const Check *check, const Variable *variable) {
+  const Use *use = find_use(usage_of(check->analysis, check->root), variable);
+  return use && (use->is_written || use->is_address_taken);
+}
+
+/* A function's static variable cannot be mapped, so the device has a copy of its own. */
 static void check_static(Check *check, const Stmt *declaration) {
   const Variable *variable = declaration->variable;
+  if (variable->storage != STORAGE_STATIC || !variable->function) return;
   const Expr *initializer = declaration->expr ? declaration->expr : variable->constant_value;
-  if (variable->storage == STORAGE_STATIC && variable->function && initializer &&
-      !is_device_constant(check->unit->arena, initializer))
+  if (initializer && !is_device_constant(check->unit->arena, initializer))
     report_error(check->unit->diagnostics, check->statement,
                  "in device code, static '%s' cannot be initialized with an address or a long "
                  "double; drop 'static', or move it to file scope",
                  variable->name);
+  else if (!innermost_element(variable->type)->is_const && may_change(check, variable))
+    report_error(
+        check->unit->diagnostics, check->statement,
+        "the host would not see what device code may store in static '%s'; move it to file "
+        "scope, make it const, or drop 'static'",
+        variable->name);
 }
 
 /* Only an address can show that it is lost. */
@@ -210,7 +223,7 @@ static bool check_stmt(void *context, Stmt *stmt) {
   return true;
 }
 
-void check_device_code(Unit *unit, const Stmt *root) {
-  Check check = {.unit = unit, .root = root};
+void check_device_code(Unit *unit, Analysis *analysis, const Stmt *root) {
+  Check check = {.unit = unit, .analysis = analysis, .root = root};
   walk_stmt(&(Visitor){check_stmt, check_expr, &check}, root);
 }

@@ -106,7 +106,7 @@ static void follow_call(Reachability *reach, const Expr *call) {
 }
 
 static void visit_device_code(Reachability *reach, const Stmt *root) {
-  check_device_code(reach->unit, root);
+  check_device_code(reach->unit, reach->program->analysis, root);
   ExprList calls = find_expressions(reach->unit->arena, root, EXPR_CALL);
   FOR_EACH(call, calls) follow_call(reach, call);
 }

@@ -103,7 +103,9 @@ Phrase *assignment_phrase(Printer *printer, const Expr *expr, bool is_value_used
       expr->kind == EXPR_ASSIGN ? operand(expr, 1) : integer_expr(printer->arena, int_type(), 1);
   if (!is_packed_class(operand(expr, 0))) {
     if (expr->op == OP_NONE) return store_phrase(printer, operand(expr, 0), value);
-    if (is_native_update(expr, value->type)) return native_update_phrase(printer, expr);
+    Type *computed = expr->kind == EXPR_ASSIGN ? value->type : promoted_type(operand(expr, 0));
+    if (is_native_update(expr, value->type) && !must_wrap(printer, expr->op, computed))
+      return native_update_phrase(printer, expr);
   }
   return expanded_update_phrase(printer, expr, value, is_value_used);
 }

@@ -69,8 +69,31 @@ static Phrase *part_phrase(Printer *printer, const Expr *part) {
                       number_phrase(printer, part->type, 0));
 }
 
+bool must_wrap(const Printer *printer, Operator op, const Type *type) {
+  return printer->program->unit->wraps_signed_integers && type->kind == TYPE_INTEGER &&
+         type->is_signed &&
+         (op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY || op == OP_SHIFT_LEFT ||
+          op == OP_NEGATE);
+}
+
+/* No device compiler has -fwrapv, so the operation is done on unsigned operands. */
+static Phrase *wrapping_phrase(Printer *printer, const Expr *expr) {
+  Arena *arena = printer->arena;
+  Expr *wrapping = arena_copy(arena, expr, sizeof *expr);
+  wrapping->type = unsigned_type(arena, expr->type);
+  wrapping->operands = (ExprList){0};
+  FOR_EACH(inner, expr->operands) {
+    bool is_count = inner_index && expr->op == OP_SHIFT_LEFT;
+    LIST_ADD(arena, wrapping->operands,
+             is_count ? inner : converted_expr(arena, wrapping->type, inner));
+  }
+  return exact_phrase(printer, expr->type, wrapping);
+}
+
 static Phrase *unary_phrase(Printer *printer, const Expr *unary) {
   if (unary->op == OP_REAL || unary->op == OP_IMAGINARY) return part_phrase(printer, unary);
+  if (must_wrap(printer, unary->op, unary->type) && operand(unary, 0)->kind != EXPR_INTEGER)
+    return wrapping_phrase(printer, unary);
   Phrase *phrase =
       prefix_phrase(printer, operator_text(unary->op), value_phrase(printer, operand(unary, 0)));
   phrase->is_narrower = unary->op == OP_NOT;
@@ -84,6 +107,7 @@ static Phrase *binary_phrase(Printer *printer, const Expr *binary) {
   Phrase *phrases[2];
   if (has_pointer && (op == OP_ADD || op == OP_SUBTRACT))
     return pointer_arithmetic_phrase(printer, binary);
+  if (must_wrap(printer, op, binary->type)) return wrapping_phrase(printer, binary);
   if (op == OP_COMMA || op == OP_AND || op == OP_OR || op == OP_SHIFT_LEFT ||
       op == OP_SHIFT_RIGHT) {
     phrases[0] = value_phrase(printer, left);

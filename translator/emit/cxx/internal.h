@@ -112,6 +112,8 @@ static inline bool is_bit_field(const Expr *expr) {
   return expr->kind == EXPR_MEMBER && expr->field->is_bit_field;
 }
 
+/* Whether the operation may overflow, and the user has asked that it then wrap around. */
+bool must_wrap(const Printer *printer, Operator op, const Type *type);
 bool is_substituted(const Printer *printer, const Expr *expr);
 Expr *verbatim_expr(Printer *printer, Type *type, Phrase *phrase);
 /* The expression as it is, an lvalue too. */
