@@ -21,6 +21,20 @@ static size_t blank_comment(char *text, size_t at) {
   return end;
 }
 
+/* The blanks in `  #  pragma  omp` move to after its last word. */
+static void close_up_pragma(char *line) {
+  static const char start[] = "#pragma ";
+  char *word = line + strspn(line, " \t");
+  if (*word++ != '#' || !token_is(word += strspn(word, " \t"), 0, "pragma")) return;
+  word += strlen("pragma");
+  word += strspn(word, " \t");
+  if (word < line + strlen(start) || !isalpha((unsigned char)*word)) return;
+  size_t length = token_end(word, 0), gained = (size_t)(word - line) - strlen(start);
+  memmove(word - gained, word, length);
+  memcpy(line, start, sizeof start - 1);
+  memset(word - gained + length, ' ', gained);
+}
+
 const char *plainly_spelt(Arena *arena, const char *original, size_t length) {
   static const char digraphs[][2][3] = {
       {"<%", "{ "}, {"%>", " }"}, {"<:", "[ "}, {":>", " ]"}, {"%:", "# "}};
@@ -38,6 +52,7 @@ const char *plainly_spelt(Arena *arena, const char *original, size_t length) {
     else
       at = text[at] ? token_end(text, at) : at + 1;
   }
+  for (size_t at = 0; at < length; at += strcspn(text + at, "\n") + 1) close_up_pragma(text + at);
   return text;
 }
 

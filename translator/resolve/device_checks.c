@@ -14,6 +14,7 @@ typedef struct {
   Analysis *analysis;
   const Stmt *root;
   Location statement; /* For an expression that has no place of its own. */
+  Map discarded;      /* The expressions whose value nothing uses. */
 } Check;
 
 static Location place_of(const Check *check, const Expr *expr) {
@@ -123,8 +124,35 @@ static void check_computed_type(Check *check, const Expr *expr, const Type *type
                  "device code can copy a value of type '%s', but not compute with it", type->name);
 }
 
+static void discard(Check *check, const Expr *expr) {
+  for (; expr && !map_get(&check->discarded, expr); expr = LIST_LAST(expr->operands)) {
+    map_put(check->unit->arena, &check->discarded, expr, expr);
+    if (expr->kind == EXPR_CONDITIONAL) discard(check, operand(expr, 1));
+    bool is_sequence = expr->kind == EXPR_BINARY &&
+                       (expr->op == OP_COMMA || expr->op == OP_AND || expr->op == OP_OR);
+    if (!is_sequence && expr->kind != EXPR_CONDITIONAL && expr->kind != EXPR_CONVERT) return;
+  }
+}
+
+/* The toolkits have no %n, %m or numbered arguments. */
+static bool has_host_conversion(const char *format) {
+  while ((format = strchr(format, '%')) && format[1]) {
+    format += 1 + strspn(format + 1, "0123456789.*#+- 'hlztj");
+    if (*format && strchr("nm$", *format++)) return true;
+  }
+  return false;
+}
+
 static void check_printf(Check *check, const Expr *call) {
   Diagnostics *diagnostics = check->unit->diagnostics;
+  const Expr *format = call->operands.count ? without_conversions(operand(call, 0)) : call;
+  if (format->kind == EXPR_STRING && has_host_conversion(format->text))
+    report_error(diagnostics, place_of(check, call),
+                 "printf in device code has no %%n, %%m or numbered arguments");
+  if (!map_get(&check->discarded, call))
+    report_error(
+        diagnostics, place_of(check, call),
+        "printf in device code does not count its characters, so its value cannot be used");
   if (call->operands.count > 1 + MAX_PRINTF_VALUES)
     report_error(diagnostics, place_of(check, call),
                  "printf in device code takes at most %d values; split this call",
@@ -140,6 +168,8 @@ static void check_printf(Check *check, const Expr *call) {
 static bool check_expr(void *context, Expr *expr) {
   Check *check = context;
   if (!refuse_unsupported_expr(check, expr)) return false;
+  if (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_VOID) discard(check, expr);
+  if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA) discard(check, operand(expr, 0));
   if (computes(expr)) {
     check_computed_type(check, expr, expr->type);
     FOR_EACH(inner, expr->operands) check_computed_type(check, expr, inner->type);
@@ -149,6 +179,12 @@ static bool check_expr(void *context, Expr *expr) {
       !find_library_function(check->unit->arena, device_callee(expr), &library))
     return true;
   if (!strcmp(library.device_name, "printf")) check_printf(check, expr);
+  const Expr *payload = strstr(library.device_name, "nan") && expr->operands.count
+                            ? without_conversions(operand(expr, 0))
+                            : NULL;
+  if (payload && !is_arithmetic(payload->type) && (payload->kind != EXPR_STRING || *payload->text))
+    report_error(check->unit->diagnostics, place_of(check, expr),
+                 "in device code, the argument of '%s' must be \"\"", expr->function->name);
   if (library.lacks_precision)
     report_error(check->unit->diagnostics, place_of(check, expr),
                  "the device cannot compute '%s' in long double; call the function for double",
@@ -216,6 +252,7 @@ static void check_directive(Check *check, const Stmt *stmt) {
 static bool check_stmt(void *context, Stmt *stmt) {
   Check *check = context;
   if (!refuse_unsupported_stmt(check, stmt)) return false;
+  discard(check, stmt->kind == STMT_EXPRESSION ? stmt->expr : stmt->step);
   if (stmt->kind == STMT_ATOMIC) check_atomic(check, stmt);
   if (stmt->kind == STMT_DECLARE) check_static(check, stmt);
   if (stmt->kind == STMT_DECLARE) check_alignment(check, stmt->variable);
