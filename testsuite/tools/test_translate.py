@@ -200,6 +200,18 @@ int main(void) {
                     self.call(f"c++ {flags} {macros} {kernels} a.host.o {linked}")
                     self.assertEqual(self.output("./a.out"), "4950")
 
+    def test_host_code_has_the_macros_that_the_kernels_have(self):
+        self.write("width.h", "#ifndef WIDTH_H\n#define WIDTH_H\n#if WIDE\n#endif\n#endif\n")
+        text = '#include "width.h"\n' + SUM.replace('", sum)', '", sum / N)')
+        self.translate(text, "-DN=21")
+        self.assertEqual(self.result(), "10\n")
+        self.cc("-DN=21 -DUNRELATED -include width.h -Werror -c")
+        self.translate(text)
+        flags = self.output("acc2gpu --print-compile-flags")
+        for macro in ("-DN=21", "-DWIDE"):
+            errors = self.call(f"cc {flags} {macro} -c a.host.c", status=1).stderr
+            self.assertIn("other -D flags", errors)
+
     def test_compiler_messages_name_the_users_line(self):
         self.write("a.c", PLAIN.replace("  return 0;", "  int forgotten;"))
         self.assertRegex(self.call("acc2gpu -Wall -c a.c").stderr, r"a\.c:19:.*forgotten")

@@ -37,7 +37,8 @@ static void print_words(Arena *arena, StringList words) {
 static StringList compile_flags(const Driver *driver) {
   StringList flags = {0};
   add_openacc_flags(driver, &flags);
-  if (driver->target->printed_flag) ADD_WORDS(driver->arena, &flags, driver->target->printed_flag);
+  if (driver->target->printed_flags)
+    add_strings(driver->arena, &flags, split_words(driver->arena, driver->target->printed_flags));
   return flags;
 }
 

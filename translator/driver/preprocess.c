@@ -162,33 +162,45 @@ bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocess
   return name != NULL;
 }
 
-static void add_macro_name(Arena *arena, StringList *names, const char *definition) {
-  LIST_ADD(arena, *names, arena_string(arena, definition, strcspn(definition, " \t\n(=")));
+static const char *macro_name(Arena *arena, const char *definition) {
+  if (starts_with(definition, "#define ")) definition += strlen("#define ");
+  return arena_string(arena, definition, strcspn(definition, " (="));
 }
 
-StringList defined_macros(Driver *driver, const Source *source) {
-  StringList command = preprocessor_command(driver, source, 0), names = {0};
-  ADD_WORDS(driver->arena, &command, "-dD");
+/* The #define lines that the preprocessor prints when given `flag`. */
+static StringList definitions(Driver *driver, const Source *source, const char *flag) {
+  StringList command = preprocessor_command(driver, source, 0), lines = {0};
+  ADD_WORDS(driver->arena, &command, flag);
   Bytes text = run_preprocessor(driver, command, temporary_path(driver->workspace, "log"));
   if (!text.text) fail("cannot list the macros of '%s'", source->word.text);
   FOR_EACH_LINE(line, end, text) {
     if (starts_with(line, "#define "))
-      add_macro_name(driver->arena, &names, line + strlen("#define "));
+      LIST_ADD(driver->arena, lines, arena_string(driver->arena, line, strcspn(line, "\n")));
   }
-  return names;
+  return lines;
 }
 
-/* Reserved names and NDEBUG are meant for the system's headers. */
-StringList flag_macros(const Driver *driver) {
-  StringList flags = words_of_kind(driver->arena, driver->line, FLAG_PREPROCESSOR), names = {0};
+void list_macros(Driver *driver, const Source *source, TranslateOptions *options) {
+  Arena *arena = driver->arena;
+  StringList flags = words_of_kind(arena, driver->line, FLAG_PREPROCESSOR), named = {0};
   FOR_EACH(flag, flags) {
-    bool is_apart = flag_index && !strcmp(flags.items[flag_index - 1], "-D");
-    if (!is_apart && (!starts_with(flag, "-D") || !flag[2])) continue;
-    const char *definition = is_apart ? flag : flag + 2;
-    if (*definition != '_' && strcmp(definition, "NDEBUG") != 0)
-      add_macro_name(driver->arena, &names, definition);
+    if (flag_index && !strcmp(flags.items[flag_index - 1], "-D"))
+      LIST_ADD(arena, named, macro_name(arena, flag));
+    else if (starts_with(flag, "-D"))
+      LIST_ADD(arena, named, macro_name(arena, flag + 2));
   }
-  return names;
+  Source empty = *source;
+  empty.path = "/dev/null";
+  StringList all = definitions(driver, source, "-dD"), initial = definitions(driver, &empty, "-dM");
+  FOR_EACH(line, all) LIST_ADD(arena, options->macros, macro_name(arena, line));
+  FOR_EACH(line, initial) {
+    const char *name = macro_name(arena, line);
+    LIST_ADD(arena, options->initial_macros, name);
+    /* Reserved names and NDEBUG are meant for the system's headers. */
+    if (!has_string(named, name) || *name == '_' || !strcmp(name, "NDEBUG")) continue;
+    LIST_ADD(arena, options->flag_macros, name);
+    LIST_ADD(arena, options->flag_definitions, line);
+  }
 }
 
 /* Apart from the source, since with -include a flag such as -Dsize=8 would rewrite the header. */

@@ -21,9 +21,8 @@ StringList source_command(Driver *driver, const Source *source, unsigned kinds);
 Bytes preprocess(Driver *driver, const Source *source, const char *log);
 /* Whether it calls a routine of OpenACC that it has not declared. */
 bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocessed);
-/* The name of every macro that is defined at any point, and of those that are the user's -D. */
-StringList defined_macros(Driver *driver, const Source *source);
-StringList flag_macros(const Driver *driver);
+/* Fills in the lists of macros that --translate needs. */
+void list_macros(Driver *driver, const Source *source, TranslateOptions *options);
 /* The text as it would be had the source included acc2gpu_runtime.h first. */
 Bytes with_runtime_declarations(Driver *driver, Bytes preprocessed);
 

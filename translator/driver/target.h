@@ -28,8 +28,8 @@ typedef struct {
 struct Target {
   Backend backend;
   const char *summary;
-  bool uses_openmp;         /* Regions stay in the host file, and there is no device file. */
-  const char *printed_flag; /* What --print-compile-flags adds, or null. */
+  bool uses_openmp;          /* Regions stay in the host file, and there is no device file. */
+  const char *printed_flags; /* What --print-compile-flags adds, or null. */
 
   const char *compiler, *suffix; /* Of the device file. */
   const char *host_pass_prefix;  /* Hands a flag to that compiler's pass over host code. */

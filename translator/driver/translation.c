@@ -91,8 +91,7 @@ bool translate_source(Driver *driver, Source *source) {
   TranslationJob job = {options_for(driver, source, with_runtime_declarations(driver, text)),
                         .arena = {0}};
   if (job.options.edits_user_text) {
-    job.options.macros = defined_macros(driver, source);
-    job.options.flag_macros = flag_macros(driver);
+    list_macros(driver, source, &job.options);
     job.options.runtime_declarations = driver->runtime_declarations.text;
   }
   run_on_deep_stack(&job);

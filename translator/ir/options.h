@@ -34,9 +34,9 @@ typedef struct {
   const char *dump;          /* The pass after which to print the IR, or null. */
   bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */
   bool lacks_openacc_header; /* The driver has included it for the user. */
-  /* With that: the name of every macro that the source sees, those of them that -D defines, and the
-   * text of acc2gpu_runtime.h. */
-  StringList macros, flag_macros;
+  /* With that: the names of the macros that the source sees, of those that it starts with, and of
+   * those that -D defines; the latter's #define lines; and the text of acc2gpu_runtime.h. */
+  StringList macros, initial_macros, flag_macros, flag_definitions;
   const char *runtime_declarations;
   bool writes_line_marks; /* #line in device code, for debuggers and profilers. */
   bool explains;          /* Print the remarks. */

@@ -21,6 +21,7 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
 
 const Target emu_target = {.backend = BACKEND_EMU,
                            .summary = "an emulated GPU, for testing",
+                           .printed_flags = "-fno-strict-aliasing",
                            .compiler = "g++",
                            .suffix = ".cu",
                            .host_pass_prefix = "",

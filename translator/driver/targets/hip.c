@@ -88,7 +88,7 @@ static const Toolkit toolkit = {.find_root = find_root,
 
 const Target hip_target = {.backend = BACKEND_HIP,
                            .summary = "AMD GPUs, with hipcc",
-                           .printed_flag = "-std=c++17",
+                           .printed_flags = "-std=c++17 -fno-strict-aliasing",
                            .compiler = "hipcc",
                            .suffix = ".hip",
                            .host_pass_prefix = "",

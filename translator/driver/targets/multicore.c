@@ -4,4 +4,4 @@
 const Target multicore_target = {.backend = BACKEND_MULTICORE,
                                  .summary = "the CPU's cores",
                                  .uses_openmp = true,
-                                 .printed_flag = "-fopenmp"};
+                                 .printed_flags = "-fopenmp"};

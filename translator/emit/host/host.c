@@ -95,6 +95,7 @@ static bool write_from_source(const Host *host, const Map *macros, Writer *out,
   Writer edited = {.arena = host->arena};
   if (!write_edited_source(&edited, host->options, macros, host->edits, ending)) return false;
   if (host->is_multicore && !host->options->has_host_openmp) write_line(out, "#undef _OPENMP");
+  if (host->program->unit->directives.count) write_macro_guard(out, host->options);
   write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
   write_line(out, "%s",
              shielded_from_macros(host->arena, macros, "#include <acc2gpu_runtime.h>",

@@ -171,3 +171,15 @@ void count_lines_to(LineCounter *counter, size_t offset) {
       read_marker(counter, at);
   }
 }
+
+const char *read_text(Arena *arena, const char *path, Span *span) {
+  FILE *file = fopen(path, "rb");
+  if (!file) return NULL;
+  Writer text = {.arena = arena};
+  char block[BUFSIZ];
+  for (size_t length; (length = fread(block, 1, sizeof block, file));)
+    write_bytes(&text, block, length);
+  fclose(file);
+  *span = (Span){strncmp(writer_text(&text), "\xef\xbb\xbf", 3) ? 0 : 3, text.length};
+  return writer_text(&text);
+}

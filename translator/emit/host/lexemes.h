@@ -16,6 +16,8 @@ typedef struct {
 
 typedef LIST(Lexeme) LexemeList;
 
+/* A file, and its span after any byte order mark. Null if it cannot be read. */
+const char *read_text(Arena *arena, const char *path, Span *span);
 LexemeList scan_lexemes(Arena *arena, const char *text, Span span);
 /* The same without the line markers of a preprocessed text. */
 LexemeList scan_code(Arena *arena, const char *text, Span span);

@@ -29,18 +29,6 @@ typedef struct {
   bool keeps_directives;
 } Source;
 
-static const char *read_text(Arena *arena, const char *path, Span *span) {
-  FILE *file = fopen(path, "rb");
-  if (!file) return NULL;
-  Writer text = {.arena = arena};
-  char block[BUFSIZ];
-  for (size_t length; (length = fread(block, 1, sizeof block, file));)
-    write_bytes(&text, block, length);
-  fclose(file);
-  *span = (Span){strncmp(writer_text(&text), "\xef\xbb\xbf", 3) ? 0 : 3, text.length};
-  return writer_text(&text);
-}
-
 static bool is_macro(const Source *source, const Lexeme *lexeme) {
   return lexeme->kind == LEXEME_WORD && map_get_text(source->macros, lexeme->text);
 }
