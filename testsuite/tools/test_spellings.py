@@ -1,6 +1,6 @@
 """However a directive or a declaration is spelt, it takes effect or is reported at its line."""
 
-from scratch import ScratchCase
+from scratch import ScratchCase, needs
 
 # Exits 0 only if the line in the middle takes effect.
 UPDATE = """int main(void) {
@@ -157,3 +157,10 @@ class SpellingTest(ScratchCase):
         self.write("a.c", CALL % (headers, '(x || printf("%%n"), nan("") != x) + 1'))
         self.call("acc2gpu a.c -lm")
         self.assertEqual(self.output("./a.out"), "%n")
+
+    @needs("clang-16")
+    def test_overloads_of_one_name_stay_apart(self):
+        roots = "(sqrt(x + 2) == 1.4142135623730951) + (sqrt((float)x + 2) == 1.41421356f)"
+        self.write("a.c", CALL % ("#include <tgmath.h>", roots))
+        self.call("acc2gpu --host-cc=clang-16 a.c -lm")
+        self.call("./a.out")

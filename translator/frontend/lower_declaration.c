@@ -197,8 +197,14 @@ static void note_symbol(Lowering *lowering, Function *function, CXCursor cursor)
   }
 }
 
+const char *function_name(Lowering *lowering, CXCursor cursor) {
+  return has_attribute(lowering, cursor, "overloadable")
+             ? take_string(lowering, clang_Cursor_getMangling(cursor))
+             : spelling_of(lowering, cursor);
+}
+
 FunctionEntry *note_function(Lowering *lowering, CXCursor cursor) {
-  const char *name = spelling_of(lowering, cursor);
+  const char *name = function_name(lowering, cursor);
   FunctionEntry *entry = map_get_text(&lowering->function_by_name, name);
   bool is_first = !entry, is_definition = clang_isCursorDefinition(cursor);
   if (is_first) {

@@ -108,7 +108,8 @@ static FunctionEntry *called_function(Lowering *lowering, CXCursor callee) {
   if (callee.kind == CXCursor_DeclRefExpr) {
     CXCursor target = clang_getCursorReferenced(callee);
     if (target.kind != CXCursor_FunctionDecl) return NULL;
-    FunctionEntry *entry = map_get_text(&lowering->function_by_name, spelling_of(lowering, target));
+    FunctionEntry *entry =
+        map_get_text(&lowering->function_by_name, function_name(lowering, target));
     return entry ? entry : note_function(lowering, target);
   }
   CursorList children = expressions_of(lowering, callee);

@@ -106,6 +106,8 @@ Variable *variable_for(Lowering *lowering, CXCursor cursor);
 Stmt *declare(Lowering *lowering, Variable *variable, Expr *initializer);
 /* Appends what one declarator declares. The specifiers start at `begin`. */
 void lower_declaration(Lowering *lowering, CXCursor cursor, size_t begin);
+/* Clang's <tgmath.h> has several functions of one name, which go by their symbols. */
+const char *function_name(Lowering *lowering, CXCursor cursor);
 FunctionEntry *note_function(Lowering *lowering, CXCursor cursor);
 Function *function_of(Lowering *lowering, FunctionEntry *entry);
 void lower_body(Lowering *lowering, FunctionEntry *entry);

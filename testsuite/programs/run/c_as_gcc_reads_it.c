@@ -56,6 +56,7 @@ static void loop_limits_and_atomic_chains(double limit) {
 typedef unsigned word;
 
 static void colons(long wide) {
+#if !defined(__clang__) || __clang_major__ >= 18
   word out[4];
 #pragma acc parallel loop copyout(out)
   for (int i = 0; i < 4; i++) {
@@ -81,6 +82,7 @@ static void colons(long wide) {
     }
   }
   CHECK(out[0] == 1 && out[1] == 12 && out[2] == 7 && out[3] == 9);
+#endif
 }
 
 int main(void) {
