@@ -6,6 +6,7 @@
 #include "emit/kernel/device.h"
 #include "emit/report.h"
 #include "frontend/frontend.h"
+#include "infer/infer.h"
 #include "ir/dump.h"
 #include "resolve/dump.h"
 #include "resolve/private_copies.h"
@@ -22,9 +23,11 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   const Unit *unit = program->unit;
   const int *errors = &unit->diagnostics->error_count;
   join_reduced_sections(unit);
+  infer_gang_routines(unit);
   resolve_device_code(program);
   if (*errors) return;
   check_copies_in_use(program);
+  infer_loops(program);
   resolve_regions(program);
   if (dumps(unit, "resolve")) dump_regions(program, unit->options->diagnostics);
   if (*errors) return;

@@ -1,5 +1,5 @@
 /* Times a Jacobi solver for Poisson's equation on a square with a hot spot in the middle.
- * docs/tutorial.md takes solve() from step1.c to step4.c.
+ * docs/tutorial.md takes solve() from step1.c to step3.c.
  *
  *   acc2gpu -O2 main.c step1.c -o step1 && ./step1 POINTS_PER_SIDE MOST_SWEEPS */
 #include "solve.h"

@@ -19,6 +19,15 @@ void f(int *a, int n) {
 }
 """
 
+SCALARS = """double f(double *restrict a, double *restrict b, int n) {
+  int k = 0;
+  double e = 0;
+#pragma acc %s
+  for (int i = 0; i < n; i++) %s;
+  return e + k;
+}
+"""
+
 BRANCHES = """void f(double *a, double *b, int n, int mode) {
 #pragma acc parallel present(a, b)
   %s {
@@ -71,6 +80,33 @@ class InferenceTest(ScratchCase):
             errors = self.messages(GLOBAL % (clause, body), status=1)
             self.assertRegex(errors, rf"a\.c:6:\d+: error: 'g' is {kind}")
         self.assertEqual(self.messages(GLOBAL % ("firstprivate(g)", "a[i] = get() + g")), "")
+
+    def test_loops_stay_parallel(self):
+        for directive, body, told in [
+            ("kernels", "if (a[i] > 1) k = 1", r"inferred reduction\(flag:k\)"),
+            ("parallel loop", "if (a[i] > 1) k = 1", r"inferred reduction\(flag:k\)"),
+            ("parallel loop", "b[k++] = a[i]", "inferred induction variable 'k'"),
+            ("kernels", "b[k] = a[i], k += 2", "inferred induction variable 'k'"),
+            ("kernels", "k = k || a[i] > 1", r"inferred reduction\(\|\|:k\)"),
+            ("kernels", "e = e > a[i] ? e : a[i]", "a NaN starts 'e' afresh"),
+            ("kernels", "{ e = e > a[i] ? e : a[i]; a[i] = b[i]; }", "a NaN starts 'e' afresh"),
+            ("parallel loop", "{ e += a[i]; b[i] = e; e = 0; }", "is parallel"),
+        ]:
+            with self.subTest(body):
+                report = self.messages(SCALARS % (directive, body), "--explain")
+                self.assertRegex(report, told)
+                self.assertIn("loop over 'i' is parallel", report)
+                self.assertNotIn("sequential", report)
+
+    def test_conditional_counter_is_told_of_or_refused(self):
+        body = "if (a[i] > 1) b[k++] = a[i]"
+        warning = self.messages(SCALARS % ("parallel loop", body))
+        self.assertRegex(warning, r"a\.c:5:\d+: warning: this loop runs in order, .* 'k'")
+        in_gangs = SCALARS % (
+            "parallel num_gangs(4)\n{ *b = 0;\n#pragma acc loop gang",
+            body + ";}",
+        )
+        self.assertRegex(self.messages(in_gangs, status=1), r"a\.c:7:\d+: error: .* 'k'")
 
     def test_gang_loops_in_exclusive_branches_do_not_race(self):
         self.assertEqual(self.messages(BRANCHES % ("if (mode)", "} else {")), "")

@@ -45,7 +45,7 @@ class Tutorial(ScratchCase):
     def test_every_step_gives_the_serial_result(self):
         self.copy_sample("tutorial")
         self.call("gcc -O2 main.c step1.c -lm -o serial")
-        for step in ("step2.c", "step3.c", "step4.c"):
+        for step in ("step1.c", "step2.c", "step3.c"):
             self.call(f"acc2gpu main.c {step}")
             for run in ("40 7", "6 1000"):  # An odd number of sweeps, and convergence.
                 self.call(f"acc2gpu-compare --executables ./a.out ./serial --ignore ^time -- {run}")

@@ -137,7 +137,7 @@ static const Case scalar_cases[] = {
     {LOOP("if (idx[i]) { t = a[i]; b[i] = t; }"), "t"},
     {LOOP("if (idx[i]) t = a[i]; b[i] = t;"), "carried:t"},
     {LOOP(FOR_J "t = a[j]; b[i] = t;"), "j carried:t"},
-    {LOOP("if (a[i] < 0) any = 1;"), "any"},
+    {LOOP("if (a[i] < 0) any = 1;"), "flag:any"},
     {LOOP("z.re = a[i]; z.im = 0; pairs[i] = z;"), "z"},
     {LOOP("z.re = a[i]; pairs[i] = z;"), "carried:z"},
     {KERNELS("for (i = 0; i < z.im; i++) { z.re = a[i]; b[i] = z.re; }"), "carried:z"},

@@ -57,9 +57,18 @@ bool is_read_later(Analysis *analysis, const Stmt *stmt, const Stmt *scope,
 /* Whether any code, on the host or the device, can read the value that it has after `stmt`. */
 bool is_live_after(Analysis *analysis, const Stmt *stmt, const Variable *variable);
 
+/* What was last assigned to a scalar on the one way to a statement, or null. If a loop repeats the
+ * statement, the scalar may also hold what the statement itself left. */
+const Expr *value_before(Analysis *analysis, const Stmt *stmt, const Variable *variable);
+
 /* The operator of which every use of a scalar in the statement is an update, such as s += x,
- * s = fmax(s, x) or if (x > s) s = x, else OP_NONE. Inner reduction clauses count as updates. */
+ * s = fmax(s, x), if (x > s) s = x or a flag's s = 1, else OP_NONE. Inner reduction clauses count
+ * as updates. */
 Operator reduction_operator(Analysis *analysis, const Stmt *stmt, const Variable *variable);
+
+/* The same for a loop, as a reduction that leaves what the loop would, but for the rounding of
+ * sums. OP_NONE if there is none. A clause inside or around the loop settles the matter. */
+Operator inferred_operator(Analysis *analysis, const Stmt *loop, const Variable *variable);
 
 typedef struct {
   Variable *variable;

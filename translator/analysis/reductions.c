@@ -10,8 +10,11 @@
 typedef struct {
   Analysis *analysis;
   const Variable *variable;
+  const Stmt *root;
   Operator op;
-  bool has_failed, has_mention;
+  Operator maximum; /* The kind of maximum that its steps are like, or OP_MAX if they differ. */
+  long long stored; /* In a flag. */
+  bool has_failed, has_mention, has_clause;
 } Match;
 
 static bool note_mention(void *context, Expr *expr) {
@@ -29,6 +32,11 @@ static bool mentions(const Match *match, const Expr *expr) {
 static bool adopt(Match *match, Operator op) {
   if (match->op == OP_NONE) match->op = op;
   return match->op == op;
+}
+
+static bool adopt_extreme(Match *match, Operator op, Operator like) {
+  match->maximum = match->maximum && match->maximum != like ? OP_MAX : like;
+  return adopt(match, op);
 }
 
 /* Looks through conversions that keep the value. */
@@ -82,7 +90,8 @@ static bool accumulates_call(Match *match, const Expr *call) {
   if (!callee->is_library || !is_extreme(callee->library.reduction) || call->operands.count != 2)
     return false;
   int side = mentions(match, operand(call, 1));
-  return is_candidate(match, operand(call, !side)) && adopt(match, callee->library.reduction) &&
+  return is_candidate(match, operand(call, !side)) &&
+         adopt_extreme(match, callee->library.reduction, OP_FMAX) &&
          accumulates(match, operand(call, side));
 }
 
@@ -93,9 +102,17 @@ static bool is_same_value(const Match *match, const Expr *compared, const Expr *
          same_expr(compared, exact_value(operand(chosen, 0)));
 }
 
+static bool is_nan_test(const Expr *test, const Expr *value) {
+  return test->kind == EXPR_BINARY && test->op == OP_NOT_EQUAL &&
+         same_expr(operand(test, 0), value) && same_expr(operand(test, 1), value);
+}
+
 /* test ? yes : no, where the test compares those two. */
 static bool accumulates_choice(Match *match, const Expr *test, const Expr *yes, const Expr *no) {
   test = without_conversions(test);
+  bool is_sticky = test->kind == EXPR_BINARY && test->op == OP_OR && mentions(match, yes) &&
+                   is_nan_test(operand(test, 1), yes);
+  if (is_sticky) test = without_conversions(operand(test, 0));
   if (test->kind != EXPR_BINARY || has_side_effect(match->analysis, test)) return false;
   bool is_greater = test->op == OP_GREATER || test->op == OP_GREATER_EQUAL;
   if (!is_greater && test->op != OP_LESS && test->op != OP_LESS_EQUAL) return false;
@@ -105,8 +122,11 @@ static bool accumulates_choice(Match *match, const Expr *test, const Expr *yes, 
   if (!takes_left && !(is_same_value(match, right, yes) && is_same_value(match, left, no)))
     return false;
   int side = mentions(match, right);
+  Operator like = is_sticky             ? OP_STICKY_MAX
+                  : mentions(match, no) ? OP_ORDERED_MAX
+                                        : OP_RESTARTING_MAX;
   return is_candidate(match, operand(test, !side)) &&
-         adopt(match, is_greater == takes_left ? OP_MAX : OP_MIN) &&
+         adopt_extreme(match, is_greater == takes_left ? OP_MAX : OP_MIN, like) &&
          accumulates(match, operand(test, side));
 }
 
@@ -171,6 +191,20 @@ static bool is_guarded_update(Match *match, const Stmt *stmt) {
          accumulates_choice(match, test, operand(store, 1), operand(store, 0));
 }
 
+/* s = c in a loop, with the same constant wherever it is set. */
+static bool sets_flag(Match *match, const Stmt *stmt) {
+  long long value;
+  if (!constant_integer(stored_value(stmt, match->variable), &value) ||
+      (match->op && match->stored != value))
+    return false;
+  for (; stmt != match->root; stmt = stmt->parent) {
+    if (!is_loop(stmt->parent) || stmt->parent->body != stmt) continue;
+    match->stored = value;
+    return adopt(match, value ? OP_SET : OP_CLEAR);
+  }
+  return false;
+}
+
 static void match_stmt(Match *match, const Stmt *stmt) {
   if (!stmt || match->has_failed) return;
   VariableList privates = privatized_variables(match->analysis->arena, stmt);
@@ -178,8 +212,9 @@ static void match_stmt(Match *match, const Stmt *stmt) {
   Clause *clause;
   if (find_item(stmt->directive, CLAUSE_REDUCTION, match->variable, &clause)) {
     match->has_failed = !adopt(match, clause->reduction);
+    match->has_clause = true;
   } else if (stmt->kind == STMT_EXPRESSION) {
-    match_discarded(match, stmt->expr);
+    if (!sets_flag(match, stmt)) match_discarded(match, stmt->expr);
   } else if (mentions(match, stmt->expr)) {
     match->has_failed = stmt->kind != STMT_IF || !is_guarded_update(match, stmt);
   } else {
@@ -190,13 +225,74 @@ static void match_stmt(Match *match, const Stmt *stmt) {
   }
 }
 
-Operator reduction_operator(Analysis *analysis, const Stmt *stmt, const Variable *variable) {
+static Match match_updates(Analysis *analysis, const Stmt *stmt, const Variable *variable) {
   const Use *use = find_use(usage_of(analysis, stmt), variable);
   if (!use || use->is_atomic_target || use->is_declared_here || !is_arithmetic(variable->type))
-    return OP_NONE;
-  Match match = {.analysis = analysis, .variable = variable};
+    return (Match){0};
+  Match match = {.analysis = analysis, .variable = variable, .root = stmt};
   match_stmt(&match, stmt);
   if (match.has_failed || is_reached_unnamed(analysis, stmt, variable, EFFECT_READ | EFFECT_WRITE))
-    return OP_NONE;
-  return match.op;
+    return (Match){0};
+  return match;
+}
+
+Operator reduction_operator(Analysis *analysis, const Stmt *stmt, const Variable *variable) {
+  return match_updates(analysis, stmt, variable).op;
+}
+
+static bool is_truth_value(const Expr *value) {
+  long long constant;
+  if (constant_integer(value, &constant)) return constant == 0 || constant == 1;
+  value = without_conversions(value);
+  return value->type->kind == TYPE_BOOL || (value->kind == EXPR_UNARY && value->op == OP_NOT) ||
+         (value->kind == EXPR_BINARY && value->op >= OP_AND && value->op <= OP_NOT_EQUAL);
+}
+
+static bool find_other_declared(void *context, Stmt *stmt) {
+  Match *search = context;
+  search->has_failed |= stmt->kind == STMT_DECLARE && stmt->variable == search->variable &&
+                        stmt->expr && !is_truth_value(stmt->expr);
+  return true;
+}
+
+static bool find_other_stored(void *context, Expr *expr) {
+  Match *search = context;
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      is_variable(operand(expr, 0), search->variable))
+    search->has_failed |= expr->op != OP_NONE || !is_truth_value(operand(expr, 1));
+  return true;
+}
+
+/* Whether it is 0 or 1 where the loop starts: its function gives it no other value, or has just
+ * given it one of those. */
+static bool holds_truth_value(Analysis *analysis, const Stmt *loop, const Variable *variable) {
+  if (variable->type->kind == TYPE_BOOL) return true;
+  const Expr *start = value_before(analysis, loop, variable);
+  if (start) return is_truth_value(start);
+  if (variable->storage != STORAGE_AUTOMATIC || variable->is_address_taken) return false;
+  Match search = {.variable = variable};
+  walk_stmt(&(Visitor){find_other_declared, find_other_stored, &search}, function_body_of(loop));
+  return !search.has_failed;
+}
+
+Operator inferred_operator(Analysis *analysis, const Stmt *loop, const Variable *variable) {
+  Match match = match_updates(analysis, loop, variable);
+  for (const Stmt *outer = loop; outer; outer = outer->parent)
+    match.has_clause |= find_item(outer->directive, CLAUSE_REDUCTION, variable, NULL) != NULL;
+  if (!match.op || match.has_clause) return match.op;
+  bool is_whole = is_integer(variable->type);
+  switch (match.op) {
+  /* A part of a product may overflow where no step of the whole does. */
+  case OP_MULTIPLY: return is_whole ? OP_MULTIPLY : OP_NONE;
+  case OP_MAX:
+  case OP_MIN:
+    if (is_whole) return match.op;
+    return match.maximum == OP_MAX ? OP_NONE : match.maximum + (match.op == OP_MIN);
+  /* Combining leaves 0 or 1, which a loop that never assigns the variable does not. */
+  case OP_AND:
+  case OP_OR:
+    if (holds_truth_value(analysis, loop, variable)) return match.op;
+    return match.op == OP_AND && is_whole ? OP_AND_IF_RUN : OP_NONE;
+  default: return match.op;
+  }
 }

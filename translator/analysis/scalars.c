@@ -1,6 +1,7 @@
 /* Sorts the scalars that a loop writes into temporaries, reductions and carried values. */
 #include "analysis/alias.h"
 #include "analysis/cache.h"
+#include "analysis/function_index.h"
 #include "analysis/syntax.h"
 #include "analysis/usage.h"
 
@@ -38,17 +39,48 @@ static void sort_variable(Analysis *analysis, const Stmt *loop, const UseDetail 
   Arena *arena = analysis->arena;
   Variable *variable = detail->use.variable;
   bool is_atomic = detail->own & EFFECT_ATOMIC;
-  if (!is_reached_unnamed(analysis, loop, variable, EFFECT_READ | EFFECT_WRITE) &&
-      !is_read_before_set(analysis, loop, variable) && (!is_atomic || detail->use.is_read)) {
-    LIST_ADD(arena, scalars->temporaries, variable);
-    return;
-  }
-  if (is_atomic) return;
-  Operator op = reduction_operator(analysis, loop, variable);
-  if (op == OP_NONE)
-    LIST_ADD(arena, scalars->carried, variable);
-  else
+  bool is_temporary = !is_reached_unnamed(analysis, loop, variable, EFFECT_READ | EFFECT_WRITE) &&
+                      !is_read_before_set(analysis, loop, variable) &&
+                      (!is_atomic || detail->use.is_read);
+  /* A flag is never read, and so passes for a temporary too. */
+  Operator op =
+      is_temporary && detail->use.is_read ? OP_NONE : inferred_operator(analysis, loop, variable);
+  if (op != OP_NONE)
     LIST_ADD(arena, scalars->reductions, {.variable = variable, .op = op});
+  else if (is_temporary)
+    LIST_ADD(arena, scalars->temporaries, variable);
+  else if (!is_atomic)
+    LIST_ADD(arena, scalars->carried, variable);
+}
+
+static bool may_write(Analysis *analysis, const Stmt *stmt, const Variable *variable) {
+  const Use *use = find_use(usage_of(analysis, stmt), variable);
+  return (use && use->is_written) || is_reached_unnamed(analysis, stmt, variable, EFFECT_WRITE);
+}
+
+const Expr *value_before(Analysis *analysis, const Stmt *stmt, const Variable *variable) {
+  if (index_of_function(analysis, stmt)->labels.count) return NULL;
+  bool is_written_later = false;
+  for (const Stmt *parent; (parent = stmt->parent); stmt = parent) {
+    if (parent->kind == STMT_CASE || (is_loop(parent) && is_written_later) ||
+        find_use(usage_of_expr(analysis, parent->expr), variable) ||
+        find_use(usage_of_expr(analysis, parent->step), variable))
+      return NULL;
+    StmtList siblings = parent->statements;
+    int position = list_find_pointer(siblings.items, siblings.count, stmt);
+    for (int i = position - 1; i >= 0; i--) {
+      const Stmt *earlier = siblings.items[i];
+      const Expr *store = stored_value(earlier, variable);
+      if (store) return store;
+      if (earlier->kind == STMT_CASE || may_write(analysis, earlier, variable)) return NULL;
+    }
+    for (int i = position + 1; i < siblings.count; i++)
+      is_written_later = is_written_later || may_write(analysis, siblings.items[i], variable);
+    if (parent->otherwise)
+      is_written_later |=
+          may_write(analysis, stmt == parent->body ? parent->otherwise : parent->body, variable);
+  }
+  return NULL;
 }
 
 const LoopScalars *loop_scalars(Analysis *analysis, const Stmt *loop) {

@@ -67,6 +67,14 @@ ExprList directive_reads(Arena *arena, const Directive *directive) {
   return reads;
 }
 
+const Expr *stored_value(const Stmt *stmt, const Variable *variable) {
+  const Expr *expr = stmt->expr;
+  if (stmt->kind == STMT_DECLARE)
+    return stmt->variable == variable && !has_static_storage(variable) ? expr : NULL;
+  bool is_store = stmt->kind == STMT_EXPRESSION && expr->kind == EXPR_ASSIGN && expr->op == OP_NONE;
+  return is_store && is_variable(operand(expr, 0), variable) ? operand(expr, 1) : NULL;
+}
+
 bool is_plain(const Type *type) {
   if (type->kind != TYPE_RECORD) return type->kind != TYPE_ARRAY;
   FOR_EACH(field, type->record->fields) {

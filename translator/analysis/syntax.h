@@ -32,6 +32,8 @@ const Stmt *find_label(Arena *arena, const Stmt *root, const char *name);
 VariableList privatized_variables(Arena *arena, const Stmt *stmt);
 /* What a directive evaluates where it stands. A data clause does not read its variables. */
 ExprList directive_reads(Arena *arena, const Directive *directive);
+/* The `e` of a statement `v = e;` or `T v = e;`, else null. */
+const Expr *stored_value(const Stmt *stmt, const Variable *variable);
 /* A scalar, or a struct with no array in it: loop_scalars judges these, and not subscripts. */
 bool is_plain(const Type *type);
 /* Whether converting an arithmetic value keeps it exactly. */

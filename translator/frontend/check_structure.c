@@ -32,12 +32,22 @@ static bool is_search(Arena *arena, const Stmt *loop) {
   return false;
 }
 
+/* Where gangs each run the code around a loop, a side counter would be each gang's own. */
+static bool may_have_side_counters(const Stmt *loop) {
+  const Stmt *compute = enclosing_compute(loop);
+  if (!compute || find_clause(covering_directive(loop), CLAUSE_SEQ)) return false;
+  return compute->directive->kind == DIRECTIVE_KERNELS ||
+         (compute->directive->kind == DIRECTIVE_PARALLEL && covering_directive(loop) &&
+          !find_clause(compute->directive, CLAUSE_NUM_GANGS));
+}
+
 static bool find_forms(void *context, Stmt *stmt) {
   Checker *checker = context;
   Arena *arena = checker->unit->arena;
   const char *why = NULL;
   if (stmt->kind == STMT_FOR && !is_search(arena, stmt))
     stmt->form = find_loop_form(arena, stmt, &why);
+  if (why && may_have_side_counters(stmt)) move_side_counters(arena, stmt);
   if (why) map_put(arena, &checker->reasons, stmt, why);
   if (stmt->kind == STMT_ATOMIC) stmt->atomic = find_atomic_form(checker->unit, stmt);
   if (stmt->kind == STMT_LABEL) map_put_text(arena, &checker->labels, stmt->text, stmt);

@@ -128,6 +128,19 @@ static bool match_offset_test(Matcher *matcher, const Expr *test) {
   return true;
 }
 
+/* Past its greatest value a `short` turns negative, and so ends a loop that compares as unsigned.
+ */
+static Expr *within_index_range(Arena *arena, const LoopForm *form) {
+  const Type *index = form->index->type;
+  Expr *limit = form->limit;
+  if (!rises(form) || !index->is_signed || index->size >= int_type()->size ||
+      limit->type->is_signed)
+    return limit;
+  Expr *most = integer_expr(arena, limit->type,
+                            (1L << (8 * index->size - 1)) - (form->comparison != OP_LESS));
+  return conditional_expr(arena, binary_expr(arena, OP_LESS, int_type(), limit, most), limit, most);
+}
+
 static bool match_test(Matcher *matcher, const Expr *test) {
   LoopForm *form = &matcher->form;
   const char *why = "its condition must compare the index with a limit, using <, <=, >, >= or !=";
@@ -141,6 +154,8 @@ static bool match_test(Matcher *matcher, const Expr *test) {
   form->limit = operand(test, is_on_left);
   if (form->limit->type->kind == TYPE_FLOAT && test->op != OP_NOT_EQUAL)
     form->limit = integer_limit(matcher->arena, form);
+  else if (is_integer(form->limit->type))
+    form->limit = within_index_range(matcher->arena, form);
   return is_integer(form->limit->type) || form->limit->type->kind == TYPE_POINTER ||
          fail(matcher, "its limit must be an integer or a pointer");
 }

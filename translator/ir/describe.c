@@ -38,6 +38,17 @@ static const struct {
     [OP_COMPLEMENT] = {"~", PREFIX},
     [OP_REAL] = {"__real__", PREFIX},
     [OP_IMAGINARY] = {"__imag__", PREFIX},
+    [OP_FMAX] = {"max", 0},
+    [OP_FMIN] = {"min", 0},
+    [OP_ORDERED_MAX] = {"max", 0},
+    [OP_ORDERED_MIN] = {"min", 0},
+    [OP_RESTARTING_MAX] = {"max", 0},
+    [OP_RESTARTING_MIN] = {"min", 0},
+    [OP_STICKY_MAX] = {"max", 0},
+    [OP_STICKY_MIN] = {"min", 0},
+    [OP_AND_IF_RUN] = {"&&", 0},
+    [OP_SET] = {"flag", 0},
+    [OP_CLEAR] = {"flag", 0},
 };
 
 const char *operator_text(Operator op) { return operators[op].text; }

@@ -65,7 +65,20 @@ typedef enum {
   OP_NOT,
   OP_COMPLEMENT, /* The conjugate, for a complex operand. */
   OP_REAL,
-  OP_IMAGINARY
+  OP_IMAGINARY,
+  /* Inferred reductions, which must leave what the loop itself would. The maxima, each followed by
+   * its minimum, differ in what a NaN does. */
+  OP_FMAX, /* fmax(s, x): any number replaces it. */
+  OP_FMIN,
+  OP_ORDERED_MAX, /* x > s ? x : s: it stays in s, and is skipped in x. */
+  OP_ORDERED_MIN,
+  OP_RESTARTING_MAX, /* s > x ? s : x: it replaces s, and the next x replaces it. */
+  OP_RESTARTING_MIN,
+  OP_STICKY_MAX, /* s > x || s != s ? s : x: it replaces s for good. */
+  OP_STICKY_MIN,
+  OP_AND_IF_RUN, /* s = s && x, where s need not be 0 or 1 before. */
+  OP_SET,        /* s = c, for one constant other than 0. */
+  OP_CLEAR       /* s = 0 */
 } Operator;
 
 typedef enum {
@@ -115,6 +128,10 @@ static inline Expr *operand(const Expr *expr, int index) { return expr->operands
 
 /* "+", "<<=" without its "=", "max". */
 const char *operator_text(Operator op);
+
+static inline bool is_restarting(Operator op) {
+  return op == OP_RESTARTING_MAX || op == OP_RESTARTING_MIN;
+}
 
 Variable *hidden_variable(Arena *arena, const char *name, Type *type);
 Expr *integer_expr(Arena *arena, Type *type, long long value);

@@ -35,6 +35,11 @@ static bool is_used_by_callee(const Resolver *r) {
   return LIST_HAS(region_usage(r)->globals, r->variable);
 }
 
+static Results inferred_results(const Resolver *r) {
+  const Results *results = map_get(&r->program->results, r->construct);
+  return results ? *results : (Results){0};
+}
+
 static bool is_changed(const Use *use) { return use->is_written || use->is_address_taken; }
 
 /* Whether the reduction's result is meant for the code after the construct. Past the standard, one
@@ -233,7 +238,8 @@ static bool is_dead_afterwards(const Resolver *r) {
 /* A scalar that the construct shares with the device's copy of it. */
 static void resolve_shared_scalar(const Resolver *r) {
   Capture *capture = r->capture;
-  bool is_reduced = reduction_operator(r->analysis, r->construct->body, r->variable) != OP_NONE;
+  bool is_reduced = reduction_operator(r->analysis, r->construct->body, r->variable) != OP_NONE ||
+                    LIST_HAS(inferred_results(r).reduced, r->variable);
   if (is_changed_unnamed(r) || (is_changed(r->use) && is_read_unnamed(r))) {
     capture->is_written = true;
     resolve_implicit_mapping(r);
@@ -276,10 +282,10 @@ static bool is_shared_atomic_target(const Resolver *r) {
   return search.is_found;
 }
 
-static void resolve_scalar(const Resolver *r, bool is_reduced) {
+static void resolve_scalar(const Resolver *r, bool is_result) {
   bool is_shared_with_callee =
       is_used_by_callee(r) && (is_changed(r->use) || is_changed_unnamed(r));
-  if (r->naming.item || is_reduced || is_shared_atomic_target(r) || is_shared_with_callee ||
+  if (r->naming.item || is_result || is_shared_atomic_target(r) || is_shared_with_callee ||
       r->directive->kind == DIRECTIVE_KERNELS) {
     resolve_shared_scalar(r);
     return;
@@ -338,7 +344,7 @@ static void resolve_unprivatized(const Resolver *r) {
   else if (type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD)
     resolve_aggregate(r);
   else
-    resolve_scalar(r, reduction.variable);
+    resolve_scalar(r, reduction.variable || LIST_HAS(inferred_results(r).shared, r->variable));
 }
 
 Capture *resolve_capture(const Program *program, const Region *region, Variable *variable) {

@@ -60,11 +60,19 @@ typedef struct {
   bool needs_deep_stack; /* The device compiler cannot tell how much it uses. */
 } Region;
 
+/* The scalars of a construct whose values are meant for the code after it, though no clause says.
+ */
+typedef struct {
+  VariableList shared;
+  VariableList reduced; /* Those of them that only a reduction sets, whatever the tree now says. */
+} Results;
+
 typedef struct {
   Unit *unit;
   Analysis *analysis;
   LIST(Region *) regions;
   Map region_by_construct;
+  Map results;            /* By construct. */
   FunctionList routines;  /* Defined here and compiled for the device. */
   FunctionList imports;   /* Called by device code and defined elsewhere. */
   VariableList constants; /* Const globals of routines, with values: device code has its own. */

@@ -279,8 +279,8 @@ static void plan_entry(Planner *planner, Variable *variable, const Stmt *stmt) {
     if (capture->passing == PASS_SNAPSHOT && !use->is_written && !use->is_target_written) return;
     add_entry(planner, make_private(planner->housing, variable, storage, planner->team, stmt),
               capture->passing == PASS_SNAPSHOT ? START_COPY : START_UNDEFINED);
-  } else if (capture && capture->passing == PASS_RESULT && !planner->request->top &&
-             !planner->available) {
+  } else if (capture && capture->passing == PASS_RESULT && use->is_written &&
+             !planner->request->top && !planner->available) {
     add_entry(planner, make_private(planner->housing, variable, NULL, planner->team, stmt),
               START_WRITTEN_BACK);
   } else if (!is_resident(context, variable) && planner->team != TEAM_THREAD) {

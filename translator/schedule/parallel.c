@@ -142,6 +142,14 @@ const char *why_sequential(const Context *context, const Stmt *loop) {
   const Directive *directive = covering_directive(loop);
   if (find_clause(directive, CLAUSE_SEQ)) return "it has a seq clause";
   if (!loop->form) return "its iterations cannot be counted beforehand";
+  FOR_EACH(reduction, loop_scalars(context->analysis, loop)->reductions) {
+    if (is_restarting(reduction.op))
+      return arena_format(
+          context->arena,
+          "a NaN would start '%s' afresh; compute it with f%s, or add reduction(%s:%s)",
+          reduction.variable->name, operator_text(reduction.op), operator_text(reduction.op),
+          reduction.variable->name);
+  }
   if (reduced_elements(context, loop)) return NULL;
   if (is_trusted(context, loop)) return why_not_trusted(context, loop);
   if (!directive && !context->is_kernels &&

@@ -80,6 +80,22 @@ static const char *inner_reduction_obstacle(const ThreadPlanner *planner, const 
   return NULL;
 }
 
+/* A gang looks for a NaN after each update, so that must be one choice, in a statement of its own.
+ */
+static bool shows_restarts(const ThreadPlanner *planner, const Stmt *loop,
+                           const Variable *variable) {
+  enum { NAMES_IN_ONE_CHOICE = 3 };
+  int unseen = count_names(planner->arena, loop, variable);
+  StmtList statements = find_statements(planner->arena, loop->body, STMT_EXPRESSION);
+  FOR_EACH(stmt, statements) {
+    bool is_in_header = stmt->parent->kind == STMT_FOR && stmt->parent->body != stmt;
+    if (stmt->expr->kind == EXPR_ASSIGN && !is_in_header &&
+        count_names(planner->arena, stmt, variable) == NAMES_IN_ONE_CHOICE)
+      unseen -= NAMES_IN_ONE_CHOICE;
+  }
+  return !unseen;
+}
+
 static const char *plan_reductions(const ThreadPlanner *planner, const Stmt *loop,
                                    ThreadedLoop *plan) {
   for (const Stmt *holder = loop; holder != planner->scope->parent; holder = holder->parent) {
@@ -87,6 +103,10 @@ static const char *plan_reductions(const ThreadPlanner *planner, const Stmt *loo
     if (obstacle) return obstacle;
   }
   FOR_EACH(reduction, loop_scalars(planner->analysis, loop)->reductions) {
+    if (is_restarting(reduction.op) && !shows_restarts(planner, loop, reduction.variable))
+      return arena_format(planner->arena, "a NaN would start '%s' afresh; add reduction(%s:%s)",
+                          reduction.variable->name, operator_text(reduction.op),
+                          reduction.variable->name);
     if (!reduction.item && !is_reduced(plan, reduction.variable))
       LIST_ADD(planner->arena, plan->reductions, reduction);
   }
@@ -107,7 +127,7 @@ static const char *plan_scalar(const ThreadPlanner *planner, const Stmt *loop, V
     LIST_ADD(planner->arena, plan->privates, (GangCopy){variable, NULL, is_carried});
     return NULL;
   }
-  /* A flag that iterations only set can stay shared, where their order is said not to matter. */
+  /* What iterations only set can stay shared, where their order is said not to matter. */
   if (!find_use(usage_of(planner->analysis, loop), variable)->is_read &&
       is_asserted_parallel(planner, loop))
     return NULL;

@@ -50,6 +50,21 @@ ACC_OPERATOR(bit_or, T(0), a | b);
 ACC_OPERATOR(bit_xor, T(0), a ^ b);
 ACC_OPERATOR(all, number((T *)0, 1), number((T *)0, bool(a) && bool(b)));
 ACC_OPERATOR(any, number((T *)0, 0), number((T *)0, bool(a) || bool(b)));
+/* Inferred reductions leave what their loops would. `a` may be the variable's own value. */
+#if __FINITE_MATH_ONLY__
+using largest_number = largest;
+using smallest_number = smallest;
+#else
+ACC_OPERATOR(largest_number, T(NAN), largest::apply(a, b));
+ACC_OPERATOR(smallest_number, T(NAN), smallest::apply(a, b));
+#endif
+ACC_OPERATOR(largest_ordered, lowest<T>(), b > a ? b : a);
+ACC_OPERATOR(smallest_ordered, highest<T>(), b < a ? b : a);
+ACC_OPERATOR(largest_or_nan, lowest<T>(), a > b || a != a ? a : b);
+ACC_OPERATOR(smallest_or_nan, highest<T>(), a < b || a != a ? a : b);
+ACC_OPERATOR(all_if_run, T(2), b == T(2) ? a : T(a && b));
+ACC_OPERATOR(set_flag, T(0), b ? b : a);
+ACC_OPERATOR(cleared_flag, T(1), b ? a : b);
 #undef ACC_OPERATOR
 
 template <class T> constexpr bool is_struct = __is_class(T);

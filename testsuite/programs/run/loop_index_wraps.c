@@ -22,6 +22,7 @@ static void wrapping(int step, unsigned limit) {
     CHECK("acc kernels", unsigned short j = 1; j < 65535; j += 4094);
     CHECK(TRUSTED, unsigned char j = 200; j > 1; j -= step);
     CHECK(TRUSTED, signed char j = 0; j <= 125; j += step);
+    CHECK(TRUSTED, signed char j = 0; j < sizeof(char[256]); j++);
     CHECK(TRUSTED, unsigned char j = 0; j != 1; j += 3);
     CHECK(TRUSTED, unsigned j = 5; j < limit; j += 1500000000u);
     CHECK(TRUSTED, unsigned j = 99; j < 100; j -= step);

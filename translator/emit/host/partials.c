@@ -2,21 +2,42 @@
  * results: a scalar or struct by value, an array or section as its heap memory. */
 #include "emit/host/site.h"
 
+#include "ir/walk.h"
+
 /* The other operators give x for `x op x`, so a gang can start from the original value. */
 static const char *identity(Operator op) {
-  return op == OP_MULTIPLY ? "1" : op == OP_ADD || op == OP_BIT_XOR ? "0" : NULL;
+  switch (op) {
+  case OP_ADD:
+  case OP_BIT_XOR:
+  case OP_SET: return "0";
+  case OP_MULTIPLY:
+  case OP_CLEAR: return "1";
+  case OP_AND_IF_RUN: return "2";
+  case OP_RESTARTING_MAX: return "-__builtin_inf()";
+  case OP_RESTARTING_MIN: return "__builtin_inf()";
+  default: return NULL;
+  }
 }
 
 static void write_step(Site *site, Operator op, const Type *type, const char *target,
                        const char *partial) {
-  /* As with fmax, a number replaces a NaN. */
-  const char *is_nan =
-      type->kind == TYPE_FLOAT ? arena_format(site->arena, " || __builtin_isnan(%s)", target) : "";
+  bool is_max = op == OP_MAX || op == OP_FMAX || op == OP_ORDERED_MAX || op == OP_STICKY_MAX;
+  bool is_min = op == OP_MIN || op == OP_FMIN || op == OP_ORDERED_MIN || op == OP_STICKY_MIN;
+  /* As with fmax, a number replaces a NaN, unless the operator says otherwise. */
+  const char *is_nan = "";
+  if (partial && type->kind == TYPE_FLOAT && op != OP_ORDERED_MAX && op != OP_ORDERED_MIN)
+    is_nan = arena_format(site->arena, " || __builtin_isnan(%s)",
+                          op == OP_STICKY_MAX || op == OP_STICKY_MIN ? partial : target);
   if (!partial)
     write_line(&site->out, "%s = %s;", target, identity(op));
-  else if (op == OP_MAX || op == OP_MIN)
-    write_line(&site->out, "if (%s %s %s%s) %s = %s;", partial, op == OP_MAX ? ">" : "<", target,
-               is_nan, target, partial);
+  else if (is_max || is_min)
+    write_line(&site->out, "if (%s %s %s%s) %s = %s;", partial, is_max ? ">" : "<", target, is_nan,
+               target, partial);
+  else if (op == OP_SET || op == OP_CLEAR)
+    write_line(&site->out, "if (%s != %s) %s = %s;", partial, identity(op), target, partial);
+  else if (op == OP_AND_IF_RUN)
+    write_line(&site->out, "if (%s != %s) %s = %s && %s;", partial, identity(op), target, target,
+               partial);
   else
     write_line(&site->out, "%s = %s %s %s;", target, target,
                operator_text(type->kind == TYPE_BOOL && op == OP_MULTIPLY ? OP_AND : op), partial);
@@ -88,7 +109,13 @@ PartialList declare_partials(Site *site, ReductionList reductions, const char *m
     shadow->is_on_heap |= variable->type->kind == TYPE_ARRAY;
     shadow->is_reduced = true;
     shadow->copies = !identity(reduction.op) || variable->type->kind == TYPE_RECORD;
-    Partial partial = {shadow, reduction.op, generated_name(site, "partial")};
+    Partial partial = {
+        .shadow = shadow, .op = reduction.op, .results = generated_name(site, "partial")};
+    if (is_restarting(partial.op)) {
+      partial.history = generated_name(site, "history");
+      partial.histories = generated_name(site, "histories");
+      write_line(&site->out, "%sint %s[%s];", site->host->extension, partial.histories, most_gangs);
+    }
     write_line(&site->out, "%s__typeof__(%s%s) %s[%s];", site->host->extension, variable->name,
                shadow->is_on_heap ? " + 0" : "", partial.results, most_gangs);
     LIST_ADD(site->arena, partials, partial);
@@ -96,7 +123,26 @@ PartialList declare_partials(Site *site, ReductionList reductions, const char *m
   return partials;
 }
 
+enum { UPDATED = 1, RESTARTED = 2 };
+
+/* Each update notes whether it met a NaN, after which the gangs before this one no longer count. */
+static void record_history(Site *site, const Partial *partial) {
+  const Variable *variable = partial->shadow->variable;
+  write_line(&site->out, "int %s = 0;", partial->history);
+  const char *note = arena_format(site->arena, ", %s |= __builtin_isnan(%s) ? %d : %d",
+                                  partial->history, variable->name, RESTARTED, UPDATED);
+  StmtList statements = find_statements(site->arena, site->stmt->body, STMT_EXPRESSION);
+  FOR_EACH(stmt, statements) {
+    Span semicolon = {stmt->span.end - 1, stmt->span.end - 1};
+    if (count_names(site->arena, stmt, variable))
+      replace_span(site->host, semicolon, note)->is_word = true;
+  }
+}
+
 void start_partials(Site *site, PartialList partials) {
+  FOR_EACH(partial, partials) {
+    if (partial.history) record_history(site, &partial);
+  }
   FOR_EACH(partial, partials) {
     if (identity(partial.op)) write_reduction(site, &partial, NULL);
   }
@@ -107,13 +153,21 @@ void keep_partials(Site *site, PartialList partials, const char *gang) {
     const Shadow *shadow = partial.shadow;
     write_line(&site->out, "%s[%s] = %s;", partial.results, gang,
                shadow->is_on_heap ? shadow->memory : shadow->variable->name);
+    if (partial.history)
+      write_line(&site->out, "%s[%s] = %s;", partial.histories, gang, partial.history);
   }
 }
 
 void combine_partials(Site *site, PartialList partials, const char *gang) {
   FOR_EACH(partial, partials) {
     const char *result = arena_format(site->arena, "%s[%s]", partial.results, gang);
-    write_reduction(site, &partial, result);
+    const char *name = partial.shadow->variable->name;
+    if (partial.history)
+      write_line(&site->out, "if (%s[%s] & %d || (%s[%s] && !(%s %s %s))) %s = %s;",
+                 partial.histories, gang, RESTARTED, partial.histories, gang, name,
+                 partial.op == OP_RESTARTING_MAX ? ">" : "<", result, name, result);
+    else
+      write_reduction(site, &partial, result);
     if (partial.shadow->is_on_heap) write_line(&site->out, "acc2gpu_host_free(%s);", result);
   }
 }

@@ -181,7 +181,8 @@ const char *with_whole_arrays(const Host *host, const char *text, int count);
 typedef struct {
   Shadow *shadow;
   Operator op;
-  const char *results; /* The array with each gang's. */
+  const char *results;             /* The array with each gang's. */
+  const char *history, *histories; /* Of a restarting maximum: what a gang met, and all gangs. */
 } Partial;
 
 typedef LIST(Partial) PartialList;

@@ -9,10 +9,24 @@ const char *team_text(const Emitter *emitter, Team team) {
 }
 
 const char *reduction_text(Operator op) {
-  return (const char *[]){
-      [OP_ADD] = "acc::plus",        [OP_MULTIPLY] = "acc::times",  [OP_MAX] = "acc::largest",
-      [OP_MIN] = "acc::smallest",    [OP_BIT_AND] = "acc::bit_and", [OP_BIT_OR] = "acc::bit_or",
-      [OP_BIT_XOR] = "acc::bit_xor", [OP_AND] = "acc::all",         [OP_OR] = "acc::any"}[op];
+  return (const char *[]){[OP_ADD] = "acc::plus",
+                          [OP_MULTIPLY] = "acc::times",
+                          [OP_MAX] = "acc::largest",
+                          [OP_MIN] = "acc::smallest",
+                          [OP_BIT_AND] = "acc::bit_and",
+                          [OP_BIT_OR] = "acc::bit_or",
+                          [OP_BIT_XOR] = "acc::bit_xor",
+                          [OP_AND] = "acc::all",
+                          [OP_OR] = "acc::any",
+                          [OP_FMAX] = "acc::largest_number",
+                          [OP_FMIN] = "acc::smallest_number",
+                          [OP_ORDERED_MAX] = "acc::largest_ordered",
+                          [OP_ORDERED_MIN] = "acc::smallest_ordered",
+                          [OP_STICKY_MAX] = "acc::largest_or_nan",
+                          [OP_STICKY_MIN] = "acc::smallest_or_nan",
+                          [OP_AND_IF_RUN] = "acc::all_if_run",
+                          [OP_SET] = "acc::set_flag",
+                          [OP_CLEAR] = "acc::cleared_flag"}[op];
 }
 
 /* The helpers compare in the type of the limit, so a conversion there must show. */

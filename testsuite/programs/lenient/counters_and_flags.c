@@ -1,0 +1,111 @@
+/* Scalars that a parallel loop hands from one iteration to the next, or to the host, with no clause. */
+#include <stdio.h>
+
+enum { N = 300 };
+
+static int failures;
+#define EXPECT(test) (void)((test) || (failures++, printf("line %d: %s\n", __LINE__, #test)))
+
+static int in[N], out[N];
+
+static void every_third(void) {
+    int at = 2;
+#pragma acc parallel loop num_gangs(4)
+    for (int i = N - 1; i >= 0; i -= 3) {
+        out[at] = in[i];
+        at = at + 1;
+    }
+    EXPECT(at == 102 && out[2] == N && out[101] == 3);
+}
+
+static void flattened(int *to, int rows, int columns) {
+    long k = 0;
+#pragma acc parallel loop collapse(2) copy(to[0:N])
+    for (int r = 0; r < rows; r++)
+        for (int c = 1; c <= columns; c++) to[k++] = 100 * r + c;
+    EXPECT(k == rows * columns && (!k || to[k - 1] == 100 * (rows - 1) + columns));
+}
+
+static void in_the_header(void) {
+    int i, k;
+#pragma acc parallel loop
+    for (i = 0, k = N - 1; i < 100; i++, k -= 2) out[k] = in[i];
+    EXPECT(k == 99 && out[N - 1] == 1 && out[101] == 100);
+#pragma acc kernels loop independent
+    for (int low = 0, half = N / 2; low < half; low++) out[low] = half - low;
+    EXPECT(out[0] == 150 && out[149] == 1);
+}
+
+static void walk(const int *from, int *to, int n) {
+#pragma acc kernels
+    for (int i = 0; i < n; i++) *to++ = *from, from += 2;
+}
+
+static void triangle(void) {
+    int k = 0;
+#pragma acc parallel loop
+    for (int r = 0; r < 20; r++)
+#pragma acc loop vector
+        for (int c = 0; c <= r; c++) out[k++] = 100 * r + c;
+    EXPECT(k == 210 && out[2] == 101 && out[209] == 1919);
+}
+
+static void compact(void) {
+    int kept = 0, best = 0, where = -1;
+#pragma acc parallel loop gang vector num_gangs(8)
+    for (int i = 0; i < N; i++) {
+        if (in[i] % 7) continue;
+        out[kept++] = in[i];
+        if (in[i] % 100 > best) best = in[i] % 100, where = i;
+    }
+    EXPECT(kept == 42 && out[0] == 7 && out[41] == 294 && best == 98 && where == 97);
+}
+
+static void flags(int key) {
+    int found = 0, seen = 0, where = -1;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        if (in[i] == key) found = 1, where = i;
+        if (!seen && in[i] == key) seen = 1;
+    }
+    EXPECT(found == (key > 0) && seen == found && where == key - 1);
+}
+
+static int calls;
+static int limit(void) { return ++calls, 10; }
+
+static void counted_limit(void) {
+#pragma acc parallel loop
+    for (int i = 0; i < limit(); i++) out[i] = -i;
+    EXPECT(calls == 11 && out[9] == -9);
+}
+
+static void add_one(int *a, int n) {
+#pragma acc loop gang
+    for (int i = 0; i < n; i++) a[i] += 1;
+}
+
+static void add_one_to_all(int *a) { add_one(a, N); }
+
+static void gang_loop_without_routine(void) {
+#pragma acc parallel num_gangs(4) copy(in)
+    add_one_to_all(in);
+    EXPECT(in[0] == 2 && in[N - 1] == N + 1);
+}
+
+int main(void) {
+    for (int i = 0; i < N; i++) in[i] = i + 1;
+    every_third();
+    flattened(out, 7, 33);
+    flattened(out, 0, 33);
+    walk(in, out, N / 2);
+    EXPECT(out[1] == 3 && out[N / 2 - 1] == N - 1);
+    in_the_header();
+    triangle();
+    compact();
+    flags(123);
+    flags(0);
+    counted_limit();
+    gang_loop_without_routine();
+    return failures != 0;
+}

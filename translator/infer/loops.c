@@ -1,0 +1,339 @@
+/* Decides on the tree as it was written, outer loops first, and changes it only afterwards. */
+#include "infer/infer.h"
+
+#include "analysis/syntax.h"
+#include "analysis/usage.h"
+#include "infer/building.h"
+#include "infer/counters.h"
+#include "infer/recurrences.h"
+#include "infer/restarts.h"
+#include "ir/walk.h"
+#include "resolve/scope.h"
+
+typedef struct {
+  Program *program;
+  Arena *arena;
+  Analysis *analysis;
+  Diagnostics *diagnostics;
+  bool has_device;
+  Function *function;
+  Stmt *construct; /* Null in a routine. */
+  LIST(Counter) counters;
+  LIST(Restart) restarts;
+  DirectiveList ordered; /* Those whose loops cannot be taken on trust. */
+  bool ignores_gang_count;
+} Inference;
+
+static bool is_in(const Inference *inference, DirectiveKind kind) {
+  return inference->construct && inference->construct->directive->kind == kind;
+}
+
+static bool is_trusted_loop(const Inference *inference, const Stmt *loop) {
+  const Directive *directive = loop->kind == STMT_FOR ? covering_directive(loop) : NULL;
+  if (!directive || find_clause(directive, CLAUSE_SEQ) || find_clause(directive, CLAUSE_AUTO))
+    return false;
+  return !is_in(inference, DIRECTIVE_KERNELS) || find_clause(directive, CLAUSE_INDEPENDENT);
+}
+
+static bool is_gang_level(const Stmt *loop) {
+  unsigned levels = named_levels(covering_directive(loop));
+  return !levels || levels & LEVEL_GANG;
+}
+
+static bool is_reduced_around(const Stmt *stmt, const Variable *variable) {
+  while (stmt && !find_item(stmt->directive, CLAUSE_REDUCTION, variable, NULL)) stmt = stmt->parent;
+  return stmt != NULL;
+}
+
+static bool is_under_trusted_loop(const Inference *inference, const Stmt *loop) {
+  while ((loop = loop->parent) != inference->construct)
+    if (is_trusted_loop(inference, loop)) return true;
+  return false;
+}
+
+static bool is_gangs_own(const Inference *inference, const Variable *variable) {
+  const Directive *directive = inference->construct ? inference->construct->directive : NULL;
+  return find_item(directive, CLAUSE_PRIVATE, variable, NULL) ||
+         find_item(directive, CLAUSE_FIRSTPRIVATE, variable, NULL);
+}
+
+/* Whether the loop is shared among gangs that each run the code around it, and so must stay as it
+ * is. Where there is no such code, `num_gangs` is no more than a hint. */
+static bool is_bound_to_gangs(const Inference *inference, const Stmt *loop) {
+  const Stmt *construct = inference->construct;
+  if (!is_trusted_loop(inference, loop) || !is_gang_level(loop)) return false;
+  while (!loop->directive) loop = loop->parent;
+  for (const Stmt *outer = loop->parent; outer != construct; outer = outer->parent)
+    if (is_trusted_loop(inference, outer) &&
+        (!named_levels(loop->directive) || named_levels(covering_directive(outer)) & LEVEL_GANG))
+      return false;
+  if (!construct) return named_levels(inference->function->routine) & LEVEL_GANG;
+  if (!is_in(inference, DIRECTIVE_PARALLEL) || !find_clause(construct->directive, CLAUSE_NUM_GANGS))
+    return false;
+  FOR_EACH(use, usage_of(inference->analysis, loop)->uses) {
+    if ((use->is_written || use->is_target_written) && is_gangs_own(inference, use->variable))
+      return true;
+  }
+  return without_braces(construct->body) != loop;
+}
+
+static void note_change(Inference *inference, const Stmt *loop) {
+  inference->ignores_gang_count |=
+      is_in(inference, DIRECTIVE_PARALLEL) && is_trusted_loop(inference, loop) &&
+      is_gang_level(loop) &&
+      without_braces(inference->construct->body)->directive == covering_directive(loop);
+}
+
+static Results *results_of(const Inference *inference) {
+  Map *all = &inference->program->results;
+  Results *results = map_get(all, inference->construct);
+  if (!results)
+    map_put(inference->arena, all, inference->construct,
+            results = NEW(inference->arena, Results, 0));
+  return results;
+}
+
+/* `parallel` would make the variable each gang's own, and so lose what the loop leaves in it. */
+static void hand_to_host(const Inference *inference, const Stmt *loop, Variable *variable) {
+  const Stmt *construct = inference->construct;
+  if (!is_in(inference, DIRECTIVE_PARALLEL) || is_under_trusted_loop(inference, loop) ||
+      is_gangs_own(inference, variable) ||
+      visible_data_clause(inference->program->unit, construct, variable).item ||
+      find_use(usage_of(inference->analysis, construct), variable)->is_declared_here ||
+      !is_live_after(inference->analysis, construct, variable))
+    return;
+  if (variable->type->kind == TYPE_POINTER) {
+    report_warning(
+        inference->diagnostics, loop->location,
+        "this loop moves the pointer '%s', but the code after the construct sees it unmoved",
+        variable->name);
+    return;
+  }
+  LIST_ADD_ONCE(inference->arena, results_of(inference)->shared, variable);
+  report_remark(inference->diagnostics, REMARK_INFERENCE, loop->location,
+                "inferred copy(%s): the loop sets it, and later code may read it", variable->name);
+}
+
+static void run_in_order(Inference *inference, const Stmt *loop, const char *why) {
+  Directive *directive = covering_directive(loop);
+  if (LIST_HAS(inference->ordered, directive)) return;
+  LIST_ADD(inference->arena, inference->ordered, directive);
+  note_change(inference, loop);
+  /* A bare `loop` inside another promises little. */
+  bool is_promised = named_levels(directive) || !is_under_trusted_loop(inference, loop);
+  if (why && is_promised)
+    report_warning(inference->diagnostics, loop->location, "this loop runs in order, since %s",
+                   why);
+}
+
+/* Later code, unless a loop around this one starts the counter afresh in each iteration. */
+static bool is_counter_read_later(const Inference *inference, const Stmt *loop,
+                                  const Variable *variable) {
+  for (int i = inference->counters.count - 1; i >= 0; i--) {
+    Counter outer = inference->counters.items[i];
+    if (outer.variable == variable && is_inside(loop, outer.loop))
+      return is_read_later(inference->analysis, loop, outer.loop->body, variable);
+  }
+  /* The host version shadows only what the tree says is written. */
+  return is_gangs_own(inference, variable) || is_live_after(inference->analysis, loop, variable);
+}
+
+/* With storage of its own, a gang has a use for a counter of its own. */
+static bool has_gang_storage(const Inference *inference, const Stmt *loop) {
+  FOR_EACH(use, usage_of(inference->analysis, loop)->uses) {
+    const Use *in_scope =
+        find_use(usage_of(inference->analysis, inference->construct), use->variable);
+    bool is_own = is_gangs_own(inference, use->variable) ||
+                  (in_scope->is_declared_here && !use->is_declared_here);
+    if (is_own && (use->is_written || use->is_target_written)) return true;
+  }
+  return false;
+}
+
+/* The loop can neither run in order nor leave one value behind. */
+static void refuse_carried(const Inference *inference, const Stmt *loop, const Variable *variable) {
+  Arena *arena = inference->arena;
+  const char *name = variable->name;
+  Operator op = reduction_operator(inference->analysis, loop, variable);
+  if (op)
+    report_error(inference->diagnostics, loop->location,
+                 "another order could change '%s'; add reduction(%s:%s) to allow that", name,
+                 operator_text(op), name);
+  else if (inference->construct && !has_gang_storage(inference, loop) &&
+           !is_flag(arena, loop, variable) &&
+           is_recurrence(arena, inference->analysis, loop, variable))
+    report_error(
+        inference->diagnostics, loop->location,
+        "each iteration needs the '%s' that the one before it left, but the gangs do not take "
+        "turns; "
+        "give the loop its own construct, or add firstprivate(%s) if each gang is to have one",
+        name, name);
+}
+
+static void infer_carried(Inference *inference, Stmt *loop, Variable *variable) {
+  Arena *arena = inference->arena;
+  Analysis *analysis = inference->analysis;
+  bool is_trusted = is_trusted_loop(inference, loop);
+  if (is_reduced_around(loop, variable)) return;
+  if (is_bound_to_gangs(inference, loop)) {
+    refuse_carried(inference, loop, variable);
+    return;
+  }
+  Expr *advance = counter_advance(arena, analysis, loop, variable, is_trusted);
+  if (advance && inference->has_device) {
+    LIST_ADD(arena, inference->counters,
+             {loop, variable, advance, is_counter_read_later(inference, loop, variable)});
+    note_change(inference, loop);
+    report_remark(inference->diagnostics, REMARK_INFERENCE, loop->location,
+                  "inferred induction variable '%s': each iteration computes it from '%s'",
+                  variable->name, loop->form->index->name);
+  } else if (!is_trusted) {
+    return;
+  } else if (advance) {
+    run_in_order(inference, loop, NULL);
+  } else if (!is_flag(arena, loop, variable)) {
+    if (is_gangs_own(inference, variable) || !is_recurrence(arena, analysis, loop, variable))
+      return;
+    Operator op = reduction_operator(analysis, loop, variable);
+    run_in_order(
+        inference, loop,
+        op ? arena_format(arena,
+                          "another order could change '%s'; add reduction(%s:%s) to allow that",
+                          variable->name, operator_text(op), variable->name)
+           : arena_format(arena, "each iteration needs the '%s' that the one before it left",
+                          variable->name));
+  }
+  hand_to_host(inference, loop, variable);
+}
+
+static bool is_sticky_already(const Inference *inference, const Stmt *loop,
+                              const Variable *variable) {
+  for (int i = inference->restarts.count - 1; i >= 0; i--) {
+    Restart outer = inference->restarts.items[i];
+    if (LIST_HAS(outer.variables, variable) && is_inside(loop, outer.loop)) return true;
+  }
+  return false;
+}
+
+/* Without a replay, a trusted loop still leaves what one order of its iterations would. */
+static void infer_restarts(Inference *inference, Stmt *loop) {
+  Arena *arena = inference->arena;
+  Analysis *analysis = inference->analysis;
+  bool is_trusted = is_trusted_loop(inference, loop);
+  Restart restart = {.loop = loop};
+  FOR_EACH(reduction, loop_scalars(analysis, loop)->reductions) {
+    if (is_restarting(reduction.op) && !is_sticky_already(inference, loop, reduction.variable))
+      LIST_ADD(arena, restart.variables, reduction.variable);
+  }
+  if (!restart.variables.count) return;
+  bool may_run_at_once = is_trusted ? !is_bound_to_gangs(inference, loop)
+                                    : loop_dependence(analysis, loop)->verdict == INDEPENDENT;
+  DryRunPlace place = may_run_at_once ? place_dry_run(analysis, loop) : DRY_RUN_IMPOSSIBLE;
+  /* A dry run ahead of the loop costs a pass over its data, and needs a proof to be parallel. */
+  if (place == DRY_RUN_BEFORE && is_trusted) place = DRY_RUN_IMPOSSIBLE;
+  if (place) plan_replay(arena, analysis, &restart, place, inference->function);
+  if (place || is_trusted) LIST_ADD(arena, inference->restarts, restart);
+  if (!place) return;
+  note_change(inference, loop);
+  FOR_EACH(variable, restart.variables) {
+    report_remark(inference->diagnostics, REMARK_INFERENCE, loop->location,
+                  "a NaN starts '%s' afresh: if there is one, it is computed again in order",
+                  variable->name);
+    if (!inference->construct ||
+        !reduction_operator(analysis, inference->construct->body, variable))
+      continue;
+    LIST_ADD_ONCE(arena, results_of(inference)->shared, variable);
+    LIST_ADD_ONCE(arena, results_of(inference)->reduced, variable);
+  }
+}
+
+/* Each thread would compute the bounds, or none would as often as C does. */
+static void check_header(Inference *inference, const Stmt *loop) {
+  const Expr *parts[] = {loop->form->first, loop->form->limit, loop->form->step};
+  for (int i = 0; i < COUNT_OF(parts); i++) {
+    if (!has_side_effect(inference->analysis, parts[i]) ||
+        usage_of_expr(inference->analysis, parts[i])->calls_unknown_code)
+      continue;
+    if (is_bound_to_gangs(inference, loop))
+      report_error(inference->diagnostics, parts[i]->location,
+                   "a gang loop's header cannot have side effects; compute its bounds before it");
+    else
+      run_in_order(inference, loop, "its header has side effects; compute its bounds before it");
+  }
+}
+
+static bool infer_loop(void *context, Stmt *loop) {
+  Inference *inference = context;
+  if (loop->kind != STMT_FOR || !loop->form) return true;
+  const Directive *directive = covering_directive(loop);
+  if (directive ? find_clause(directive, CLAUSE_SEQ) != NULL : !is_in(inference, DIRECTIVE_KERNELS))
+    return true;
+  const LoopScalars *scalars = loop_scalars(inference->analysis, loop);
+  if (inference->has_device) infer_restarts(inference, loop);
+  FOR_EACH(variable, scalars->carried) infer_carried(inference, loop, variable);
+  if (!is_trusted_loop(inference, loop)) return true;
+  check_header(inference, loop);
+  FOR_EACH(variable, scalars->temporaries) {
+    if (is_finding(inference->arena, inference->analysis, loop, variable))
+      hand_to_host(inference, loop, variable);
+  }
+  /* A flag that the construct also clears or tests is no reduction of the whole construct. */
+  FOR_EACH(reduction, scalars->reductions) {
+    if ((reduction.op == OP_SET || reduction.op == OP_CLEAR) &&
+        !is_bound_to_gangs(inference, loop) && inference->construct &&
+        !reduction_operator(inference->analysis, inference->construct->body, reduction.variable))
+      hand_to_host(inference, loop, reduction.variable);
+  }
+  return true;
+}
+
+static void make_auto(Arena *arena, Directive *directive) {
+  Clause *clause = find_clause(directive, CLAUSE_INDEPENDENT);
+  if (!clause) LIST_ADD(arena, directive->clauses, clause = arena_allocate(arena, sizeof *clause));
+  *clause = (Clause){.kind = CLAUSE_AUTO, .name = "auto", .location = directive->location};
+}
+
+static void apply(const Inference *inference) {
+  Arena *arena = inference->arena;
+  FOR_EACH(directive, inference->ordered) make_auto(arena, directive);
+  FOR_EACH(restart, inference->restarts) apply_restart(arena, restart);
+  for (int i = inference->counters.count - 1; i >= 0; i--)
+    substitute_counter(arena, inference->counters.items[i], inference->function);
+  Clause *gangs = inference->ignores_gang_count
+                      ? find_clause(inference->construct->directive, CLAUSE_NUM_GANGS)
+                      : NULL;
+  if (gangs) gangs->kind = CLAUSE_NUM_WORKERS; /* A hint that is still evaluated. */
+}
+
+void infer_loops(Program *program) {
+  Unit *unit = program->unit;
+  Arena *arena = unit->arena;
+  LIST(Inference) scopes = {0};
+  FOR_EACH(function, unit->functions) {
+    Inference scope = {program,
+                       arena,
+                       program->analysis,
+                       unit->diagnostics,
+                       unit->options->backend != BACKEND_MULTICORE,
+                       .function = function};
+    if (named_levels(function->routine) && function->body) LIST_ADD(arena, scopes, scope);
+    StmtList constructs = find_statements(arena, function->body, STMT_CONSTRUCT);
+    FOR_EACH(construct, constructs) {
+      scope.construct = construct;
+      if (is_in(&scope, DIRECTIVE_PARALLEL) || is_in(&scope, DIRECTIVE_KERNELS))
+        LIST_ADD(arena, scopes, scope);
+    }
+  }
+  bool has_changes = false;
+  FOR_EACH(scope, scopes) {
+    Inference *inference = &scopes.items[scope_index];
+    walk_stmt(&(Visitor){infer_loop, skip_expression, inference},
+              scope.construct ? scope.construct : scope.function->body);
+    has_changes |=
+        inference->counters.count || inference->restarts.count || inference->ordered.count;
+  }
+  if (!has_changes) return;
+  FOR_EACH(scope, scopes) apply(&scope);
+  finish_analysis(program->analysis);
+  program->analysis = start_analysis(unit);
+}

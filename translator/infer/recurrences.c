@@ -1,0 +1,107 @@
+#include "infer/recurrences.h"
+
+#include "analysis/syntax.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+
+typedef struct {
+  const Stmt *stmt;
+  const Expr *root, *expr;
+} Store;
+
+typedef LIST(Store) StoreList;
+
+typedef struct {
+  Arena *arena;
+  const Variable *variable;
+  StoreList stores;
+  const Stmt *first_use;
+  Store place; /* The statement and the full expression being visited. */
+} Scan;
+
+static bool scan_expr(void *context, Expr *expr) {
+  Scan *scan = context;
+  if (is_variable(expr, scan->variable) && !scan->first_use) scan->first_use = scan->place.stmt;
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      is_variable(operand(expr, 0), scan->variable))
+    LIST_ADD(scan->arena, scan->stores, {scan->place.stmt, scan->place.root, expr});
+  return true;
+}
+
+static bool scan_stmt(void *context, Stmt *stmt) {
+  Scan *scan = context;
+  VariableList privates = privatized_variables(scan->arena, stmt);
+  if (LIST_HAS(privates, scan->variable)) return false;
+  const Expr *roots[] = {stmt->expr, stmt->step};
+  for (int i = 0; i < COUNT_OF(roots); i++) {
+    scan->place = (Store){.stmt = stmt, .root = roots[i]};
+    walk_expr(&(Visitor){.expr = scan_expr, .context = scan}, roots[i]);
+  }
+  return true;
+}
+
+static Scan scan_body(Arena *arena, const Stmt *loop, const Variable *variable) {
+  Scan scan = {.arena = arena, .variable = variable};
+  walk_stmt(&(Visitor){scan_stmt, skip_expression, &scan}, loop->body);
+  return scan;
+}
+
+bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable) {
+  StoreList stores = scan_body(arena, loop, variable).stores;
+  long long first = 0, value;
+  FOR_EACH(store, stores) {
+    if (store.expr->op != OP_NONE || !constant_integer(operand(store.expr, 1), &value))
+      return false;
+    if (!store_index) first = value;
+    if (value != first) return false;
+  }
+  return stores.count && !variable->is_address_taken;
+}
+
+bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
+  const Use *use = find_use(usage_of(analysis, loop), variable);
+  if (use->is_read || use->is_address_taken || !is_arithmetic(variable->type)) return false;
+  StoreList stores = scan_body(arena, loop, variable).stores;
+  FOR_EACH(store, stores) {
+    const Stmt *guard = store.stmt->parent;
+    while (guard != loop && guard->kind != STMT_IF && guard->kind != STMT_SWITCH)
+      guard = guard->parent;
+    if (guard == loop && is_always_evaluated(store.root, store.expr)) return false;
+  }
+  return true;
+}
+
+/* `s = 0` before the loop, and again at the end of each iteration. */
+static bool is_reset_for_next(Arena *arena, Analysis *analysis, const Stmt *loop, StoreList stores,
+                              const Variable *variable) {
+  const Stmt *last = stores.count ? LIST_LAST(stores).stmt : NULL;
+  if (!last || last->parent != loop->body || loop->body->kind != STMT_BLOCK) return false;
+  StmtList jumps = find_statements(arena, loop->body, STMT_CONTINUE);
+  FOR_EACH(jump, jumps) {
+    if (jump_target(jump) == loop && jump->span.begin > stores.items[0].stmt->span.begin)
+      return false;
+  }
+  const Expr *reset = stored_value(last, variable);
+  return reset && !usage_of_expr(analysis, reset)->uses.count && !has_side_effects(reset) &&
+         same_expr(reset, value_before(analysis, loop, variable));
+}
+
+bool is_recurrence(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
+  const Usage *usage = usage_of(analysis, loop);
+  if (find_use(usage, variable)->is_address_taken || !is_scalar(variable->type)) return false;
+  /* A callee cannot be given the iteration's own copy. */
+  if (LIST_HAS(usage->globals, variable)) return true;
+  Scan scan = scan_body(arena, loop, variable);
+  if (is_reset_for_next(arena, analysis, loop, scan.stores, variable)) return false;
+  /* No store of a fresh value can come before the first use, which is therefore a read. */
+  const Stmt *repeated = NULL;
+  for (const Stmt *stmt = scan.first_use; stmt && stmt != loop; stmt = stmt->parent)
+    if (is_loop(stmt)) repeated = stmt;
+  FOR_EACH(store, scan.stores) {
+    bool is_fresh =
+        store.expr->op == OP_NONE && !mentions(operand(store.expr, 1), operand(store.expr, 0));
+    if (is_fresh && (store.stmt == scan.first_use || (repeated && is_inside(store.stmt, repeated))))
+      return false;
+  }
+  return scan.first_use != NULL;
+}

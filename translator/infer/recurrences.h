@@ -1,0 +1,15 @@
+/* What a scalar that a parallel loop writes is for, where liveness alone cannot tell. */
+#ifndef INFER_RECURRENCES_H
+#define INFER_RECURRENCES_H
+
+#include "analysis/analysis.h"
+
+/* Every store in the loop gives it the same constant, so that their order does not matter. */
+bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable);
+/* The loop never reads it, and sets it only under a condition: `if (a[i] == key) where = i`. */
+bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable);
+/* An iteration certainly reads what an earlier one left. A carried scalar need not be so: most are
+ * temporaries that are set under one condition and read under the same. */
+bool is_recurrence(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable);
+
+#endif
