@@ -125,13 +125,6 @@ class Explain(ScratchCase):
         self.assertRegex(self.explain(GLOBAL_POINTER % ""), r"a\.c:5:\d+: warning: .* 'field'")
         self.assertEqual(self.explain(GLOBAL_POINTER % "#pragma acc declare create(field)"), "")
 
-    def test_lost_alignment_needs_no_flag(self):
-        source = (
-            "void f(int *a) {\n#pragma acc serial copy(a[0:1])\n{ %s b[8] = {1}; *a = *b; }\n}\n"
-        )
-        self.assertRegex(self.explain(source % "_Alignas(8) char"), r"a\.c:3:\d+: warning: .* 'b'")
-        self.assertEqual(self.explain(source % "char"), "")
-
     def test_bind_to_an_undeclared_name(self):
         bound = GLOBAL_POINTER % '#pragma acc routine seq bind("wipe")'
         self.assertRegex(self.explain(bound), r"a\.c:2:\d+: warning: 'clear' is bound to 'wipe'")

@@ -164,3 +164,16 @@ class SpellingTest(ScratchCase):
         self.write("a.c", CALL % ("#include <tgmath.h>", roots))
         self.call("acc2gpu --host-cc=clang-16 a.c -lm")
         self.call("./a.out")
+
+    def test_an_alignment_that_would_be_seen_lost_is_refused(self):
+        routine = "long f(int n) { %s; b[0] = 2; return %s; }"
+        for local in (
+            "_Alignas(double) char b[3]",
+            "_Alignas(512) char b[3]",
+            "_Alignas(64) char b[n]",
+        ):
+            self.assert_refused(
+                "a.c", CALL % (routine % (local, "(long)b"), "f(3)"), r"a\.c:1:\d+: error: .* 'b'"
+            )
+            self.write("a.c", CALL % (routine % (local, "*b"), "f(3)"))
+            self.call("acc2gpu -fsyntax-only a.c")

@@ -1,6 +1,7 @@
 /* Variables, typedefs and functions: one IR object each, made when it is first mentioned. */
 #include "frontend/lowering.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool has_token(const Lowering *lowering, Span span, const char *spelling) {
@@ -95,6 +96,27 @@ static void describe_local(Lowering *lowering, Variable *variable, CXCursor curs
   add_local(lowering, variable);
 }
 
+/* libclang does not give an attribute's value, so only a plain number is known. */
+static long asked_alignment(Lowering *lowering, CXCursor cursor, const Type *type) {
+  const char *text = lowering->text;
+  long most = type->size > 0 && cursor.kind == CXCursor_VarDecl
+                  ? clang_Type_getAlignOf(clang_getCursorType(cursor))
+                  : 0;
+  CursorList children =
+      clang_Cursor_hasAttrs(cursor) ? children_of(lowering, cursor) : (CursorList){0};
+  FOR_EACH(child, children) {
+    if (child.kind != CXCursor_AlignedAttr) continue;
+    size_t at = next_token(text, span_of(child).begin);
+    int depth = 0;
+    for (; text[at] == '('; depth++) at = next_token(text, at);
+    long asked = strtol(text + at, NULL, 0);
+    while (depth && text[at = next_token(text, at)] == ')') depth--;
+    if (depth || asked <= 0) return UNKNOWN_ALIGNMENT;
+    if (asked > most) most = asked;
+  }
+  return most > type->alignment ? most : 0;
+}
+
 Variable *variable_for(Lowering *lowering, CXCursor cursor) {
   Variable *variable = lowered_declaration(lowering, cursor);
   if (variable && !variable->function && variable->type->size < 0 &&
@@ -111,6 +133,7 @@ Variable *variable_for(Lowering *lowering, CXCursor cursor) {
                  .location = location_at(lowering, offset_of(first)));
   record_cursor(lowering, cursor, variable);
   (has_linkage ? describe_global : describe_local)(lowering, variable, cursor);
+  variable->alignment = asked_alignment(lowering, cursor, variable->type);
   return variable;
 }
 
@@ -127,9 +150,6 @@ static void declare_variable(Lowering *lowering, CXCursor cursor, size_t begin) 
   Variable *variable = variable_for(lowering, cursor);
   if (!variable->function) return;
   find_register_keyword(lowering, variable, cursor, begin);
-  variable->asks_alignment = has_attribute(lowering, cursor, "aligned") ||
-                             has_attribute(lowering, cursor, "_Alignas") ||
-                             has_attribute(lowering, cursor, "alignas");
   Expr *initializer = initializer_of(lowering, cursor, variable->type);
   if (variable->type->is_const || variable->storage == STORAGE_STATIC)
     variable->constant_value = initializer;

@@ -14,6 +14,8 @@ typedef LIST(Variable *) VariableList;
 
 typedef enum { STORAGE_AUTOMATIC, STORAGE_PARAMETER, STORAGE_STATIC, STORAGE_EXTERNAL } Storage;
 
+enum { UNKNOWN_ALIGNMENT = -1, MOST_DEVICE_ALIGNMENT = 256 };
+
 /* One per object, however often it is declared. */
 struct Variable {
   const char *name;
@@ -27,8 +29,9 @@ struct Variable {
   bool is_address_taken; /* By & anywhere in its function. */
   bool is_confined;      /* A file-scope static, of which the IR shows every use. */
   bool is_thread_local;
-  bool asks_alignment; /* A local with _Alignas or `aligned`. */
-  bool is_hidden;      /* Made by the translator. */
+  long alignment;       /* What its declaration or typedef asks beyond its type's own, or 0. */
+  bool shows_alignment; /* Device code could tell if that were lost. */
+  bool is_hidden;       /* Made by the translator. */
   /* For a hidden variable that stands for a host value: C text that computes it at a directive.
    * The extent of `a` in `double a[n][m]` has "sizeof a[0] / sizeof a[0][0]". */
   const char *host_text;

@@ -233,15 +233,6 @@ static void check_static(Check *check, const Stmt *declaration) {
         variable->name);
 }
 
-/* Only an address can show that it is lost. */
-static void check_alignment(Check *check, const Variable *variable) {
-  if (variable->asks_alignment && (variable->is_address_taken || !is_scalar(variable->type)))
-    report_warning(check->unit->diagnostics, variable->location,
-                   "on the device, '%s' has only its type's alignment; to keep more, put _Alignas "
-                   "on a struct's member",
-                   variable->name);
-}
-
 static void check_directive(Check *check, const Stmt *stmt) {
   DirectiveKind kind = stmt->directive->kind;
   if (stmt != check->root && kind != DIRECTIVE_CACHE && kind != DIRECTIVE_DECLARE)
@@ -255,7 +246,6 @@ static bool check_stmt(void *context, Stmt *stmt) {
   discard(check, stmt->kind == STMT_EXPRESSION ? stmt->expr : stmt->step);
   if (stmt->kind == STMT_ATOMIC) check_atomic(check, stmt);
   if (stmt->kind == STMT_DECLARE) check_static(check, stmt);
-  if (stmt->kind == STMT_DECLARE) check_alignment(check, stmt->variable);
   if (stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_STANDALONE) check_directive(check, stmt);
   return true;
 }

@@ -2,6 +2,7 @@
  * call, and every function that those reach. Then it finds the globals that the routines use. */
 #include "ir/library.h"
 #include "ir/walk.h"
+#include "resolve/alignment.h"
 #include "resolve/device_checks.h"
 #include "resolve/program.h"
 
@@ -10,7 +11,8 @@
 typedef struct {
   Program *program;
   Unit *unit;
-  Map seen; /* The functions and variables that are in the program's lists. */
+  StmtList code; /* The compute constructs and routines' bodies that go to the device. */
+  Map seen;      /* The functions and variables that are in the program's lists. */
 } Reachability;
 
 static bool is_new(Reachability *reach, const void *symbol) {
@@ -106,6 +108,7 @@ static void follow_call(Reachability *reach, const Expr *call) {
 }
 
 static void visit_device_code(Reachability *reach, const Stmt *root) {
+  LIST_ADD(reach->unit->arena, reach->code, (Stmt *)root);
   check_device_code(reach->unit, reach->program->analysis, root);
   ExprList calls = find_expressions(reach->unit->arena, root, EXPR_CALL);
   FOR_EACH(call, calls) follow_call(reach, call);
@@ -178,4 +181,5 @@ void resolve_device_code(Program *program) {
     visit_device_code(&reach, routine->body);
     walk_stmt(&(Visitor){note_clause_globals, note_global, &reach}, routine->body);
   }
+  check_alignments(program, reach.code);
 }

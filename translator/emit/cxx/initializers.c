@@ -103,7 +103,8 @@ static void print_variable_array(Printer *printer, const Variable *array, const 
 static void print_automatic(Printer *printer, const Stmt *declaration, const char *name) {
   const Variable *variable = declaration->variable;
   const Expr *initializer = declaration->expr;
-  const char *head = declaration_text(printer, variable->type, name);
+  const char *head = arena_format(printer->arena, "%s%s", alignment_text(printer, variable),
+                                  declaration_text(printer, variable->type, name));
   if (initializer && !map_get(&printer->state->scope.bypassed, declaration)) {
     write_line(printer->out, "%s = %s;", head,
                flat_text(printer, initializer_phrase(printer, variable->type, initializer)));

@@ -33,6 +33,8 @@ const char *fresh_name(Printer *printer, const char *wanted);
 /* "double (*a)[8]". A pointer to a variable-length array is a pointer to its fixed-size elements.
  * Top-level const is dropped. With an empty name it is the type alone. */
 const char *declaration_text(Printer *printer, const Type *type, const char *name);
+/* What goes before the declaration of a variable that asks for alignment, else "". */
+const char *alignment_text(Printer *printer, const Variable *variable);
 const char *type_text(Printer *printer, const Type *type);
 /* The same without qualifiers. */
 const char *value_type_text(Printer *printer, const Type *type);

@@ -86,6 +86,13 @@ const char *declaration_text(Printer *printer, const Type *type, const char *nam
   return member_declaration(printer, type, name);
 }
 
+const char *alignment_text(Printer *printer, const Variable *variable) {
+  bool is_kept = variable->alignment > 0 && variable->alignment <= MOST_DEVICE_ALIGNMENT;
+  return is_kept
+             ? arena_format(printer->arena, "__attribute__((aligned(%ld))) ", variable->alignment)
+             : "";
+}
+
 const char *type_text(Printer *printer, const Type *type) {
   return declaration_text(printer, type, "");
 }
@@ -104,7 +111,9 @@ const char *size_text(Printer *printer, const Type *type) {
 const char *static_definition(Printer *printer, const Variable *variable, const char *name,
                               const Expr *initializer) {
   require_definition(printer, variable->type);
-  const char *declaration = declare(printer, variable->type, name, (Type){0}, initializer);
+  const char *declaration =
+      arena_format(printer->arena, "%s%s", alignment_text(printer, variable),
+                   declare(printer, variable->type, name, (Type){0}, initializer));
   if (!initializer) return declaration;
   printer->state->folds_constants = true;
   Phrase *value = initializer_phrase(printer, variable->type, initializer);

@@ -143,12 +143,16 @@ static void declare_on_heap(Site *site, Shadow *shadow) {
 void declare_shadows(Site *site, ShadowList shadows) {
   FOR_EACH(shadow, shadows) {
     const char *name = shadow->variable->name;
+    const char *alignment =
+        shadow->variable->alignment
+            ? arena_format(site->arena, "__attribute__((__aligned__(__alignof__(%s)))) ", name)
+            : "";
     if (shadow->is_on_heap)
       declare_on_heap(site, shadow);
     else if (shadow->original && shadow->variable->type->kind != TYPE_ARRAY)
-      write_line(&site->out, "__typeof__(%s) %s = %s;", name, name, shadow->original);
+      write_line(&site->out, "%s__typeof__(%s) %s = %s;", alignment, name, name, shadow->original);
     else
-      write_line(&site->out, "__typeof__(%s) %s;", name, name);
+      write_line(&site->out, "%s__typeof__(%s) %s;", alignment, name, name);
   }
   FOR_EACH(shadow, shadows) {
     const char *name = shadow->variable->name;

@@ -12,13 +12,14 @@ static const char *leaf_text(Emitter *emitter, const Private *private) {
 static void print_object(Emitter *emitter, const Private *private, const Type *type,
                          const char *name) {
   Printer *printer = emitter->printer;
+  const char *alignment = alignment_text(printer, private->variable);
   if (private->home == HOME_THREAD) {
-    write_line(emitter->out, "%s;", declaration_text(printer, type, name));
+    write_line(emitter->out, "%s%s;", alignment, declaration_text(printer, type, name));
   } else if (private->owner == TEAM_GANG) {
-    write_line(emitter->out, "__shared__ %s;", declaration_text(printer, type, name));
+    write_line(emitter->out, "__shared__ %s%s;", alignment, declaration_text(printer, type, name));
   } else {
     const char *all = fresh_name(printer, TEXT(emitter, "%s_of_worker", name));
-    write_line(emitter->out, "__shared__ %s;",
+    write_line(emitter->out, "__shared__ %s%s;", alignment,
                declaration_text(printer, type, TEXT(emitter, "%s[acc::max_workers]", all)));
     write_line(emitter->out, "auto &%s = %s[threadIdx.y];", name, all);
   }
@@ -44,9 +45,28 @@ static const char *print_storage(Emitter *emitter, const Private *private, const
   return storage;
 }
 
+/* Copies that lie end to end are all aligned only if their size allows it. */
+static void check_alignment(Emitter *emitter, const Private *private) {
+  const Variable *variable = private->variable;
+  if (!variable->shows_alignment) return;
+  long long count = 1;
+  bool is_alone =
+      private->home == HOME_THREAD || (private->home == HOME_SHARED && private->owner == TEAM_GANG);
+  bool is_regular =
+      private->home != HOME_HEAP &&
+      (!private->elements.count || constant_integer(private->elements.count, &count)) &&
+      count * private->elements.leaf->size % variable->alignment == 0;
+  if (private->elements.first || (!is_alone && !is_regular))
+    report_error(emitter->printer->program->unit->diagnostics, variable->location,
+                 "for each copy of '%s' to keep its alignment on the device, it must be whole, and "
+                 "its size a multiple of it",
+                 variable->name);
+}
+
 static void print_instance(Emitter *emitter, const Private *private, const char *name) {
   Printer *printer = emitter->printer;
   const Type *type = private->variable->type;
+  check_alignment(emitter, private);
   const char *first = private->elements.first ? expr_text(printer, private->elements.first) : "0";
   if (private->home == HOME_INTERLEAVED) {
     write_line(emitter->out, "auto %s = %s.of_thread(%s);", name,
