@@ -15,13 +15,14 @@ typedef struct {
   Arena *arena;
   const Variable *variable;
   StoreList stores;
-  const Stmt *first_use;
-  Store place; /* The statement and the full expression being visited. */
+  StmtList users; /* The statements whose own expressions name it, in order. */
+  Store place;    /* The statement and the full expression being visited. */
 } Scan;
 
 static bool scan_expr(void *context, Expr *expr) {
   Scan *scan = context;
-  if (is_variable(expr, scan->variable) && !scan->first_use) scan->first_use = scan->place.stmt;
+  if (is_variable(expr, scan->variable))
+    LIST_ADD(scan->arena, scan->users, (Stmt *)scan->place.stmt);
   if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
       is_variable(operand(expr, 0), scan->variable))
     LIST_ADD(scan->arena, scan->stores, {scan->place.stmt, scan->place.root, expr});
@@ -47,15 +48,16 @@ static Scan scan_body(Arena *arena, const Stmt *loop, const Variable *variable) 
 }
 
 bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable) {
-  StoreList stores = scan_body(arena, loop, variable).stores;
+  StmtList users = scan_body(arena, loop, variable).users;
   long long first = 0, value;
-  FOR_EACH(store, stores) {
-    if (store.expr->op != OP_NONE || !constant_integer(operand(store.expr, 1), &value))
-      return false;
-    if (!store_index) first = value;
+  FOR_EACH(user, users) {
+    const Stmt *store =
+        user->kind == STMT_IF && !user->otherwise ? without_braces(user->body) : user;
+    if (!constant_integer(stored_value(store, variable), &value)) return false;
+    if (!user_index) first = value;
     if (value != first) return false;
   }
-  return stores.count && !variable->is_address_taken;
+  return users.count && !variable->is_address_taken;
 }
 
 bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
@@ -86,6 +88,19 @@ static bool is_reset_for_next(Arena *arena, Analysis *analysis, const Stmt *loop
          same_expr(reset, value_before(analysis, loop, variable));
 }
 
+/* Whether only some iterations make the store, though all of them read the variable. */
+static bool is_set_sometimes(Analysis *analysis, const Stmt *loop, const Scan *scan,
+                             const Stmt *store) {
+  bool is_always_read = false, varies = false;
+  FOR_EACH(user, scan->users) is_always_read |= user->parent == loop->body && user != store;
+  for (const Stmt *guard = store->parent; guard != loop; guard = guard->parent) {
+    if (guard->kind != STMT_IF) continue;
+    FOR_EACH(use, usage_of_expr(analysis, guard->expr)->uses)
+      varies |= find_use(usage_of(analysis, loop), use->variable)->is_written;
+  }
+  return is_always_read && varies;
+}
+
 bool is_recurrence(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
   const Usage *usage = usage_of(analysis, loop);
   if (find_use(usage, variable)->is_address_taken || !is_scalar(variable->type)) return false;
@@ -93,15 +108,18 @@ bool is_recurrence(Arena *arena, Analysis *analysis, const Stmt *loop, const Var
   if (LIST_HAS(usage->globals, variable)) return true;
   Scan scan = scan_body(arena, loop, variable);
   if (is_reset_for_next(arena, analysis, loop, scan.stores, variable)) return false;
-  /* No store of a fresh value can come before the first use, which is therefore a read. */
-  const Stmt *repeated = NULL;
-  for (const Stmt *stmt = scan.first_use; stmt && stmt != loop; stmt = stmt->parent)
+  if (!scan.users.count) return false;
+  const Stmt *first = scan.users.items[0], *repeated = NULL;
+  for (const Stmt *stmt = first; stmt != loop; stmt = stmt->parent)
     if (is_loop(stmt)) repeated = stmt;
+  StmtList fresh = {0}; /* The stores that do not build on the old value. */
+  bool may_start_fresh = false;
   FOR_EACH(store, scan.stores) {
-    bool is_fresh =
-        store.expr->op == OP_NONE && !mentions(operand(store.expr, 1), operand(store.expr, 0));
-    if (is_fresh && (store.stmt == scan.first_use || (repeated && is_inside(store.stmt, repeated))))
-      return false;
+    if (store.expr->op != OP_NONE || mentions(operand(store.expr, 1), operand(store.expr, 0)))
+      continue;
+    LIST_ADD(arena, fresh, (Stmt *)store.stmt);
+    may_start_fresh |= store.stmt == first || (repeated && is_inside(store.stmt, repeated));
   }
-  return scan.first_use != NULL;
+  return !may_start_fresh ||
+         (fresh.count == 1 && is_set_sometimes(analysis, loop, &scan, fresh.items[0]));
 }

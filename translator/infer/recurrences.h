@@ -4,7 +4,7 @@
 
 #include "analysis/analysis.h"
 
-/* Every store in the loop gives it the same constant, so that their order does not matter. */
+/* Every store in the loop gives it the same constant, and a test of it guards nothing else. */
 bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable);
 /* The loop never reads it, and sets it only under a condition: `if (a[i] == key) where = i`. */
 bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable);

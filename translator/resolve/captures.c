@@ -49,7 +49,9 @@ static bool leaves_construct(const Resolver *r, const Stmt *loop, Reduction redu
   bool is_seq = find_clause(loop->directive, CLAUSE_SEQ);
   bool is_gang_loop = !is_seq && (!levels || levels & LEVEL_GANG);
   if (reduction.item && (is_gang_loop || loop->directive->is_combined)) return true;
-  if (!reduction.item && (is_seq || r->directive->kind == DIRECTIVE_SERIAL)) return false;
+  bool is_flag = reduction.op == OP_SET || reduction.op == OP_CLEAR;
+  if (!reduction.item && !is_flag && (is_seq || r->directive->kind == DIRECTIVE_SERIAL))
+    return false;
   if (!is_gang_loop && find_clause(r->directive, CLAUSE_NUM_GANGS) &&
       !asks_for_one(r->directive, CLAUSE_NUM_GANGS))
     return false;

@@ -61,6 +61,28 @@ static void compact(void) {
     EXPECT(kept == 42 && out[0] == 7 && out[41] == 294 && best == 98 && where == 97);
 }
 
+static void restarted(void) {
+    int k = 0, last = 0, is_first = 1;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        if (i % 7 == 0) k = 0;
+        out[i] = k++;
+    }
+    EXPECT(out[N - 1] == (N - 1) % 7);
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        if (in[i] % 200 == 1) last = in[i];
+        out[i] = last;
+    }
+    EXPECT(out[199] == 1 && out[N - 1] == 201);
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        out[i] = is_first;
+        is_first = 0;
+    }
+    EXPECT(out[0] == 1 && out[1] == 0 && out[N - 1] == 0);
+}
+
 static void flags(int key) {
     int found = 0, seen = 0, where = -1;
 #pragma acc parallel loop
@@ -103,6 +125,7 @@ int main(void) {
     in_the_header();
     triangle();
     compact();
+    restarted();
     flags(123);
     flags(0);
     counted_limit();
