@@ -111,10 +111,8 @@ typedef struct {
    * compute construct and that it does not write. */
   Expr *condition;           /* Or null. */
   VariablePairList disjoint; /* Pointers or arrays that must not overlap. */
-  bool
-      condition_decides_trips; /* Where it fails, only the loop's own header runs the loop right. */
-  const char *reason;          /* Unless independent: the two accesses that conflict, with lines. */
-  const char *advice;          /* The change that would free the loop, or null. */
+  const char *reason;        /* Unless independent: the two accesses that conflict, with lines. */
+  const char *advice;        /* The change that would free the loop, or null. */
 } Dependence;
 
 const Dependence *loop_dependence(Analysis *analysis, const Stmt *loop);

@@ -350,20 +350,6 @@ static void check_references(Judge *judge) {
   }
 }
 
-/* A parallel loop has no trips if its step leads away from its limit. */
-static void check_direction(Judge *judge) {
-  Trace *trace = judge->conflict.trace;
-  const Loop *loop = judge->conflict.loop;
-  if (!loop || !loop->may_run_backward) return;
-  judge->dependence->condition_decides_trips = true;
-  if (is_compute_construct(trace->root) && is_host_value(loop->advance))
-    add_condition(&trace->algebra, &judge->conditions, loop->advance);
-  else
-    refuse(judge, MAYBE_DEPENDENT,
-           "its unsigned index may step away from the limit, and wrap around",
-           "make the index signed");
-}
-
 static void judge_loop(Judge *judge) {
   const Stmt *loop = judge->stmt;
   if (loop->kind != STMT_FOR || !loop->form) {
@@ -378,7 +364,6 @@ static void judge_loop(Judge *judge) {
   if (judge->dependence->verdict == DEPENDENT) return;
   Trace *trace = trace_of(judge->analysis, loop);
   judge->conflict = (Conflict){trace, map_get(&trace->loops, loop), .budget = &judge->budget};
-  check_direction(judge);
   if (trace->has_side_entry || !judge->conflict.loop)
     refuse(judge, MAYBE_DEPENDENT, "a jump leads into the middle of a statement", SAY_INDEPENDENT);
   else

@@ -36,9 +36,6 @@ struct Loop {
   int depth;         /* From 1. */
   Atom *counter;     /* Differs between any two iterations. Null if the loop is not counted. */
   const Fact *facts; /* Those that hold before it. */
-  /* Its index is unsigned, and may step away from the limit until it wraps past it. */
-  bool may_run_backward;
-  const Polynomial *advance; /* Then the step toward the limit. */
   int first_reference, end_reference;
 };
 

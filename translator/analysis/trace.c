@@ -179,10 +179,10 @@ static int direction_of(const LoopForm *form, const Polynomial *first, const Pol
 static int checked_direction(Tracer *tracer, Loop *loop, int direction, const Polynomial *first,
                              const Polynomial *step) {
   const Type *type = loop->stmt->form->index->type;
-  loop->advance = times(tracer->algebra, step, direction);
-  loop->may_run_backward = direction && type->kind == TYPE_INTEGER && !type->is_signed &&
-                           !is_nonnegative(tracer->algebra, tracer->facts, loop->advance);
-  return loop->may_run_backward && !(direction > 0 && is_zero(first)) ? 0 : direction;
+  bool may_run_backward =
+      direction && wraps_around(type) &&
+      !is_nonnegative(tracer->algebra, tracer->facts, times(tracer->algebra, step, direction));
+  return may_run_backward && !(direction > 0 && !type->is_signed && is_zero(first)) ? 0 : direction;
 }
 
 /* Whether the step that should end the loop may take the index around its type instead. A short

@@ -88,7 +88,7 @@ static const char *prove_independent(const ThreadPlanner *planner, const Stmt *l
                ? arena_format(planner->arena, "%s; %s", dependence->reason, dependence->advice)
                : dependence->reason;
   plan->condition = dependence->condition;
-  if (dependence->condition_decides_trips || (plan->condition && !is_plain_expr(plan->condition)) ||
+  if ((plan->condition && !is_plain_expr(plan->condition)) ||
       (!planner->region && (plan->condition || dependence->disjoint.count)))
     return "its independence cannot be tested here; mark it independent if it is";
   FOR_EACH(pair, dependence->disjoint) {
