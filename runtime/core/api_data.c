@@ -86,9 +86,9 @@ static void *translate(const char *routine, const void *host, size_t bytes) {
   Queue *queue = begin_routine(routine, acc_async_sync);
   if (!queue) return (void *)host;
   Range range = range_at(host, larger(bytes, 1));
-  const Mapping *mapping = find_overlap(queue->device, range);
+  Mapping *mapping = find_overlap(queue->device, range);
   void *address = NULL;
-  if (mapping && covers(mapping->host, range)) address = device_address(mapping, range.low);
+  if (mapping && covers(mapping->host, range)) address = hand_out(mapping, range.low);
   if (!mapping && backend.kind_of(host) == MEMORY_MANAGED) address = (void *)host;
   close_queue(queue);
   return address;
@@ -101,8 +101,8 @@ int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes) {
   Queue *queue = host ? begin_routine(__func__, acc_async_sync) : NULL;
   if (!queue) return 0;
   Range range = range_at(host, bytes);
-  settle(queue->device, range);
   bool is_alone = !find_overlap(queue->device, range) && !is_device_accessible(range.low);
+  if (is_alone) settle(queue->device, range);
   close_queue(queue);
   return is_alone;
 }

@@ -93,9 +93,9 @@ void acc_memcpy_device_async(void *to, const void *from, size_t bytes, int async
 static void *present_address(const Queue *queue, const char *role, const void *host, size_t bytes) {
   acc2gpu_data data = {.name = role, .section = {.length = 1, .element_size = bytes}};
   Range range = range_at(host, bytes);
-  const Mapping *mapping = find_present(queue->device, &data, range);
+  Mapping *mapping = find_present(queue->device, &data, range);
   if (!mapping) require_accessible(&data, range);
-  return mapping ? device_address(mapping, range.low) : (void *)host;
+  return mapping ? hand_out(mapping, range.low) : (void *)host;
 }
 
 /* Both addresses are the host's. The copy is queued on the source's device. */

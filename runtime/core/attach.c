@@ -45,10 +45,10 @@ static Attachment *attachment_at(const Mapping *holder, uintptr_t pointer) {
 }
 
 /* OpenACC 3.3, 2.7.2: a pointer that is given a new target starts counting afresh. */
-void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, const Mapping *target) {
+void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, Mapping *target) {
   Mapping *holder = holder_of(writer, pointer);
   if (!holder) return;
-  uintptr_t value = target ? base + target->offset : base;
+  uintptr_t value = target ? (uintptr_t)hand_out(target, base) : base;
   Attachment *attachment = attachment_at(holder, pointer);
   if (attachment && attachment->value == value) {
     attachment->count++;
@@ -73,7 +73,7 @@ void attach_members(Queue *queue, const Mapping *holder, const char *layout, siz
   PointerWriter writer = {.queue = queue};
   for (Cursor cursor = cursor_on(layout, (ptrdiff_t)offset, bytes); next_pointer(&cursor);) {
     uintptr_t pointer = holder->host.low + cursor.at, base = read_pointer(pointer);
-    const Mapping *target = find_target(queue->device, base);
+    Mapping *target = find_target(queue->device, base);
     if (target && target != holder && target->base == base && !attachment_at(holder, pointer))
       attach(&writer, pointer, base, target);
   }

@@ -16,7 +16,7 @@ typedef struct PointerWriter {
 
 /* Both do nothing if the pointer at host address `pointer` is not itself present. With no
  * `target`, the device's pointer gets the host's value, `base`. */
-void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, const Mapping *target);
+void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, Mapping *target);
 void detach(PointerWriter *writer, uintptr_t pointer, bool finalize);
 
 /* For a struct that a region copies unasked: attaches each member that is the base of a present

@@ -37,37 +37,29 @@ static void launch_region(Region *region) {
                                     .threads_per_multiprocessor = facts->threads_per_multiprocessor,
                                     .warp_size = facts->warp_size,
                                     .arrivals = arrivals_of(queue)};
-  bind_globals(queue->device);
+  bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   if (settings.observing) observe_launcher_start(queue);
   region->directive->launcher(&region->launch);
   note_launch(region);
   if (settings.observing) observe_launcher_end(queue);
 }
 
-/* `copyout` of more than a region reaches would leave undefined values in the rest, such as a
- * grid's boundary. Copying in first keeps the host's there. */
-static void protect_unreached_elements(const acc2gpu_directive *directive) {
-  for (int i = 0; i < directive->data_count; i++) {
-    acc2gpu_data *data = &directive->data[i];
-    for (int k = 0; data->action == ACC2GPU_COPYOUT && k < directive->argument_count; k++) {
-      const acc2gpu_section *reach = &directive->arguments[k].reach;
-      if (directive->arguments[k].data == data && reach->element_size &&
-          reach->length < data->section.length)
-        data->action = ACC2GPU_COPY;
-    }
-  }
-}
-
 static Verification *run_region(Queue *queue, const acc2gpu_directive *directive) {
-  Binding bindings[directive->argument_count + 1];
-  acc2gpu_data implicit[directive->argument_count + 1];
+  size_t most_added = directive->link_count + 1;
+  if (directive->use & ACC2GPU_USES_GLOBALS) most_added += queue->device->modules.globals;
+  Binding bindings[directive->argument_count + most_added];
+  acc2gpu_data implicit[directive->argument_count + most_added];
+  acc2gpu_argument added[most_added];
+  Link links[directive->link_count + 1];
   Region region = {.directive = directive,
                    .queue = queue,
+                   .born = queue->device->table.directive + 1,
                    .bindings = bindings,
+                   .added = added,
+                   .links = links,
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   uint64_t issued_before = queue->issued;
-  protect_unreached_elements(directive);
   tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);

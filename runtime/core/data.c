@@ -153,7 +153,6 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   Range own = span_of(data);
   if (is_empty(own) || is_device_accessible(own.low)) return NULL;
   unsigned actions = 0;
-  bool is_implicit = data->action & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
   Range span = merged_span(queue->device, clauses, &data, &actions);
   uintptr_t base = (uintptr_t)data->base;
   size_t skew = span.low - base + base % sizeof(double);
@@ -161,6 +160,9 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   if (actions & ACC2GPU_ZERO) issue(queue, backend.zero(block->data, block->bytes, queue->stream));
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
+  bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
+  mapping->is_blank =
+      actions == ACC2GPU_COPYOUT && clauses->lifetime != LIFETIME_DYNAMIC && !has_rows(data);
   if (is_implicit && !has_rows(data) && !(actions & ACC2GPU_ZERO) &&
       (actions & MAY_EXCEED || (actions & ACC2GPU_COPYOUT && !is_sync(queue))))
     upload_original(queue, mapping);
@@ -224,7 +226,9 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   for (Level *level = first; level; level = level->next) count_up(queue, level, clauses->lifetime);
   if (mapping && first->next && !(data->action & ACC2GPU_NO_CREATE))
     mapping->rows_checked = fingerprint(queue->device, first);
-  if (data->action & ACC2GPU_COPYIN && (first->next || !has_rows(data)))
+  /* Nothing tells whether a region fills its rows, so `copyout` keeps their values too. */
+  bool keeps_rows = data->action == ACC2GPU_COPYOUT && first->next;
+  if ((data->action & ACC2GPU_COPYIN || keeps_rows) && (first->next || !has_rows(data)))
     move_level(queue, last_level(first), TO_DEVICE, awaits_copyin);
   hold(data, first);
 }
@@ -232,11 +236,15 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
 static void attach_clause(PointerWriter *writer, const acc2gpu_data *data) {
   const Device *device = writer->queue->device;
   uintptr_t pointer = (uintptr_t)data->pointer;
-  if (!pointer || !find_containing(device, pointer)) return;
+  Mapping *holder = pointer ? find_containing(device, pointer) : NULL;
+  if (!holder) return;
   uintptr_t base = names_data(data) ? (uintptr_t)data->base : read_pointer(pointer);
-  const Mapping *target = is_target(data) ? NULL : held_mapping(data);
+  Mapping *target = is_target(data) ? NULL : held_mapping(data);
   if (!target) target = find_target(device, base);
-  if (target || !base || is_device_accessible(base)) attach(writer, pointer, base, target);
+  if (target || !base || is_device_accessible(base))
+    attach(writer, pointer, base, target);
+  else
+    holder->has_own_pointers = true;
 }
 
 void enter_clauses(Queue *queue, const Clauses *clauses) {

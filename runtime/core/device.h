@@ -47,6 +47,8 @@ typedef struct ModuleState {
   void **bound;    /* What each of their globals was last bound to. */
   size_t globals;
   uint64_t changes; /* The table's, at that time. */
+  bool has_split;   /* Some global was present in separate pieces, */
+  uint64_t counted; /* when the table had this many changes. */
 } ModuleState;
 
 typedef struct Device {
@@ -62,7 +64,8 @@ typedef struct Device {
   uint64_t last_async_directive; /* The greatest `last_directive` of an async queue. */
   Use fence;                     /* Later work of every queue comes after this. */
   Site last_region;
-  Tree batched_launchers; /* Those that have run in a batch, by address. */
+  const char *stray_pointer; /* The last that a region may have followed to the host. */
+  Tree batched_launchers;    /* Those that have run in a batch, by address. */
   Backlog backlog;
   EventStock events[2]; /* Plain and timed. */
   ModuleState modules;

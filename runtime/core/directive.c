@@ -199,11 +199,11 @@ void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
   uintptr_t base = (uintptr_t)data->base;
   Queue *queue = base ? begin_directive(directive) : NULL;
   if (!queue) return (void *)base;
-  const Mapping *mapping = find_overlap(queue->device, level_span(&data->section, base));
+  Mapping *mapping = find_overlap(queue->device, level_span(&data->section, base));
   if (!mapping || data->action & ACC2GPU_TARGET) mapping = find_target(queue->device, base);
   if (!mapping && !(directive->flags & ACC2GPU_IF_PRESENT) && !is_device_accessible(base))
     fail("'%s' (at %p) in use_device is not present on the device", data->name, (void *)base);
-  void *address = mapping ? device_address(mapping, base) : (void *)base;
+  void *address = mapping ? hand_out(mapping, base) : (void *)base;
   close_queue(queue);
   return address;
 }

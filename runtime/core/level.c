@@ -109,7 +109,7 @@ static Transfer strip_transfer(const Level *level, size_t index, Strip strip, Di
   return (Transfer){.direction = direction,
                     .host = {(char *)host, strip.width, strip.rows, strip.pitch, NULL,
                              level->mappings[index]->original},
-                    .device = device_address(level->mappings[index], host),
+                    .device = hand_out(level->mappings[index], host),
                     .device_pitch = strip.pitch,
                     .name = level->data->name};
 }

@@ -46,15 +46,19 @@ static void enter_gap(Queue *queue, const acc2gpu_argument *argument, Members *m
   Clauses *gaps = &members->gaps;
   gaps->data = reallocate(gaps->data, gaps->count + 1, sizeof *gaps->data);
   acc2gpu_data *data = &gaps->data[gaps->count++];
+  /* Bytes that are no members may be another argument's, which it writes. */
+  bool copies_back = argument->use & ACC2GPU_WRITTEN || !members->count;
   *data = (acc2gpu_data){
-      .action = ACC2GPU_IMPLICIT |
-                (argument->use & ACC2GPU_WRITTEN ? ACC2GPU_COPY | MAY_EXCEED : ACC2GPU_COPYIN),
+      .action = ACC2GPU_IMPLICIT | (copies_back ? ACC2GPU_COPY | MAY_EXCEED : ACC2GPU_COPYIN),
       .name = argument->name,
       .base = (void *)elements.low,
       .section = {(long)(gap.low - elements.low), (long)range_size(gap), .element_size = 1},
       .layout = argument->layout};
   enter_clauses(queue, &(Clauses){data, 1, LIFETIME_COMPUTE, false});
-  attach_members(queue, held_mapping(data), argument->layout, gap.low - elements.low);
+  Mapping *mapping = held_mapping(data);
+  if (!mapping) return;
+  mapping->is_gap = !members->count;
+  if (members->count) attach_members(queue, mapping, argument->layout, gap.low - elements.low);
 }
 
 static void enter_gaps(Queue *queue, const acc2gpu_argument *argument, Members *members,
@@ -87,6 +91,12 @@ Members enter_members(Queue *queue, const acc2gpu_argument *argument, Range reac
     if (member->size || !is_unknown(reach)) enter_gaps(queue, argument, &members, elements, used);
   }
   return members;
+}
+
+void enter_absent_bytes(Queue *queue, const acc2gpu_argument *argument, Members *members,
+                        Range range) {
+  members->gaps.lifetime = LIFETIME_COMPUTE;
+  enter_gaps(queue, argument, members, range, range);
 }
 
 void exit_members(Queue *queue, const Members *members) {

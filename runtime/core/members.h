@@ -13,6 +13,9 @@ typedef struct Members {
 
 /* Maps, for the region, the members that it uses and that are absent. `reach` is the argument's. */
 Members enter_members(Queue *queue, const acc2gpu_argument *argument, Range reach);
+/* Maps the absent bytes of `range` likewise, whatever they hold. */
+void enter_absent_bytes(Queue *queue, const acc2gpu_argument *argument, Members *members,
+                        Range range);
 void exit_members(Queue *queue, const Members *members);
 
 bool holds_member(const Members *members, const Mapping *mapping);

@@ -101,40 +101,68 @@ void declare_modules(Device *device) {
   current_site = site;
 }
 
-/* Kernels already queued must still see the old address, and those of any queue the new one. */
-static void bind(Device *device, const acc2gpu_module *module, int index, void **bound) {
-  uintptr_t host = (uintptr_t)module->globals[index].host;
-  const Mapping *mapping = find_target(device, host);
-  void *address = mapping ? device_address(mapping, host) : NULL;
-  if (address == *bound) return;
-  if (*bound) drain_device(device);
+static Range bytes_of(const Device *device, const acc2gpu_global *global) {
+  uintptr_t host = (uintptr_t)global->host;
+  return global->size ? range_at(global->host, global->size)
+                      : hull(based_at(device, host), range_at(global->host, 1));
+}
+
+static Mapping *mapping_of(const Device *device, const acc2gpu_global *global) {
+  return find_overlap(device, bytes_of(device, global));
+}
+
+static void bind(Device *device, const acc2gpu_module *module, int index, void *address) {
   Status status = module->bind_global(index, address);
   if (status)
     fail("giving the routines of %s the address of '%s' failed: %s", module->file,
          module->globals[index].name, backend.status_text(status));
   check_work(device->sync, backend.wait_stream(NULL));
-  *bound = address;
 }
 
-void bind_globals(Device *device) {
+/* Kernels already queued must still see the old address, and those of any queue the new one. */
+void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_count) {
   ModuleState *state = &device->modules;
-  if (!state->globals || state->changes == device->table.changes) return;
+  if (!state->globals || (state->changes == device->table.changes && !placed_count)) return;
   void **bound = state->bound;
   const Module *module = &head;
   for (size_t index = 0; index < state->declared; index++) {
     module = module->next;
-    for (int i = 0; i < module->copy.global_count; i++) bind(device, &module->copy, i, bound++);
+    for (int i = 0; i < module->copy.global_count; i++, bound++) {
+      const acc2gpu_global *global = &module->copy.globals[i];
+      Mapping *mapping = mapping_of(device, global);
+      void *address = mapping ? hand_out(mapping, (uintptr_t)global->host) : NULL;
+      for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
+        if (at->passing == ACC2GPU_OBJECT && at->host == global->host) address = at->device;
+      if (address == *bound) continue;
+      if (*bound) drain_device(device);
+      bind(device, &module->copy, i, *bound = address);
+    }
   }
-  state->changes = device->table.changes;
+  state->changes = device->table.changes - !!placed_count;
 }
 
-void visit_globals(Device *device, void (*visit)(void *context, Mapping *), void *context) {
+void visit_present_globals(Device *device, void (*visit)(void *context, const acc2gpu_global *),
+                           void *context) {
   const Module *module = &head;
   for (size_t index = 0; index < device->modules.declared; index++) {
     module = module->next;
-    for (int i = 0; i < module->copy.global_count; i++) {
-      Mapping *mapping = find_target(device, (uintptr_t)module->copy.globals[i].host);
-      if (mapping) visit(context, mapping);
-    }
+    for (int i = 0; i < module->copy.global_count; i++)
+      if (mapping_of(device, &module->copy.globals[i])) visit(context, &module->copy.globals[i]);
   }
+}
+
+static void note_split(void *context, const acc2gpu_global *global) {
+  Device *device = context;
+  device->modules.has_split |=
+      next_overlap(device, bytes_of(device, global), mapping_of(device, global)) != NULL;
+}
+
+bool has_split_global(Device *device) {
+  ModuleState *state = &device->modules;
+  if (state->counted != device->table.changes) {
+    state->has_split = false;
+    visit_present_globals(device, note_split, device);
+    state->counted = device->table.changes;
+  }
+  return state->has_split;
 }

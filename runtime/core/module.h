@@ -1,5 +1,5 @@
 /* Translated sources: their file-scope `declare` data, and the globals that their routines use.
- * These calls need the device's lock. The first two cost one comparison when there is nothing to
+ * These calls need the device's lock. The first three cost one comparison when there is nothing to
  * do. */
 #ifndef CORE_MODULE_H
 #define CORE_MODULE_H
@@ -9,10 +9,14 @@
 /* Maps the data of the modules that registered since the last call. */
 void declare_modules(Device *device);
 
-/* Points each module's device code at its globals as they are mapped now. */
-void bind_globals(Device *device);
+/* Points each module's device code at its globals: where `placed` has them, or else as they are
+ * mapped now. */
+void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_count);
 
-/* Calls `visit` for the mapping of each global that is present. */
-void visit_globals(Device *device, void (*visit)(void *context, Mapping *), void *context);
+/* Whether some global is present in separate pieces. */
+bool has_split_global(Device *device);
+
+void visit_present_globals(Device *device, void (*visit)(void *context, const acc2gpu_global *),
+                           void *context);
 
 #endif

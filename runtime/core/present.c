@@ -96,6 +96,10 @@ void remove_mapping(Queue *queue, Mapping *mapping) {
     tree_remove(&mapping->attachments, node);
     free(OWNER(node, Attachment, node));
   }
+  for (Node *node; (node = mapping->vetted.root);) {
+    tree_remove(&mapping->vetted, node);
+    free(node);
+  }
   if (mapping->block) release_memory(queue, mapping);
   free(mapping);
 }

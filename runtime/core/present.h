@@ -17,6 +17,10 @@ typedef struct Mapping {
   bool has_several_users; /* A queue used it while another still did. */
   Original original;      /* If it has a block, only what kernels changed is copied back. */
   Tree attachments;
+  Tree vetted;           /* Its pointers that need no attaching, as links.c has found. */
+  bool has_own_pointers; /* A clause has named one of its pointers, and found nothing to attach. */
+  bool is_blank;         /* Made by `copyout`, and nothing can have written to it yet. */
+  bool is_gap;           /* Made for one region, to complete data that was partly present. */
 
   Node by_device, by_base;
   Block *block; /* Rows share one. Null if the program gave the memory, by acc_map_data. */
@@ -38,6 +42,12 @@ typedef struct Attachment {
 
 static inline char *device_address(const Mapping *mapping, uintptr_t host) {
   return (char *)(host + mapping->offset);
+}
+
+/* The same for a copy, a kernel or the program to use. */
+static inline char *hand_out(Mapping *mapping, uintptr_t host) {
+  mapping->is_blank = false;
+  return device_address(mapping, host);
 }
 
 /* Synchronous work waits for data that is still being created. A correct program has waited. */

@@ -41,8 +41,12 @@ Queue *next_queue(Device *device, const Queue *after) {
   return queue_of(after ? tree_next(queues, &after->node) : tree_ceiling(queues, 0));
 }
 
-static const char *likely_cause(const char *status_text) {
+static const char *likely_cause(const Device *device, const char *status_text) {
   if (!strstr(status_text, "illegal memory access")) return "";
+  if (device->stray_pointer)
+    return format_text("; '%s' points to host memory, so it may need a data clause such as "
+                       "copy(%s[0:n])",
+                       device->stray_pointer, device->stray_pointer);
   return "; look for an index outside a mapped section, or for a pointer in a struct or a table "
          "whose target is in no data clause, such as copy(s.p[0:n]) or copy(a[0:n][0:m])";
 }
@@ -65,7 +69,7 @@ void check_work(const Queue *queue, Status status) {
   const Site *last = &queue->device->last_region;
   if (queue->last_launch > queue->completed)
     fail_at(&queue->last_region, "a kernel of this region%s failed on the device: %s%s",
-            other_suspects(queue), text, likely_cause(text));
+            other_suspects(queue), text, likely_cause(queue->device, text));
   if (!last->name) fail("the device failed: %s", text);
   fail("the device failed: %s; the last region launched was at %s", text, site_text(last));
 }

@@ -30,6 +30,7 @@ static inline bool covers(Range outer, Range inner) {
 }
 
 /* All of memory stands for a range that is not known. */
+static inline Range all_memory(void) { return (Range){0, UINTPTR_MAX}; }
 static inline bool is_unknown(Range range) { return !range.low && range.high == UINTPTR_MAX; }
 
 static inline Range intersection(Range a, Range b) {

@@ -54,7 +54,11 @@ static Piece *next_piece(const Verification *verification, const Piece *after) {
 
 static Piece *piece_for(Verification *verification, const Mapping *mapping);
 
-static void add_piece(void *verification, Mapping *mapping) { piece_for(verification, mapping); }
+static void add_global(void *context, const acc2gpu_global *global) {
+  Verification *verification = context;
+  const Mapping *mapping = find_target(verification->device, (uintptr_t)global->host);
+  if (mapping) piece_for(verification, mapping);
+}
 
 static Piece *piece_for(Verification *verification, const Mapping *mapping) {
   Piece *piece = OWNER(tree_find(&verification->pieces, mapping->host.low), Piece, node);
@@ -108,15 +112,15 @@ static void gather(Verification *verification, const Region *region) {
     const Binding *binding = &region->bindings[i];
     if (binding->mapping) add_argument(verification, argument, binding->mapping);
   }
-  visit_globals(verification->device, add_piece, verification);
+  visit_present_globals(verification->device, add_global, verification);
   follow_pointers(verification);
 }
 
 static char *why_unverifiable(const Region *region) {
   if (region->directive->unverifiable) return format_text("%s", region->directive->unverifiable);
-  for (int i = 0; i < region->directive->argument_count; i++) {
-    const acc2gpu_argument *argument = &region->directive->arguments[i];
+  for (int i = 0; i < region->count; i++) {
     const Binding *binding = &region->bindings[i];
+    const acc2gpu_argument *argument = binding->argument;
     bool is_address = argument->passing == ACC2GPU_DEVICE_POINTER ||
                       argument->passing == ACC2GPU_POINTER || argument->passing == ACC2GPU_OBJECT;
     if (!is_empty(binding->pieces))

@@ -72,8 +72,13 @@ enum {
   ACC2GPU_MUST_BE_PRESENT = 1 << 3, /* default(present): never copied over its reach. */
   ACC2GPU_TABLE = 1 << 4,           /* It leads to pointers to rows, which the region follows. */
   ACC2GPU_ROWS_WRITTEN = 1 << 5,    /* The region may write to those rows. */
-  ACC2GPU_COMPARED = 1 << 6, /* It is only compared with `partner`, so it moves as that does. */
-  ACC2GPU_ESCAPES = 1 << 7   /* The region may store an address that is made from it. */
+  ACC2GPU_COMPARED = 1 << 6,     /* It is only compared with `partner`, so it moves as that does. */
+  ACC2GPU_ESCAPES = 1 << 7,      /* The region may store an address that is made from it. */
+  ACC2GPU_EXACT = 1 << 8,        /* The region does touch the first and last elements of `reach`. */
+  ACC2GPU_GOES_BACK = 1 << 9,    /* The region may step back from it, as from an array's end. */
+  ACC2GPU_SUBTRACTED = 1 << 10,  /* Its distance from `partner` matters. */
+  ACC2GPU_ORDERED = 1 << 11,     /* Which of the two comes first matters. */
+  ACC2GPU_USES_GLOBALS = 1 << 12 /* Of a region: it calls routines that may name globals. */
 };
 
 /* A member of a struct, in bytes. A flexible array has no size. */
@@ -90,6 +95,7 @@ typedef struct acc2gpu_argument {
   unsigned use;
   const acc2gpu_data *data; /* The clause, here or on an enclosing construct, that names it. */
   acc2gpu_section reach;    /* The elements that the region can touch, where that is known. */
+  long filled;              /* How many bytes it is known to write before it reads any. */
   const char *layout;
   const acc2gpu_member *members; /* Of a struct: those that the region uses, by offset. Else all. */
   int member_count;
@@ -99,6 +105,19 @@ typedef struct acc2gpu_argument {
   void *device;     /* The device address, or for the two VALUE kinds where the host can read it. */
   char *low, *high; /* Device bytes that bound every access through it; all memory if unknown. */
 } acc2gpu_argument;
+
+/* A pointer that a region loads from its data and follows, such as s.p, or a table of them, such as
+ * rows[i] or cells[i].p. */
+typedef struct acc2gpu_link {
+  const char *name;
+  int parent, is_in_link;   /* The index of the argument, or earlier link, whose data holds it. */
+  long offset;              /* In bytes, from the start of that data. */
+  unsigned long stride;     /* From one pointer of a table to the next. */
+  acc2gpu_section pointers; /* Those of a table that the region loads, where that is known. */
+  unsigned use;             /* DEREFERENCED only if no test can keep the region from it. */
+  acc2gpu_section reach;    /* The same for every pointer of a table. */
+  const char *layout;
+} acc2gpu_link;
 
 /* What a launcher knows of the device and queue that it launches on. */
 typedef struct acc2gpu_launch {
@@ -143,6 +162,9 @@ typedef struct acc2gpu_directive {
   void (*launcher)(acc2gpu_launch *); /* Null under multicore. */
   acc2gpu_argument *arguments;
   int argument_count;
+  const acc2gpu_link *links;
+  int link_count;
+  unsigned use;             /* USES_GLOBALS; DEREFERENCED and WRITTEN for pointers that it loads. */
   const char *unverifiable; /* Why the host version may rightly give another result. */
 
   void *state; /* The runtime's. */
@@ -190,6 +212,7 @@ void acc2gpu_host_free(void *memory);
 typedef struct acc2gpu_global {
   const char *name;
   const volatile void *host;
+  unsigned long size;
 } acc2gpu_global;
 
 /* One translated source, registered by a constructor. The runtime copies what it keeps. */

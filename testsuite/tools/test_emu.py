@@ -19,7 +19,7 @@ static const int squares[4] = {0, 1, 4, 9};
 
 #pragma acc routine seq
 static int element(const struct vector *v, int i) {
-  return v->data[i]; /* in routine */
+  return v->data[i * squares[1]]; /* in routine */
 }
 
 int main(int argc, char **argv) {
@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < n; i++) {
     int value = squares[i % 4] + large; /* sum */
     if (follows) value += element(&v, i);
-    samples[i + shift] = value; /* store */
+    samples[i + shift * squares[1]] = value; /* store */
   }
   int early = samples[99];
 #pragma acc wait

@@ -57,7 +57,7 @@ WINDOW = """void window(const int *restrict x, int (*restrict y)[32]) {
   for (int i = 0; i < 99; i++) {
 #pragma acc cache(x[i * 32:%d])
 #pragma acc loop vector
-    for (int j = 0; j < 32; j++) y[i][j] = x[i * 32 + j + 1];
+    for (int j = 0; j < 32; j++) y[i][j] = x[i * 32 + j] + x[i * 32 + j + 1];
   }
 }
 """

@@ -20,17 +20,6 @@ RAGGED = (
     "a[i][0] = 0; for (double *p = a[i]; *p; p++) *p = 0;",
 )
 
-PADDED = """#include <stdlib.h>
-int main(void) {
-  double *flat = calloc(8 * 7, sizeof *flat), *table[8], **rows = table;
-  for (int i = 0; i < 8; i++) rows[i] = flat + i * 7;
-#pragma acc data copy(%s rows[0:8][0:5])
-#pragma acc parallel loop
-  for (int i = 0; i < 4; i++) flat[i * 7 + 3] = i;
-  return rows[2][3] != 2;
-}
-"""
-
 
 class Rows(ScratchCase):
     backend = "emu"
@@ -49,9 +38,3 @@ class Rows(ScratchCase):
         for body in RAGGED:
             with self.subTest(body):
                 self.assertIn("is copied in, and its rows must be present", self.explain(body))
-
-    def test_a_flat_pointer_across_padded_rows_needs_its_own_clause(self):
-        self.call(["acc2gpu", self.write("a.c", PADDED % "")])
-        self.assertRegex(self.call("./a.out", 1).stderr, "a.c:6: .*'flat' reaches across rows")
-        self.call(["acc2gpu", self.write("a.c", PADDED % "flat[0:56],")])
-        self.call("./a.out")

@@ -5,6 +5,7 @@
 
 #include "analysis/bounds.h"
 #include "analysis/cache.h"
+#include "analysis/coverage.h"
 #include "analysis/host_values.h"
 #include "analysis/syntax.h"
 
@@ -30,7 +31,8 @@ static const Step *first_step(const Step *path) {
 static const Polynomial *element_of(Algebra *algebra, const Reference *reference,
                                     const Type *element, bool is_last) {
   const Address *address = reference->address;
-  if (address->origin && !address->is_recast) return first_step(address->path)->index;
+  if (address->origin && address->path && !address->is_recast)
+    return first_step(address->path)->index;
   long size = element->kind == TYPE_VOID ? 1 : element->size;
   if (size <= 0 || reference->size <= 0) return NULL;
   const Polynomial *byte = plus(algebra, address->bytes, is_last ? reference->size - 1 : 0);
@@ -185,19 +187,27 @@ static bool may_be_a_copy(const Trace *trace, const Address *address, const Use 
          (has_static_storage(pointer->variable) && !address->variable);
 }
 
-static bool reach_in(Trace *trace, const Variable *pointer, Reach *reach) {
-  const Use *use = find_use(trace->usage, pointer);
-  if (!use || pointer->type->kind != TYPE_POINTER || !is_fixed_pointer(trace, pointer) ||
-      trace->has_side_entry || use->is_address_taken)
+bool references_through(Trace *trace, const Variable *variable, ReferenceList *references) {
+  const Use *use = find_use(trace->usage, variable);
+  bool is_array = variable->type->kind == TYPE_ARRAY;
+  if (!use || trace->has_side_entry) return false;
+  if (!is_array && (variable->type->kind != TYPE_POINTER || !is_fixed_pointer(trace, variable) ||
+                    use->is_address_taken))
     return false;
-  ReferenceList references = {0};
+  *references = (ReferenceList){0};
   FOR_EACH(reference, trace->references) {
     const Address *address = reference->address;
     if (may_be_a_copy(trace, address, use)) return false;
-    if (address->root == ROOT_TARGET && address->variable == pointer)
-      LIST_ADD(trace->analysis->arena, references, reference);
+    if (address->root == (is_array ? ROOT_STORAGE : ROOT_TARGET) && address->variable == variable)
+      LIST_ADD(trace->analysis->arena, *references, reference);
   }
-  return reach_of_references(&trace->algebra, references, (ReferenceList){0},
+  return true;
+}
+
+static bool reach_in(Trace *trace, const Variable *pointer, Reach *reach) {
+  ReferenceList references;
+  return references_through(trace, pointer, &references) &&
+         reach_of_references(&trace->algebra, references, (ReferenceList){0},
                              pointer->type->element, reach);
 }
 
@@ -213,4 +223,70 @@ bool reach_by_members(Analysis *analysis, const Stmt *construct, const Variable 
   add_holders(trace, reach->start, holders);
   add_holders(trace, reach->length, holders);
   return true;
+}
+
+static Atom *entry_atom(Algebra *algebra, const Polynomial *value, const Variable *variable) {
+  AtomList atoms = value ? atoms_of(algebra->arena, value) : (AtomList){0};
+  FOR_EACH(atom, atoms) {
+    if (atom->kind == ATOM_ENTRY && atom->variable == variable) return atom;
+  }
+  return NULL;
+}
+
+/* A clause's value in the atoms that a reference depends on. Null if it needs any other. */
+static const Polynomial *in_terms_of(Algebra *algebra, const Expr *expr,
+                                     const Reference *reference) {
+  long long value;
+  if (constant_integer(expr, &value)) return constant(algebra, value);
+  if (expr->kind == EXPR_CONVERT) return in_terms_of(algebra, operand(expr, 0), reference);
+  if (expr->kind == EXPR_VARIABLE) {
+    Atom *atom = entry_atom(algebra, reference->address->bytes, expr->variable);
+    for (const Fact *fact = reference->facts; fact && !atom; fact = fact->outer)
+      atom = entry_atom(algebra, fact->value, expr->variable);
+    return atom ? of_atom(algebra, atom) : NULL;
+  }
+  if (expr->kind != EXPR_BINARY) return NULL;
+  const Polynomial *left = in_terms_of(algebra, operand(expr, 0), reference);
+  const Polynomial *right = in_terms_of(algebra, operand(expr, 1), reference);
+  if (expr->op == OP_MULTIPLY) return product(algebra, left, right);
+  if (expr->op == OP_SUBTRACT) return difference(algebra, left, right);
+  return expr->op == OP_ADD ? sum(algebra, left, right) : NULL;
+}
+
+/* Whether a test of data, or for equality, may keep a reference to one iteration. */
+static bool may_be_singled_out(Algebra *algebra, const Reference *reference) {
+  for (const Fact *fact = reference->facts; fact; fact = fact->outer) {
+    const Atom *atom = innermost_atom(fact->value);
+    if (!fact->value || (atom && atom->loop && atom->kind == ATOM_LOAD)) return true;
+    if (atom && atom->loop && fact->outer && is_zero(sum(algebra, fact->value, fact->outer->value)))
+      return true;
+  }
+  return false;
+}
+
+ElementUse element_use(Analysis *analysis, const Stmt *construct, const Variable *variable,
+                       const Expr *index) {
+  Trace *trace = trace_of(analysis, construct);
+  Algebra *algebra = &trace->algebra;
+  if (!find_use(trace->usage, variable)) return ELEMENTS_NONE;
+  ReferenceList references;
+  if (!references_through(trace, variable, &references)) return ELEMENTS_UNKNOWN;
+  ElementUse most = ELEMENTS_NONE;
+  FOR_EACH(reference, references) {
+    const Polynomial *element = element_of(algebra, reference, variable->type->element, false);
+    const Polynomial *named = in_terms_of(algebra, index, reference);
+    const Polynomial *past = difference(algebra, element, named);
+    const Polynomial *last = range_of(algebra, reference, variable->type->element).ends[1];
+    if (is_nonnegative(algebra, reference->facts, past) ||
+        is_nonnegative(algebra, NULL, difference(algebra, last, named)))
+      return ELEMENTS_THAT_ONE;
+    const Atom *innermost = innermost_atom(element);
+    bool varies = innermost && innermost->loop && !may_be_singled_out(algebra, reference);
+    bool is_below =
+        is_nonnegative(algebra, reference->facts, plus(algebra, times(algebra, past, -1), -1));
+    ElementUse use = element ? ELEMENTS_NONE : ELEMENTS_UNKNOWN;
+    if (varies || is_below) use = ELEMENTS_OTHERS;
+    if (use > most) most = use;
+  }
+  return most;
 }

@@ -105,8 +105,7 @@ static bool has_write(ReferenceList references) {
   return false;
 }
 
-static bool find_columns(Trace *trace, ReferenceList references, const Type *element,
-                         Reach *columns) {
+bool find_columns(Trace *trace, ReferenceList references, const Type *element, Reach *columns) {
   Arena *arena = trace->analysis->arena;
   ReferenceList vouching = {0}, others = {0};
   FOR_EACH(reference, references) {

@@ -116,6 +116,8 @@ static bool bounds(Parser *parser, DataItem *item) {
     bounds.length = optional_expression(parser);
   else if (!bounds.start.text)
     return expected(parser, "a subscript or a section");
+  else
+    bounds.is_subscript = true;
   LIST_ADD(parser->arena, item->bounds, bounds);
   return expect(parser, "]");
 }

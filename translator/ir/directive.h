@@ -86,6 +86,7 @@ typedef struct {
 /* [start:length]. An absent length is the rest of an array. A last subscript [i] is [i:1]. */
 typedef struct {
   ClauseValue start, length;
+  bool is_subscript;
 } Bounds;
 
 /* One entry of a variable list, such as p->v[0:n][0:m]. */

@@ -10,6 +10,7 @@ typedef struct {
   const Variable *pointer;
   const Capture *partner;
   int other_mentions;
+  CaptureUse *uses;
 } Search;
 
 static bool is_address(const Expr *expr) {
@@ -94,4 +95,21 @@ void pair_compared_pointers(Arena *arena, const Region *region) {
     if (partner && partner != capture && !partner->compared_with && !search.other_mentions)
       capture->compared_with = partner;
   }
+}
+
+static bool note_distance(void *context, Expr *expr) {
+  const Search *search = context;
+  if (!compares_addresses(expr) || expr->op == OP_EQUAL || expr->op == OP_NOT_EQUAL) return true;
+  const Capture *a = source_of(search, operand(expr, 0)), *b = source_of(search, operand(expr, 1));
+  if (!a || !b || a == b || a->compared_with || b->compared_with) return true;
+  CaptureUse *use = &search->uses[a->argument], *other = &search->uses[b->argument];
+  if (other->kept_with == a || (use->kept_with && use->kept_with != b)) use = other, b = a;
+  if (!use->kept_with) use->kept_with = b;
+  use->is_subtracted |= use->kept_with == b && expr->op == OP_SUBTRACT;
+  return true;
+}
+
+void pair_followed_pointers(Arena *arena, const Region *region, CaptureUse *uses) {
+  Search search = {.arena = arena, .region = region, .uses = uses};
+  walk_stmt(&(Visitor){.expr = note_distance, .context = &search}, region->construct->body);
 }

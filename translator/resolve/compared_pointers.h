@@ -2,9 +2,13 @@
 #ifndef RESOLVE_COMPARED_POINTERS_H
 #define RESOLVE_COMPARED_POINTERS_H
 
-#include "resolve/program.h"
+#include "resolve/data_use.h"
 
 /* Sets `compared_with` in the region's captures. */
 void pair_compared_pointers(Arena *arena, const Region *region);
+
+/* Pointers that it also follows cannot be moved, so their data must lie in one block. Sets
+ * `kept_with`. */
+void pair_followed_pointers(Arena *arena, const Region *region, CaptureUse *uses);
 
 #endif

@@ -2,6 +2,7 @@
 #include "ir/walk.h"
 #include "resolve/captures.h"
 #include "resolve/compared_pointers.h"
+#include "resolve/lengths.h"
 #include "resolve/reachable.h"
 #include "resolve/scope.h"
 #include "support/strings.h"
@@ -139,6 +140,7 @@ static const char *unique_suffix(const Unit *unit) {
 void resolve_regions(Program *program) {
   Unit *unit = program->unit;
   Map names = {0};
+  read_subscripts_as_lengths(program);
   program->suffix = unique_suffix(unit);
   FOR_EACH(function, unit->functions) {
     StmtList constructs = find_statements(unit->arena, function->body, STMT_CONSTRUCT);

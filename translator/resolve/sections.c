@@ -30,7 +30,8 @@ static bool absorb(Arena *arena, DataItem *kept, const DataItem *next) {
       !find_interval(next, &b) || a.end != b.start)
     return false;
   Bounds *bounds = &kept->bounds.items[0];
-  *bounds = (Bounds){constant_value(arena, a.start), constant_value(arena, b.end - a.start)};
+  *bounds = (Bounds){.start = constant_value(arena, a.start),
+                     .length = constant_value(arena, b.end - a.start)};
   kept->text =
       arena_format(arena, "%s[%s:%s]", kept->base.text, bounds->start.text, bounds->length.text);
   return true;

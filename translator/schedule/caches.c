@@ -1,6 +1,11 @@
 /* A subscript lies in a section if its distance from each end is a constant that is not negative,
- * once every loop index in it has been replaced by that loop's least favourable bound. */
+ * once every loop index in it has been replaced by that loop's least favourable bound. Staging
+ * reads the whole section, which may run past the array, so the block must read both its ends too.
+ */
 #include "schedule/caches.h"
+
+#include "ir/queries.h"
+#include "ir/walk.h"
 
 typedef struct {
   const Expr *expr;
@@ -53,16 +58,41 @@ static void take_least(Sum *sum, const LoopForm *form) {
   }
 }
 
-static bool is_never_negative(Sum *sum, const Stmt *place, const Stmt *block) {
+/* The sum's least value, or -1 if that is not a constant. */
+static double least_value(Sum *sum, const Stmt *place, const Stmt *block) {
   for (; place != block && place->parent; place = place->parent) {
     const Stmt *outer = place->parent;
     if (outer->kind == STMT_FOR && outer->form && outer->body == place)
       take_least(sum, outer->form);
   }
   FOR_EACH(term, sum->terms) {
-    if (term.factor != 0) return false;
+    if (term.factor != 0) return -1;
   }
-  return sum->constant >= 0;
+  return sum->constant;
+}
+
+/* Whether the block makes the access for every value between the bounds of the loops around it. */
+static bool is_always_made(Arena *arena, const Access *access, const Stmt *block) {
+  const Stmt *place = access->stmt;
+  if (!place->expr || !is_always_evaluated(place->expr, access->expr)) return false;
+  for (place = place->parent; place && place != block; place = place->parent) {
+    if (place->kind == STMT_BLOCK) continue;
+    const LoopForm *form = place->kind == STMT_FOR ? place->form : NULL;
+    long long step;
+    if (!form || !constant_integer(form->step, &step) || step != 1) return false;
+    Sum trips = {.arena = arena, .constant = form->comparison == OP_LESS_EQUAL};
+    add(&trips, form->limit, 1);
+    add(&trips, form->first, -1);
+    if (least_value(&trips, place, place) < 1) return false;
+  }
+  return place;
+}
+
+static bool has_jump(Arena *arena, const Stmt *block) {
+  StmtKind kinds[] = {STMT_BREAK, STMT_CONTINUE, STMT_GOTO, STMT_RETURN};
+  for (int i = 0; i < COUNT_OF(kinds); i++)
+    if (find_statements(arena, block, kinds[i]).count) return true;
+  return false;
 }
 
 /* The i of a[i][j].x, or null where the variable is reached in another way. */
@@ -74,7 +104,9 @@ static const Expr *first_subscript(const Expr *lvalue) {
   return NULL;
 }
 
-static bool lies_within(Arena *arena, const Access *access, Bounds bounds, const Stmt *block) {
+/* Notes in `has_end` each end of the section that the access is sure to reach. */
+static bool lies_within(Arena *arena, const Access *access, Bounds bounds, const Stmt *block,
+                        bool has_end[2]) {
   const Expr *subscript = first_subscript(access->expr);
   if (!subscript || !bounds.length.expr) return false;
   Sum from_start = {.arena = arena}, to_end = {.arena = arena, .constant = -1};
@@ -83,8 +115,11 @@ static bool lies_within(Arena *arena, const Access *access, Bounds bounds, const
   add(&to_end, bounds.start.expr, 1);
   add(&to_end, bounds.length.expr, 1);
   add(&to_end, subscript, -1);
-  return is_never_negative(&from_start, access->stmt, block) &&
-         is_never_negative(&to_end, access->stmt, block);
+  double margins[] = {least_value(&from_start, access->stmt, block),
+                      least_value(&to_end, access->stmt, block)};
+  for (int end = 0; end < 2; end++)
+    has_end[end] |= margins[end] == 0 && is_always_made(arena, access, block);
+  return margins[0] >= 0 && margins[1] >= 0;
 }
 
 static bool is_whole_array(const Type *type, Bounds bounds) {
@@ -97,13 +132,18 @@ static bool is_whole_array(const Type *type, Bounds bounds) {
 
 static bool holds_all_reads(const Context *context, const DataItem *item, const Stmt *block) {
   Bounds bounds = item->bounds.items[0];
-  if (is_whole_array(item->variable->type, bounds)) return true;
+  const Capture *capture = context->region ? find_capture(context->region, item->variable) : NULL;
+  bool is_mapped_in_part = capture && capture->item && capture->item->bounds.count &&
+                           !is_whole_array(item->variable->type, capture->item->bounds.items[0]);
+  if (is_whole_array(item->variable->type, bounds) && !is_mapped_in_part) return true;
+  bool has_end[2] = {false, false};
   AccessList accesses = accesses_in(context->analysis, block);
   FOR_EACH(access, accesses) {
-    if (access->base == item->variable && !lies_within(context->arena, access, bounds, block))
+    if (access->base == item->variable &&
+        !lies_within(context->arena, access, bounds, block, has_end))
       return false;
   }
-  return true;
+  return has_end[0] && has_end[1] && !has_jump(context->arena, block);
 }
 
 static bool is_only_read(const Context *context, const Variable *variable, const Usage *usage) {

@@ -103,7 +103,8 @@ START_TEST(pinned_memory_goes_direct) {
   void *memory;
   backend.allocate(MEMORY_PINNED, LENGTH * sizeof(int), &memory);
   int *values = counting(memory, LENGTH);
-  add_one(&POINTER(values, ACC2GPU_WRITTEN, 0, LENGTH), 1, 0, LENGTH, acc_async_sync);
+  add_one(&POINTER(values, ACC2GPU_WRITTEN | ACC2GPU_EXACT, 0, LENGTH), 1, 0, LENGTH,
+          acc_async_sync);
   ck_assert_uint_eq(count_offset_by(values, LENGTH, 1), LENGTH);
   ck_assert_uint_eq(current_device()->pinned.peak_bytes, 0);
 }
@@ -278,7 +279,7 @@ static void register_global(int declare_count) {
                                      .backend = "emu",
                                      .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
                                      .declare_count = declare_count,
-                                     .globals = &(acc2gpu_global){"global", global},
+                                     .globals = &(acc2gpu_global){"global", global, sizeof global},
                                      .global_count = !declare_count,
                                      .bind_global = bind_global});
 }

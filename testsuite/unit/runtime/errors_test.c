@@ -28,18 +28,10 @@ static void host_data(void) { acc2gpu_use_device(&DIRECTIVE(SECTION(0, values, 0
 static void map_values(void) { acc_map_data(values, acc_malloc(sizeof values), sizeof values); }
 static void fault(const char *kind) { setenv("ACC2GPU_EMU_FAULT", kind, 1); }
 
-static void alias_pieces(void) {
-  enter(ACC2GPU_COPY, 0, 10);
-  enter(ACC2GPU_COPY, 20, 10);
-  int *inside = values + 20;
-  acc2gpu_argument both[] = {POINTER(values, ACC2GPU_WRITTEN, 0, 30), POINTER(inside, 0, 0, 5)};
-  add_one(both, 2, 0, 0, acc_async_sync);
-}
-
 static void reach_into_neighbour(void) {
   int *next = values + 9;
   acc2gpu_data_begin(&DIRECTIVE(SECTION(ACC2GPU_COPY, next, 0, 10)));
-  use(0, sizeof(int));
+  use(ACC2GPU_EXACT | ACC2GPU_WRITTEN, sizeof(int));
 }
 
 static void refuse_launch(acc2gpu_launch *launch) {
@@ -63,7 +55,7 @@ static void bind_badly(void) {
   acc2gpu_register(&(acc2gpu_module){.format = ACC2GPU_FORMAT,
                                      .backend = "emu",
                                      .file = "lib.c",
-                                     .globals = &(acc2gpu_global){"values", values},
+                                     .globals = &(acc2gpu_global){"values", values, sizeof values},
                                      .global_count = 1,
                                      .bind_global = refuse_binding});
   use(0, sizeof(int));
@@ -85,7 +77,6 @@ STOPS(negative_length, enter(ACC2GPU_COPY, 0, -3), "'values'", "negative length 
 STOPS(impossible_length, enter(ACC2GPU_COPY, 0, LONG_MAX), "'values'", "more than any memory")
 STOPS(unknown_extent, use(0, 0), "test.c:77", "copy(values[0:n])")
 STOPS(default_present, use(ACC2GPU_MUST_BE_PRESENT, sizeof(int)), "'values'", "default(present)")
-STOPS(aliased_pieces, alias_pieces(), "'values'", "'inside'", "separate pieces")
 STOPS(only_a_neighbour, reach_into_neighbour(), "'values' (elements 0 to 9", "partly", "'next'")
 STOPS(out_of_memory, fault("memory=300"); enter(ACC2GPU_COPY, 0, 100),
       "test.c:", "out of device memory for 'values'", "400 bytes")
@@ -114,8 +105,8 @@ STOPS(other_backend, register_as(ACC2GPU_FORMAT, "hip"), "lib.c", "hip backend",
 // clang-format on
 
 SUITE("errors", absent, partly_present, partly_deleted, update_absent, use_device_absent,
-      negative_length, impossible_length, unknown_extent, default_present, aliased_pieces,
-      only_a_neighbour, out_of_memory, failed_launch, faulting_kernel, failed_binding,
-      no_gpu_for_program, no_gpu_for_variable, bad_type_variable, bad_number_variable, bad_setting,
-      bad_number, bad_type, bad_type_name, bad_queue, double_free, free_of_mapping, mapped_twice,
-      map_of_null, unmap_of_copyin, unmap_in_use, copy_to_null, other_format, other_backend)
+      negative_length, impossible_length, unknown_extent, default_present, only_a_neighbour,
+      out_of_memory, failed_launch, faulting_kernel, failed_binding, no_gpu_for_program,
+      no_gpu_for_variable, bad_type_variable, bad_number_variable, bad_setting, bad_number,
+      bad_type, bad_type_name, bad_queue, double_free, free_of_mapping, mapped_twice, map_of_null,
+      unmap_of_copyin, unmap_in_use, copy_to_null, other_format, other_backend)

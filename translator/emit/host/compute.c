@@ -1,6 +1,6 @@
 /* Compute constructs: the arguments for the launcher, and around the user's own statement, which is
  * the host version, the shadows that keep private things private. */
-#include "emit/host/site.h"
+#include "emit/host/links.h"
 
 #include "ir/walk.h"
 
@@ -36,7 +36,7 @@ static const char *value_address(Site *site, const Capture *capture) {
   return object_address(site->arena, variable->type, text);
 }
 
-static const char *use_flags(Arena *arena, const Capture *capture) {
+static const char *use_flags(Arena *arena, const Capture *capture, const CaptureUse *use) {
   StringList flags = {0};
   if (capture->is_dereferenced) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
   if (capture->is_written) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
@@ -44,6 +44,10 @@ static const char *use_flags(Arena *arena, const Capture *capture) {
   if (capture->rows.is_written) LIST_ADD(arena, flags, "ACC2GPU_ROWS_WRITTEN");
   if (capture->is_order_dependent) LIST_ADD(arena, flags, "ACC2GPU_ORDER_DEPENDENT");
   if (capture->compared_with) LIST_ADD(arena, flags, "ACC2GPU_COMPARED");
+  if (use->kept_with)
+    LIST_ADD(arena, flags, use->is_subtracted ? "ACC2GPU_SUBTRACTED" : "ACC2GPU_ORDERED");
+  if (use->coverage.is_exact) LIST_ADD(arena, flags, "ACC2GPU_EXACT");
+  if (use->coverage.goes_back) LIST_ADD(arena, flags, "ACC2GPU_GOES_BACK");
   if (capture->must_be_present) LIST_ADD(arena, flags, "ACC2GPU_MUST_BE_PRESENT");
   return flags.count ? join_strings(arena, flags, " | ") : NULL;
 }
@@ -74,20 +78,6 @@ static const char *reach_section(Arena *arena, const Capture *capture, int depth
   return arena_format(arena, "%.*s%s}", (int)strlen(section) - 1, section, more);
 }
 
-/* The device's copy of a struct may hold other bounds than the host's, so the reach is unknown. */
-static const char *guarded_section(Arena *arena, VariableList holders, const char *section) {
-  if (!holders.count) return section;
-  StringList tests = {0};
-  FOR_EACH(holder, holders) {
-    const char *format = holder->type->kind == TYPE_POINTER ? "%s, sizeof *%s" : "&%s, sizeof %s";
-    LIST_ADD(arena, tests,
-             arena_format(arena, "acc2gpu_is_host_only(%s)",
-                          arena_format(arena, format, holder->name, holder->name)));
-  }
-  return arena_format(arena, "%s\n    ? (acc2gpu_section)%s\n    : (acc2gpu_section){0}",
-                      join_strings(arena, tests, " && "), section);
-}
-
 static void add_reach(Site *site, StringList *fields, const Capture *capture) {
   Arena *arena = site->arena;
   Variable *variable = capture->variable;
@@ -96,8 +86,7 @@ static void add_reach(Site *site, StringList *fields, const Capture *capture) {
     add_field(arena, fields, ".reach = %s", section_initializer(site, item));
   } else if (capture->has_reach && is_plain_reach(capture->reach)) {
     const char *section = reach_section(arena, capture, 0, capture_text(arena, variable));
-    add_field(arena, fields, ".reach = %s",
-              guarded_section(arena, capture->reach_holders, section));
+    add_field(arena, fields, ".reach = %s", guarded_section(site, capture->reach_holders, section));
   }
 }
 
@@ -113,7 +102,7 @@ static void add_members(Arena *arena, StringList *fields, UsedMemberList members
               braced(arena, items), items.count);
 }
 
-static const char *argument_initializer(Site *site, const Capture *capture) {
+static const char *argument_initializer(Site *site, const Capture *capture, const CaptureUse *use) {
   static const char *const passings[] = {"VALUE",   "CURRENT_VALUE",  "OBJECT",  "RESULT",
                                          "POINTER", "DEVICE_POINTER", "SNAPSHOT"};
   Arena *arena = site->arena;
@@ -122,7 +111,7 @@ static const char *argument_initializer(Site *site, const Capture *capture) {
   bool is_target = capture->passing >= PASS_POINTER && type->kind == TYPE_POINTER;
   const char *size = capture->variable->is_hidden ? arena_format(arena, "%ld", type->size)
                                                   : object_size(arena, type, text);
-  const char *entry = implicit_entry(site, capture), *flags = use_flags(arena, capture);
+  const char *entry = implicit_entry(site, capture), *flags = use_flags(arena, capture, use);
   if (!entry && capture->item) entry = map_get(&site->host->entries, capture->item);
   StringList fields = {0};
   add_field(arena, &fields, ".passing = ACC2GPU_%s", passings[capture->passing]);
@@ -133,21 +122,24 @@ static const char *argument_initializer(Site *site, const Capture *capture) {
   if (flags) add_field(arena, &fields, ".use = %s", flags);
   if (entry) add_field(arena, &fields, ".data = %s", entry);
   add_reach(site, &fields, capture);
+  if (use->coverage.filled && is_plain_expr(use->coverage.filled))
+    add_field(arena, &fields, ".filled = %s", c_long_field(arena, use->coverage.filled));
   for (int levels = row_levels(capture); levels; levels--) type = type->element;
   if (capture->passing > PASS_CURRENT_VALUE)
     add_layout(arena, &fields, is_target ? type->element : type);
   add_members(arena, &fields, capture->members);
-  if (capture->compared_with)
-    add_field(arena, &fields, ".partner = %d", capture->compared_with->argument);
+  const Capture *partner = capture->compared_with ? capture->compared_with : use->kept_with;
+  if (partner) add_field(arena, &fields, ".partner = %d", partner->argument);
   return braced(arena, fields);
 }
 
-static StringList argument_initializers(Site *site, const Region *region) {
+static StringList argument_initializers(Site *site, const Region *region, const CaptureUse *uses) {
   StringList arguments = {0};
   FOR_EACH(capture, region->captures) {
     while (capture->argument >= arguments.count) LIST_ADD(site->arena, arguments, NULL);
     if (capture->passing != PASS_NOTHING)
-      arguments.items[capture->argument] = argument_initializer(site, capture);
+      arguments.items[capture->argument] =
+          argument_initializer(site, capture, &uses[capture->argument]);
   }
   return arguments;
 }
@@ -155,7 +147,8 @@ static StringList argument_initializers(Site *site, const Region *region) {
 /* Declares the data and the arguments, and returns the directive's fields for the launch. */
 static StringList describe_launch(Site *site, const Region *region) {
   Arena *arena = site->arena;
-  StringList fields = {0}, arguments = argument_initializers(site, region);
+  DataUse data = resolve_data_use(site->host->program, region);
+  StringList fields = {0}, arguments = argument_initializers(site, region, data.uses);
   FOR_EACH(global, region->callee_globals) add_entry(site, declare_callee_global(site, global));
   write_line(&site->out, "extern void %s(acc2gpu_launch *);", region->launcher);
   declare_entries(site);
@@ -165,6 +158,7 @@ static StringList describe_launch(Site *site, const Region *region) {
     declare_array(site, "acc2gpu_argument", name, arguments);
     add_field(arena, &fields, ".arguments = %s, .argument_count = %d", name, arguments.count);
   }
+  describe_links(site, region, data.links, &fields);
   if (region->unverifiable)
     add_field(arena, &fields, ".unverifiable = %s", c_string(arena, region->unverifiable));
   return fields;

@@ -78,9 +78,10 @@ static void describe_globals(Site *site, StringList *fields) {
   StringList globals = {0};
   FOR_EACH(variable, program->globals) {
     const Variable *named = global_item(site, variable)->variable;
-    add_field(site->arena, &globals, "{.name = %s, .host = %s}",
+    add_field(site->arena, &globals, "{.name = %s, .host = %s, .size = %ld}",
               c_string(site->arena, variable->name),
-              object_address(site->arena, named->type, named->name));
+              object_address(site->arena, named->type, named->name),
+              variable->type->size > 0 ? variable->type->size : 0);
   }
   if (!globals.count) return;
   write_line(&site->out, "extern int %s(int, void *);", global_binder_name(program));

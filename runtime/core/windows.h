@@ -1,0 +1,14 @@
+/* Kernels reach a variable through one address, so data that is present in separate pieces is
+ * copied into one block for the region, its window, and back. The device's lock is held. */
+#ifndef CORE_WINDOWS_H
+#define CORE_WINDOWS_H
+
+#include "core/arguments.h"
+
+/* Gives addresses to the bindings that have `pieces`, and to all that share bytes with those. */
+void place_windows(Region *region);
+
+void gather_pieces(Region *region);
+void scatter_pieces(const Region *region);
+
+#endif

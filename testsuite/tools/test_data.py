@@ -1,0 +1,114 @@
+"""A region that would leave its data stops before its kernel runs, and copies stay few."""
+
+from scratch import ScratchCase
+
+STOPS = """#include <openacc.h>
+#include <stdlib.h>
+struct list { int n; double *p; } s, cells[2];
+double whole[400];
+int main(int argc, char **argv) {
+  double *a = calloc(400, sizeof *a), *tail = a + 40, *rows[2] = {a, a + 200};
+  int n = 200, places[1] = {0};
+  s = cells[0] = cells[1] = (struct list){n, a};
+  switch (atoi(argv[1])) {
+  case 0:
+#pragma acc enter data copyin(a[0:1])
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) a[i] = 1;
+  case 1:
+#pragma acc enter data copyin(tail[0:160])
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) a[i] = 1;
+  case 2:
+#pragma acc enter data copyin(whole[0:100])
+#pragma acc kernels
+    for (int i = 0; i < n; i++) whole[i] = 1;
+  case 3:
+#pragma acc parallel loop copy(s.p[0:100])
+    for (int i = 0; i < s.n; i++) s.p[i] = 1;
+  case 4:
+#pragma acc parallel loop copy(rows[0:2][0:100])
+    for (int i = 0; i < 2; i++)
+      for (int j = 0; j < n; j++) rows[i][j] = 1;
+  case 5:
+#pragma acc serial
+    s.p[places[0]] = 1;
+  case 6:
+#pragma acc enter data copyin(s)
+#pragma acc parallel loop
+    for (int i = 0; i < s.n; i++) s.p[i] = 1;
+  case 7:
+#pragma acc parallel loop
+    for (int i = 0; i < 2; i++)
+      for (int j = 0; j < cells[i].n; j++) cells[i].p[j] = 1;
+  case 8:
+    tail = acc_malloc(64);
+    acc_map_data(a, tail + 2, 8);
+    acc_free(tail);
+  }
+}
+"""
+
+MESSAGES = (
+    r"a.c:12: error: the region uses 'a' \(elements 0 to 199.* partly .*'a\[0:1\]'.*a.c:11",
+    r"a.c:16: error: the region uses 'a' .* partly .*'tail\[0:160\]'",
+    r"a.c:20: error: the region uses 'whole' .* partly",
+    r"a.c:23: error: the region uses 's.p' .* partly",
+    r"a.c:26: error: the region uses 'rows\[i\]' .* partly",
+    r"a.c:30: error: 's.p' points to .* copy\(s.p\[0:n\]\)",
+    r"a.c:34: error: 's.p' points to .* copy\(s.p\[0:n\]\)",
+    r"a.c:37: error: 'cells\[i\].p' points to .* copyin\(cells\[i\].p\[0:n\]\)",
+    r"acc_free: error: .* acc_unmap_data first",
+)
+
+FILLED = """int main(void) {
+  static double a[20][30], b[600], c[600];
+  int n = 20, m = 30;
+#pragma acc data copyout(a, b)
+#pragma acc parallel loop collapse(2) copyout(c[0:n * m])
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) {
+      c[i * m + j] = a[i][j] = j;
+      if (a[i][j] > 3) b[i * m + j] = 1;
+      else b[i * m + j] = 2;
+    }
+  return b[4] != 1;
+}
+"""
+
+SUBSCRIPT = """void f(double *a, int n, int k) {
+#pragma acc parallel loop copy(a[%s])
+  for (int i = 0; i < n; i++) %s;
+}
+"""
+
+
+class Data(ScratchCase):
+    backend = "emu"
+
+    def test_stops_name_the_data_and_the_line(self):
+        self.call(["acc2gpu", self.write("a.c", STOPS)])
+        for case, message in enumerate(MESSAGES):
+            with self.subTest(case):
+                self.assertRegex(self.call(f"./a.out {case}", 1).stderr, message)
+
+    def test_copyout_of_data_that_is_filled_copies_nothing_in(self):
+        self.call(["acc2gpu", self.write("a.c", FILLED)])
+        report = self.call("./a.out", NVCOMPILER_ACC_NOTIFY="3").stderr
+        self.assertIn("download", report)
+        self.assertNotIn("upload", report)
+
+    def explain(self, subscript, body):
+        self.write("a.c", SUBSCRIPT % (subscript, body))
+        return self.call(["acc2gpu", "--translate", "a.c", "-o", "out", "--explain"]).stderr
+
+    def test_a_subscript_that_is_a_length_is_told(self):
+        self.assertIn("'a[n]' is taken as a[0:n]", self.explain("n", "a[i] = 0"))
+        for subscript, body in (
+            ("k", "a[k] = 0"),
+            ("k", "if (i == k) a[i] = 0"),
+            ("n - 1", "if (i > n - 2) a[i] = 0"),
+            ("0", "a[i] = 0"),
+        ):
+            with self.subTest(body):
+                self.assertNotIn("is taken as", self.explain(subscript, body))

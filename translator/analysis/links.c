@@ -1,0 +1,200 @@
+/* References are grouped by where their pointer was loaded from: a constant offset in a variable's
+ * data or in another link's target, or offsets that are a stride apart. */
+#include "analysis/cache.h"
+#include "analysis/coverage.h"
+#include "analysis/reach.h"
+#include "ir/queries.h"
+
+#include <stdlib.h>
+
+typedef struct Group {
+  Link link;
+  struct Group *parent;
+  ReferenceList references;
+  bool is_dropped, has_children;
+} Group;
+
+typedef struct {
+  Trace *trace;
+  Arena *arena;
+  Jumps jumps;
+  LIST(Group *) groups;
+  Map by_place;
+  Map pointer_writers;          /* Variables in whose data the construct may store a pointer. */
+  Map vague;                    /* Variables with a pointer that no link describes exactly. */
+  bool is_lost, has_lost_write; /* Some reference could be through any link. */
+} Search;
+
+static const Address *origin_of(const Address *address) {
+  return address->holder ? origin_of(address->holder) : address;
+}
+
+static const char *place_name(Arena *arena, const char *base, const Step *step) {
+  if (!step) return base;
+  const Step *previous = step->previous;
+  long index;
+  if (!step->field)
+    return arena_format(arena, "%s[%s]", place_name(arena, base, previous),
+                        is_constant(step->index, &index) ? arena_format(arena, "%ld", index) : "i");
+  if (step->field->is_anonymous) return place_name(arena, base, previous);
+  if (previous && !previous->field && !previous->previous && is_zero(previous->index))
+    return arena_format(arena, "%s->%s", base, step->field->name);
+  return arena_format(arena, "%s.%s", place_name(arena, base, previous), step->field->name);
+}
+
+static long common_divisor(long a, long b) { return b ? common_divisor(b, a % b) : a; }
+
+/* The group of the pointer that leads to `address`, or null if it has none. */
+static Group *group_of(Search *search, const Address *address) {
+  const Address *holder = address->holder;
+  const Atom *load = innermost_atom(address->identity);
+  Group *parent = holder->holder ? group_of(search, holder) : NULL;
+  if (!holder->bytes || !load || !load->type || (holder->holder && !parent)) return NULL;
+  long offset = 0, stride = 0;
+  for (int i = 0; i < holder->bytes->count; i++) {
+    const Term *term = &holder->bytes->terms[i];
+    if (term->degree)
+      stride = common_divisor(stride, labs(term->coefficient));
+    else
+      offset = term->coefficient;
+  }
+  if (stride) offset = (offset % stride + stride) % stride;
+  Arena *arena = search->arena;
+  const char *place = arena_format(arena, "%p %p %ld %ld", (void *)holder->variable, (void *)parent,
+                                   offset, stride);
+  Group *group = map_get_text(&search->by_place, place);
+  if (group) {
+    if (!same_type(group->link.element, load->type->element))
+      map_put(arena, &search->vague, holder->variable, group);
+    return group;
+  }
+  group = NEW(arena, Group, .parent = parent);
+  group->link = (Link){
+      .name = place_name(arena, parent ? parent->link.name : holder->variable->name, holder->path),
+      .variable = holder->variable,
+      .parent = parent ? &parent->link : NULL,
+      .field = holder->path ? holder->path->field : NULL,
+      .element = load->type->element,
+      .offset = offset,
+      .stride = stride};
+  if (parent) parent->has_children = true;
+  map_put_text(arena, &search->by_place, place, group);
+  LIST_ADD(arena, search->groups, group);
+  return group;
+}
+
+static void note_reference(Search *search, Reference *reference) {
+  const Address *address = reference->address, *origin = origin_of(address);
+  const Expr *expr = reference->access.expr;
+  bool may_store_pointer = expr->kind == EXPR_CALL || !is_arithmetic(expr->type);
+  if (reference->access.is_write && may_store_pointer && origin->variable &&
+      !(address->holder && expr->type->kind != TYPE_POINTER))
+    map_put(search->arena, &search->pointer_writers, origin->variable, reference);
+  if (!address->holder && origin->root != ROOT_OPAQUE) return;
+  const Use *use =
+      origin->root == ROOT_OPAQUE ? NULL : find_use(search->trace->usage, origin->variable);
+  Group *group = use && !use->is_declared_here ? group_of(search, address) : NULL;
+  if (group) {
+    LIST_ADD(search->arena, group->references, reference);
+    return;
+  }
+  search->is_lost = true;
+  search->has_lost_write |= reference->access.is_write;
+}
+
+static bool is_unconditional(const Search *search, const Reference *reference) {
+  const Stmt *stmt = reference->access.stmt;
+  if (is_made_throughout(&search->jumps, reference)) return true;
+  if (!stmt || may_be_jumped_over(&search->jumps, reference)) return false;
+  if (stmt->kind != STMT_ATOMIC &&
+      !(stmt->expr && is_always_evaluated(stmt->expr, reference->access.expr)))
+    return false;
+  for (stmt = stmt->parent; stmt && stmt != search->trace->root; stmt = stmt->parent)
+    if (stmt->kind == STMT_IF || stmt->kind == STMT_SWITCH) return false;
+  return true;
+}
+
+/* Rows are copied only if every pointer in a range is followed, and to the same columns. */
+static void measure_table(Search *search, Group *group) {
+  Link *link = &group->link;
+  Algebra *algebra = &search->trace->algebra;
+  ReferenceList loads = {0};
+  bool is_exact = !group->has_children;
+  FOR_EACH(reference, group->references) {
+    const Polynomial *bytes = plus(algebra, reference->address->holder->bytes, -link->offset);
+    Address *address = NEW(search->arena, Address, .bytes = bytes, .is_recast = true);
+    Reference *load =
+        NEW(search->arena, Reference, reference->access, address, reference->facts, 1, false);
+    LIST_ADD(search->arena, loads, load);
+    is_exact &=
+        is_made_throughout(&search->jumps, reference) && is_made_throughout(&search->jumps, load);
+    for (int i = 0; bytes && i < bytes->count; i++) {
+      const Term *term = &bytes->terms[i];
+      is_exact &= !term->degree || term->atoms[0]->is_host_value ||
+                  (term->degree == 1 && labs(term->coefficient) == link->stride);
+    }
+  }
+  Type slot = {.kind = TYPE_OPAQUE, .size = link->stride};
+  if (!reach_of_references(algebra, loads, (ReferenceList){0}, &slot, &link->pointers))
+    link->pointers = (Reach){0};
+  link->is_exact = is_exact && link->pointers.start &&
+                   find_columns(search->trace, group->references, link->element, &link->reach);
+  if (link->is_exact) return;
+  link->reach = (Reach){0};
+  map_put(search->arena, &search->vague, link->variable, group);
+  /* Without a range, only an array that has one in each element shows where its pointers are. */
+  const Type *element = link->parent ? link->parent->element : link->variable->type->element;
+  group->is_dropped |= !link->pointers.start && !(element && element->size == link->stride);
+}
+
+static void measure(Search *search, Group *group) {
+  Link *link = &group->link;
+  Trace *trace = search->trace;
+  link->is_written = search->has_lost_write;
+  FOR_EACH(reference, group->references) {
+    link->is_written |= reference->access.is_write;
+    link->is_followed |= is_unconditional(search, reference);
+  }
+  if (link->stride)
+    measure_table(search, group);
+  else if (reach_of_references(&trace->algebra, group->references, (ReferenceList){0},
+                               link->element, &link->reach))
+    link->is_exact = has_exact_reach(trace, &search->jumps, group->references, link->element);
+  else
+    link->reach = (Reach){0};
+}
+
+static bool loads_pointers(const Trace *trace) {
+  FOR_EACH(reference, trace->references) {
+    if (reference->address->holder) return true;
+  }
+  return false;
+}
+
+LinkList links_of(Analysis *analysis, const Stmt *construct) {
+  LinkList links = {0};
+  Trace *trace = trace_of(analysis, construct);
+  if (trace->has_side_entry || !loads_pointers(trace)) return links;
+  trace = trace_with_members(analysis, construct);
+  Search search = {.trace = trace, .arena = analysis->arena, .jumps = jumps_of(trace)};
+  FOR_EACH(reference, trace->references) note_reference(&search, reference);
+  FOR_EACH(group, search.groups) measure(&search, group);
+  FOR_EACH(group, search.groups) {
+    Link *link = &group->link;
+    group->is_dropped |= map_get(&search.pointer_writers, link->variable) ||
+                         (group->parent && (group->parent->is_dropped || link->parent->stride));
+    if (group->is_dropped) continue;
+    bool may_be_a_row = false;
+    const Group *vague = map_get(&search.vague, link->variable);
+    if (vague) may_be_a_row = vague == group || vague->parent == group->parent;
+    if (search.is_lost || may_be_a_row) {
+      link->reach = (Reach){0};
+      link->is_exact = false;
+    }
+    const Expr *bounds[] = {link->reach.start, link->reach.length, link->pointers.start,
+                            link->pointers.length};
+    for (int i = 0; i < COUNT_OF(bounds); i++) add_holders(trace, bounds[i], &link->holders);
+    LIST_ADD(search.arena, links, link);
+  }
+  return links;
+}

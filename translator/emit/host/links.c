@@ -1,0 +1,87 @@
+#include "emit/host/links.h"
+
+#include <string.h>
+
+/* The runtime is asked once for each struct. */
+static const char *is_host_only(Site *site, const Variable *holder) {
+  Arena *arena = site->arena;
+  const char *key = arena_format(arena, "%p %p", (void *)site->stmt, (void *)holder);
+  const char *name = map_get_text(&site->host->names, key);
+  if (name) return name;
+  name = generated_name(site, arena_format(arena, "%s_on_host", holder->name));
+  const char *format = holder->type->kind == TYPE_POINTER ? "%s, sizeof *%s" : "&%s, sizeof %s";
+  if (holder->type->kind != TYPE_POINTER) drop_register(site->host, holder);
+  write_line(&site->out, "int %s = %s%sacc2gpu_is_host_only(%s);", name,
+             site->guard ? site->guard : "", site->guard ? " && " : "",
+             arena_format(arena, format, holder->name, holder->name));
+  map_put_text(arena, &site->host->names, key, name);
+  return name;
+}
+
+/* The device's copy of a struct may hold other bounds than the host's. */
+const char *guarded_section(Site *site, VariableList holders, const char *section) {
+  if (!holders.count) return section;
+  StringList tests = {0};
+  FOR_EACH(holder, holders) LIST_ADD(site->arena, tests, is_host_only(site, holder));
+  return arena_format(site->arena, "%s\n    ? (acc2gpu_section)%s\n    : (acc2gpu_section){0}",
+                      join_strings(site->arena, tests, " && "), section);
+}
+
+static void add_section(Site *site, StringList *fields, const char *name, const Link *link,
+                        Reach reach, long size) {
+  Arena *arena = site->arena;
+  if (!reach.start || !is_plain_expr(reach.start) || !is_plain_expr(reach.length) || size <= 0)
+    return;
+  const char *start = c_long_field(arena, reach.start);
+  const char *section =
+      arena_format(arena, "{%s.length = %s, .element_size = %ld}",
+                   strcmp(start, "0") ? arena_format(arena, ".start = %s, ", start) : "",
+                   c_long_field(arena, reach.length), size);
+  add_field(arena, fields, ".%s = %s", name, guarded_section(site, link->holders, section));
+}
+
+static const char *link_initializer(Site *site, const Region *region, const Link *link,
+                                    const Map *places) {
+  Arena *arena = site->arena;
+  StringList fields = {0}, flags = {0};
+  add_field(arena, &fields, ".name = %s", c_string(arena, link->name));
+  if (link->parent)
+    add_field(arena, &fields, ".parent = %d, .is_in_link = 1",
+              *(int *)map_get(places, link->parent));
+  else
+    add_field(arena, &fields, ".parent = %d", find_capture(region, link->variable)->argument);
+  if (link->offset) add_field(arena, &fields, ".offset = %ld", link->offset);
+  if (link->stride) add_field(arena, &fields, ".stride = %ld", link->stride);
+  add_section(site, &fields, "pointers", link, link->pointers, link->stride);
+  if (link->is_followed) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
+  if (link->is_written) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
+  if (link->is_exact) LIST_ADD(arena, flags, "ACC2GPU_EXACT");
+  if (find_clause(site->directive, CLAUSE_DEFAULT_PRESENT))
+    LIST_ADD(arena, flags, "ACC2GPU_MUST_BE_PRESENT");
+  if (flags.count) add_field(arena, &fields, ".use = %s", join_strings(arena, flags, " | "));
+  add_section(site, &fields, "reach", link, link->reach,
+              link->element->kind == TYPE_VOID ? 1 : link->element->size);
+  add_layout(arena, &fields, link->element);
+  return braced(arena, fields);
+}
+
+void describe_links(Site *site, const Region *region, LinkList all, StringList *fields) {
+  Arena *arena = site->arena;
+  StringList links = {0}, flags = {0};
+  Map places = {0};
+  FOR_EACH(link, all) {
+    map_put(arena, &places, link, NEW(arena, int, link_index));
+    LIST_ADD(arena, links, link_initializer(site, region, link, &places));
+  }
+  if (links.count) {
+    const char *name = generated_name(site, "links");
+    declare_array(site, "acc2gpu_link", name, links);
+    add_field(arena, fields, ".links = %s, .link_count = %d", name, links.count);
+  }
+  const Usage *usage = usage_of(site->host->program->analysis, region->construct->body);
+  if (usage->reads_unnamed_memory) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
+  if (usage->writes_unnamed_memory) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
+  if (usage->globals.count || usage->calls_unknown_code)
+    LIST_ADD(arena, flags, "ACC2GPU_USES_GLOBALS");
+  if (flags.count) add_field(arena, fields, ".use = %s", join_strings(arena, flags, " | "));
+}

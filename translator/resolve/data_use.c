@@ -1,0 +1,89 @@
+#include "resolve/data_use.h"
+
+#include "resolve/compared_pointers.h"
+
+/* An array has a reach only to show that it is partly present, which takes an exact one. */
+static void resolve_coverage(const Program *program, const Region *region, Capture *capture,
+                             Coverage *coverage) {
+  Variable *variable = capture->variable;
+  bool is_array = variable->type->kind == TYPE_ARRAY;
+  if (capture->passing != (is_array ? PASS_OBJECT : PASS_POINTER)) return;
+  *coverage =
+      coverage_of(program->analysis, region->construct, variable, capture->reach_holders.count);
+  bool is_named_whole = capture->item && !capture->item->bounds.count;
+  if (is_array && coverage->is_exact && !is_named_whole)
+    capture->has_reach =
+        pointer_reach(program->analysis, region->construct, variable, &capture->reach);
+  coverage->is_exact &= capture->has_reach;
+  coverage->goes_back &= !capture->has_reach && !is_array;
+}
+
+/* Whether a clause here or around the construct has a section of such a member. */
+static bool has_clause(const Region *region, const Link *link) {
+  for (const Stmt *stmt = region->construct; stmt; stmt = stmt->parent) {
+    if (stmt->kind != STMT_CONSTRUCT) continue;
+    FOR_EACH(clause, stmt->directive->clauses)
+      FOR_EACH(item, clause->items) {
+        const Expr *base = item->base.expr;
+        if (link->field ? base->kind == EXPR_MEMBER && base->field == link->field
+                        : item->variable == link->variable && item->bounds.count > 1)
+          return true;
+      }
+  }
+  return false;
+}
+
+/* The host cannot tell the bounds from a struct that is on the device already. */
+static bool has_present_holder(const Region *region, const Link *link) {
+  const Directive *directive = region->construct->directive;
+  FOR_EACH(holder, link->holders) {
+    const Capture *capture = find_capture(region, holder);
+    if (find_item(directive, CLAUSE_PRESENT, holder, NULL) ||
+        (capture && capture->item ? capture->named_by != directive
+                                  : find_clause(directive, CLAUSE_DEFAULT_PRESENT) != NULL))
+      return true;
+  }
+  return false;
+}
+
+static void remark_on_link(const Program *program, const Region *region, const Link *link) {
+  Arena *arena = program->unit->arena;
+  const Directive *directive = region->construct->directive;
+  const char *effect = "what it points to must be present";
+  if (link->reach.start && !find_clause(directive, CLAUSE_DEFAULT_PRESENT))
+    effect = arena_format(arena, "unless it is present, %s[%s:%s] is copied %s", link->name,
+                          describe_expr(arena, link->reach.start),
+                          describe_expr(arena, link->reach.length),
+                          link->is_written ? "in and out" : "in");
+  report_remark(program->unit->diagnostics, REMARK_DATA, directive->location,
+                "'%s' has no data clause: %s", link->name, effect);
+}
+
+DataUse resolve_data_use(const Program *program, const Region *region) {
+  DataUse data = {.uses = arena_allocate(program->unit->arena,
+                                         (region->captures.count + 1) * sizeof(CaptureUse))};
+  FOR_EACH(capture, region->captures) {
+    if (capture->argument >= 0)
+      resolve_coverage(program, region, capture, &data.uses[capture->argument].coverage);
+  }
+  pair_followed_pointers(program->unit->arena, region, data.uses);
+  LinkList links = links_of(program->analysis, region->construct);
+  FOR_EACH(link, links) {
+    const Capture *capture = find_capture(region, link->variable);
+    bool is_pointer = link->variable->type->kind == TYPE_POINTER;
+    if (!capture ||
+        (capture->passing != PASS_POINTER && (capture->passing != PASS_OBJECT || is_pointer)))
+      continue;
+    if (has_present_holder(region, link)) {
+      link->reach = link->pointers = (Reach){0};
+      link->holders.count = 0;
+      link->is_exact = false;
+    }
+    if (has_clause(region, link))
+      link->is_followed = false;
+    else if (!capture->rows.depth)
+      remark_on_link(program, region, link);
+    LIST_ADD(program->unit->arena, data.links, link);
+  }
+  return data;
+}

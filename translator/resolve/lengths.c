@@ -1,0 +1,284 @@
+/* A subscript is a length if that element does not exist, by the array's declaration or allocation,
+ * or if the regions that the clause serves use other elements and not that one. */
+#include "resolve/lengths.h"
+
+#include "analysis/coverage.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+/* One `array[subscript]` of an item. An item a[n][m] has two. */
+typedef struct {
+  DataItem *item;
+  const Clause *clause;
+  const Stmt *stmt; /* Null at file scope. */
+  const Function *function;
+  Expr *array, *subscript;
+  int depth; /* How many subscripts of the item's base come after the array. */
+  const char *reason;
+} Candidate;
+
+typedef LIST(Candidate) CandidateList;
+
+static Expr *without_casts(const Expr *expr) {
+  while (expr->kind == EXPR_CONVERT) expr = operand(expr, 0);
+  return (Expr *)expr;
+}
+
+static bool same_value(const Expr *a, const Expr *b) {
+  long long x, y;
+  if (constant_integer(a, &x) && constant_integer(b, &y)) return x == y;
+  return same_expr(without_casts(a), without_casts(b));
+}
+
+typedef struct {
+  ExprList factors;
+  unsigned long long constant;
+} Product;
+
+static void multiply(Arena *arena, Product *product, const Expr *expr) {
+  long long value;
+  expr = without_casts(expr);
+  if (constant_integer(expr, &value)) {
+    product->constant *= value;
+  } else if (expr->kind == EXPR_BINARY && expr->op == OP_MULTIPLY) {
+    FOR_EACH(factor, expr->operands) multiply(arena, product, factor);
+  } else {
+    LIST_ADD(arena, product->factors, (Expr *)expr);
+  }
+}
+
+static bool allocates_exactly(Arena *arena, const Expr *value, const Candidate *candidate) {
+  value = without_casts(value);
+  if (value->kind != EXPR_CALL || value->function->is_defined ||
+      (strcmp(value->function->name, "malloc") && strcmp(value->function->name, "calloc")))
+    return false;
+  Product bytes = {.constant = 1}, wanted = {.constant = candidate->array->type->element->size};
+  FOR_EACH(argument, value->operands) multiply(arena, &bytes, argument);
+  multiply(arena, &wanted, candidate->subscript);
+  FOR_EACH(factor, wanted.factors) {
+    int at = 0;
+    while (at < bytes.factors.count && !same_expr(bytes.factors.items[at], factor)) at++;
+    if (at == bytes.factors.count) return false;
+    bytes.factors.items[at] = bytes.factors.items[--bytes.factors.count];
+  }
+  return !bytes.factors.count && bytes.constant == wanted.constant;
+}
+
+/* Whether the function sets the array again, or a part of the subscript, from `offset` on. */
+static bool changes_after(Arena *arena, const Candidate *candidate, size_t offset) {
+  ExprKind kinds[] = {EXPR_ASSIGN, EXPR_INCREMENT};
+  for (int i = 0; i < COUNT_OF(kinds); i++) {
+    ExprList changes = find_expressions(arena, candidate->function->body, kinds[i]);
+    FOR_EACH(change, changes) {
+      const Expr *target = operand(change, 0);
+      if (change->location.offset > offset &&
+          (mentions(candidate->subscript, target) || same_expr(candidate->array, target)))
+        return true;
+    }
+  }
+  return false;
+}
+
+static bool is_declared_length(Arena *arena, const Candidate *candidate) {
+  const Expr *array = candidate->array, *subscript = candidate->subscript;
+  const Type *type = array->kind == EXPR_VARIABLE ? array->variable->declared_type : array->type;
+  if (type->kind != TYPE_ARRAY) return false;
+  if (type->length >= 0)
+    return type->length > 1 &&
+           same_value(subscript, integer_expr(arena, long_type(), type->length));
+  const Expr *size = type->extent ? type->extent->size_expression : NULL;
+  return size && candidate->function && same_value(subscript, size) &&
+         !changes_after(arena, candidate, size->location.offset);
+}
+
+static bool is_allocated_length(Arena *arena, const Candidate *candidate) {
+  const Expr *array = candidate->array;
+  if (!candidate->function || array->type->kind != TYPE_POINTER) return false;
+  const Stmt *body = candidate->function->body;
+  ExprList values = {0}, assignments = find_expressions(arena, body, EXPR_ASSIGN);
+  StmtList declarations = find_statements(arena, body, STMT_DECLARE);
+  FOR_EACH(assignment, assignments) {
+    if (same_expr(operand(assignment, 0), array)) LIST_ADD(arena, values, operand(assignment, 1));
+  }
+  FOR_EACH(declaration, declarations) {
+    if (array->kind == EXPR_VARIABLE && declaration->variable == array->variable &&
+        declaration->expr)
+      LIST_ADD(arena, values, declaration->expr);
+  }
+  FOR_EACH(value, values) {
+    if (allocates_exactly(arena, value, candidate) &&
+        !changes_after(arena, candidate, without_casts(value)->location.offset))
+      return true;
+  }
+  return false;
+}
+
+/* For an array that the trace does not follow: a loop that runs up to the subscript indexes it. */
+static ElementUse member_use(Arena *arena, const Stmt *region, const Candidate *candidate) {
+  ElementUse use = ELEMENTS_NONE;
+  ExprList elements = find_expressions(arena, region, EXPR_SUBSCRIPT);
+  StmtList loops = find_statements(arena, region, STMT_FOR);
+  FOR_EACH(element, elements) {
+    const Expr *index = without_casts(operand(element, 1));
+    if (!same_expr(without_casts(operand(element, 0)), candidate->array)) continue;
+    if (same_value(index, candidate->subscript)) return ELEMENTS_THAT_ONE;
+    FOR_EACH(loop, loops) {
+      if (loop->form && index->kind == EXPR_VARIABLE && index->variable == loop->form->index &&
+          loop->form->comparison == OP_LESS && same_value(loop->form->limit, candidate->subscript))
+        use = ELEMENTS_OTHERS;
+    }
+  }
+  return use;
+}
+
+/* A callee that we cannot see into is told of one element by an argument. */
+static bool is_told_to_callee(Arena *arena, const Stmt *region, const Expr *subscript) {
+  ExprList names = find_subexpressions(arena, subscript, EXPR_VARIABLE);
+  ExprList calls = find_expressions(arena, region, EXPR_CALL);
+  FOR_EACH(call, calls)
+    FOR_EACH(name, names) {
+      if (mentions(call, name)) return true;
+    }
+  return !names.count;
+}
+
+static bool can_create(const Clause *clause) {
+  return clause->kind == CLAUSE_COPY || clause->kind == CLAUSE_COPYIN ||
+         clause->kind == CLAUSE_COPYOUT || clause->kind == CLAUSE_CREATE;
+}
+
+/* Whether the clause may be one of several that bring the array piece by piece. */
+static bool has_company(const Candidate *candidate) {
+  const Directive *directive = candidate->stmt->directive;
+  FOR_EACH(clause, directive->clauses)
+    FOR_EACH(item, clause->items) {
+      if (item != candidate->item && same_expr(item->base.expr, candidate->item->base.expr))
+        return true;
+    }
+  for (const Stmt *stmt = candidate->stmt; stmt; stmt = stmt->parent) {
+    const Expr *subscript = without_casts(candidate->subscript);
+    if (stmt->kind == STMT_FOR && stmt->form && subscript->kind == EXPR_VARIABLE &&
+        subscript->variable == stmt->form->index)
+      return true;
+  }
+  return false;
+}
+
+static bool regions_use_others(const Program *program, const Candidate *candidate,
+                               CandidateList all) {
+  Arena *arena = program->unit->arena;
+  const Stmt *scope = candidate->stmt;
+  long long value;
+  if (!scope || has_company(candidate) ||
+      (constant_integer(candidate->subscript, &value) && value <= 0))
+    return false;
+  if (scope->kind != STMT_CONSTRUCT) {
+    if (scope->directive->kind != DIRECTIVE_ENTER_DATA) return false;
+    scope = candidate->function->body;
+    FOR_EACH(other, all) {
+      if (can_create(other.clause) && same_expr(other.array, candidate->array) &&
+          !same_value(other.subscript, candidate->subscript))
+        return false;
+    }
+  }
+  bool uses_others = false;
+  StmtList constructs = find_statements(arena, scope, STMT_CONSTRUCT);
+  FOR_EACH(region, constructs) {
+    if (!is_compute_directive(region->directive)) continue;
+    const Expr *array = candidate->array;
+    ElementUse use =
+        array->kind == EXPR_VARIABLE
+            ? element_use(program->analysis, region, array->variable, candidate->subscript)
+            : member_use(arena, region, candidate);
+    if (use == ELEMENTS_THAT_ONE) return false;
+    uses_others |= use == ELEMENTS_OTHERS ||
+                   (use == ELEMENTS_UNKNOWN && candidate->stmt->kind == STMT_CONSTRUCT &&
+                    !is_told_to_callee(arena, region, candidate->subscript));
+  }
+  return uses_others;
+}
+
+static const char *why_length(const Program *program, const Candidate *candidate,
+                              CandidateList all) {
+  Arena *arena = program->unit->arena;
+  if (is_declared_length(arena, candidate)) return "it is the declared length";
+  if (is_allocated_length(arena, candidate)) return "it is the allocated length";
+  return regions_use_others(program, candidate, all) ? "other elements are used" : NULL;
+}
+
+/* Outer subscripts come first. */
+static void add_candidates(Arena *arena, CandidateList *list, Candidate candidate) {
+  const Expr *array = candidate.array;
+  if (array->kind == EXPR_SUBSCRIPT) {
+    Candidate outer = candidate;
+    outer.array = without_conversions(operand(array, 0));
+    outer.subscript = operand(array, 1);
+    outer.depth++;
+    add_candidates(arena, list, outer);
+  }
+  LIST_ADD(arena, *list, candidate);
+}
+
+static void add_directive(Arena *arena, CandidateList *list, const Directive *directive,
+                          const Stmt *stmt, const Function *function) {
+  FOR_EACH(clause, directive->clauses) {
+    if (clause->kind > CLAUSE_UPDATE_DEVICE) continue;
+    FOR_EACH(item, clause->items) {
+      if (item->bounds.count == 1 && item->bounds.items[0].is_subscript)
+        add_candidates(arena, list,
+                       (Candidate){item, clause, stmt, function, item->base.expr,
+                                   item->bounds.items[0].start.expr, 0, NULL});
+    }
+  }
+}
+
+static void rewrite(const Program *program, const Candidate *candidate) {
+  Arena *arena = program->unit->arena;
+  DataItem *item = candidate->item;
+  ClauseValue length = item->bounds.items[0].start;
+  item->bounds.count = 0;
+  for (int i = 0; i <= candidate->depth; i++) LIST_ADD(arena, item->bounds, (Bounds){0});
+  for (int i = candidate->depth;; i--) {
+    item->bounds.items[i].length = length;
+    if (!i) break;
+    Expr *subscript = operand(item->base.expr, 1);
+    Expr *array = without_conversions(operand(item->base.expr, 0));
+    length = (ClauseValue){describe_expr(arena, subscript), subscript};
+    item->base = (ClauseValue){describe_expr(arena, array), array};
+  }
+  const char *text = item->base.text;
+  FOR_EACH(bounds, item->bounds) text = arena_format(arena, "%s[0:%s]", text, bounds.length.text);
+  report_remark(program->unit->diagnostics, REMARK_INFERENCE, item->location,
+                "'%s' is taken as %s, and not as one element: %s", item->text, text,
+                candidate->reason);
+  item->text = text;
+}
+
+void read_subscripts_as_lengths(const Program *program) {
+  Arena *arena = program->unit->arena;
+  CandidateList all = {0}, lengths = {0};
+  FOR_EACH(directive, program->unit->declares) add_directive(arena, &all, directive, NULL, NULL);
+  FOR_EACH(function, program->unit->functions) {
+    StmtKind kinds[] = {STMT_CONSTRUCT, STMT_STANDALONE};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+      StmtList found = find_statements(arena, function->body, kinds[i]);
+      FOR_EACH(stmt, found) add_directive(arena, &all, stmt->directive, stmt, function);
+    }
+  }
+  FOR_EACH(candidate, all) {
+    const char *reason = all.items[candidate_index].reason = why_length(program, &candidate, all);
+    if (reason) LIST_ADD(arena, lengths, candidate);
+  }
+  for (int i = 0; i < all.count; i++) {
+    Candidate candidate = all.items[i];
+    FOR_EACH(other, lengths) {
+      if (!candidate.reason && same_expr(other.array, candidate.array) &&
+          same_value(other.subscript, candidate.subscript))
+        candidate.reason = arena_format(arena, "so it is on line %d", other.item->location.line);
+    }
+    if (candidate.reason && candidate.item->bounds.items[0].is_subscript)
+      rewrite(program, &candidate);
+  }
+}
