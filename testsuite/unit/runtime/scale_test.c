@@ -40,7 +40,7 @@ START_TEST(a_million_regions_leave_memory_flat) {
   size_t early = 0;
   for (int i = 0; i < MILLION; i++) {
     int async = i % 3 ? i % 3 : acc_async_sync;
-    add_one(&POINTER(values, 0, 0, 1 + i % COUNT(values)), 1, 0, 1, async);
+    add_one(&POINTER(values, i % 64 ? ACC2GPU_EXACT : 0, 0, 1 + i % COUNT(values)), 1, 0, 1, async);
     if (i == MILLION / 20) early = memory_held();
   }
   ck_assert_uint_le(memory_held(), early + MEBIBYTE);
