@@ -11,6 +11,7 @@
 #include "resolve/dump.h"
 #include "resolve/private_copies.h"
 #include "resolve/sections.h"
+#include "transform/transform.h"
 
 #include <string.h>
 
@@ -34,7 +35,9 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   bool has_device = unit->options->backend != BACKEND_MULTICORE;
   check_routine_levels(program);
   if (*errors) return;
-  Schedule schedule = has_device ? schedule_program(program) : (Schedule){0};
+  Map versions = has_device ? transform_regions(program) : (Map){0};
+  if (dumps(unit, "transform")) dump_versions(program, &versions, unit->options->diagnostics);
+  Schedule schedule = has_device ? schedule_program(program, &versions) : (Schedule){0};
   if (dumps(unit, "schedule")) dump_schedule(&schedule, unit->options->diagnostics);
   if (*errors) return;
   emit_host(program, host);

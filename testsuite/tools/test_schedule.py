@@ -25,7 +25,7 @@ class Transformations(ScratchCase):
     def test_the_tuned_forms_program_reaches_every_form(self):
         remarks = self.remarks(RUN / "tuned_forms.c")
         names = "packed strips reordered transposed rows columns accumulated interleaved reciprocal"
-        names += " substituted fetched split counted interchanged held"
+        names += " forwarded hoisted split counted interchanged held"
         for name in names.split():
             self.assertIn(f": {name}: ", remarks)
         self.assertEqual(remarks.count(": contraction: "), 4)

@@ -6,6 +6,7 @@
 #include "analysis/syntax.h"
 #include "analysis/trace.h"
 #include "analysis/usage.h"
+#include "analysis/versions.h"
 #include "ir/walk.h"
 
 static bool holds_anything(const Type *type) {
@@ -32,19 +33,41 @@ bool types_may_alias(const Analysis *analysis, const Type *a, const Type *b) {
   return holds_anything(a) || holds_anything(b) || contains(a, b) || contains(b, a);
 }
 
+/* What a function's body does with a variable, with the versions of its constructs. Null if
+ * nothing. */
+static const UseDetail *use_in_body(Analysis *analysis, const Stmt *body,
+                                    const Variable *variable) {
+  const Map *in_versions = map_get(&analysis->in_versions, body);
+  const UseDetail *detail = in_versions ? map_get(in_versions, variable) : NULL;
+  return detail ? detail : find_detail(usage_of(analysis, body), variable);
+}
+
+void admit_version(Analysis *analysis, const Stmt *construct) {
+  Arena *arena = analysis->arena;
+  const Stmt *body = function_body_of(construct);
+  Map *details = map_get(&analysis->in_versions, body);
+  if (!details) map_put(arena, &analysis->in_versions, body, details = NEW(arena, Map, 0));
+  FOR_EACH(use, usage_of(analysis, construct)->uses) {
+    UseDetail *merged = arena_copy(arena, use, sizeof *merged);
+    const UseDetail *before = use_in_body(analysis, body, use->variable);
+    if (before) merged->own |= before->own, merged->target |= before->target;
+    map_put(arena, details, use->variable, merged);
+  }
+}
+
 /* What a local variable's whole function does with it. The worst for any other variable. */
 static const UseDetail *use_in_function(Analysis *analysis, const Variable *variable) {
   static const UseDetail unused, unknown = {.own = ~0U, .target = ~0U};
   if (!variable->function || !variable->function->body || has_static_storage(variable))
     return &unknown;
-  const UseDetail *detail = find_detail(usage_of(analysis, variable->function->body), variable);
+  const UseDetail *detail = use_in_body(analysis, variable->function->body, variable);
   return detail ? detail : &unused;
 }
 
 bool is_pointed_to(Analysis *analysis, const Stmt *at, const Variable *variable) {
   if (!variable->is_address_taken && !has_static_storage(variable) && is_plain(variable->type))
     return false;
-  const UseDetail *detail = find_detail(usage_of(analysis, function_body_of(at)), variable);
+  const UseDetail *detail = use_in_body(analysis, function_body_of(at), variable);
   return detail && (detail->own & EFFECT_COPIED);
 }
 
@@ -163,7 +186,11 @@ static bool may_point_into(Analysis *analysis, const Variable *pointer, const Va
   return may_be_pointed_into(analysis, object);
 }
 
-static unsigned safe_kind(const Variable *variable) {
+/* The user's word on locals says nothing of those that a transform has made. */
+static unsigned safe_kind(Analysis *analysis, const Variable *variable) {
+  const Function *function = variable->function;
+  if (function && function->body && !find_use(usage_of(analysis, function->body), variable))
+    return 0;
   return (const unsigned[]){[STORAGE_AUTOMATIC] = SAFE_LOCALS,
                             [STORAGE_PARAMETER] = SAFE_ARGUMENTS,
                             [STORAGE_STATIC] = SAFE_STATICS,
@@ -173,7 +200,7 @@ static unsigned safe_kind(const Variable *variable) {
 bool objects_may_overlap(Analysis *analysis, const Variable *a, const Variable *b) {
   if (a == b) return true;
   unsigned safe = analysis->unit->options->safe_pointers;
-  if (safe == SAFE_ALL || (safe & safe_kind(a) & safe_kind(b))) return false;
+  if (safe == SAFE_ALL || (safe & safe_kind(analysis, a) & safe_kind(analysis, b))) return false;
   bool a_points = a->type->kind == TYPE_POINTER;
   bool b_points = b->type->kind == TYPE_POINTER;
   if (a_points && b_points)

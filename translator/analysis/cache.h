@@ -11,6 +11,7 @@ struct Analysis {
   /* Each by the statement, expression or function that it is about. */
   Map usages, callees, block_indices, function_indices, scalars, traces, dependences;
   Map member_traces;
+  Map in_versions;     /* By a function's body, a Map of the UseDetails that its versions add to. */
   Map array_uses;      /* By the Use of a pointer. */
   Map statics;         /* By variable. */
   struct isl_ctx *isl; /* Made when first needed. */

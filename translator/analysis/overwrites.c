@@ -6,6 +6,8 @@
 #include "analysis/syntax.h"
 #include "analysis/trace.h"
 #include "analysis/usage.h"
+#include "analysis/versions.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
 
 typedef struct {
@@ -152,6 +154,19 @@ bool may_overwrite(Trace *trace, const Stmt *stmt, const Address *address, const
       return true;
   }
   return false;
+}
+
+bool may_store_to(Analysis *analysis, const Stmt *construct, const Expr *load) {
+  Trace *trace = trace_of(analysis, construct);
+  Address address = {.root = ROOT_STORAGE, .variable = enclosing_variable(load)};
+  if (address.variable) return may_overwrite(trace, construct, &address, load);
+  const Expr *pointer = load;
+  do pointer = operand(pointer, 0);
+  while (pointer->type->kind != TYPE_POINTER || !is_lvalue(pointer));
+  bool is_named = pointer->kind == EXPR_VARIABLE && is_fixed_pointer(trace, pointer->variable);
+  address = is_named ? (Address){.root = ROOT_TARGET, .variable = pointer->variable}
+                     : (Address){.root = ROOT_OPAQUE};
+  return may_overwrite(trace, construct, &address, load);
 }
 
 bool may_share_bytes(const Analysis *analysis, const Reference *a, const Reference *b) {

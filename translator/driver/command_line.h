@@ -57,6 +57,7 @@ typedef struct {
 
   bool wants_multicore, wants_serial_host, wants_all_architectures, disables_openacc;
   bool explains, hides_warnings, is_verbose, has_managed_heap, has_openmp;
+  StringList disabled;
   unsigned safe_pointers;
   bool has_optimization_level, has_debug_info, has_line_info;
   bool has_fast_math, forbids_fma, flushes_denormals, shows_kernel_resources;

@@ -1,6 +1,8 @@
 /* Our own flags, and those of GCC and Clang that matter to us or take a separate value. */
 #include "driver/flags.h"
 
+#include "ir/options.h"
+
 #include <string.h>
 
 static void read_architectures(FlagParser *parser, const char *list) {
@@ -14,8 +16,17 @@ static void read_architectures(FlagParser *parser, const char *list) {
 }
 
 static void read_pass(FlagParser *parser, const char *name) {
-  if (!is_one_of(name, "frontend resolve schedule"))
-    refuse_flag(parser, "unknown pass '%s': choose frontend, resolve or schedule", name);
+  if (!is_one_of(name, "frontend resolve transform schedule"))
+    refuse_flag(parser, "unknown pass '%s': choose frontend, resolve, transform or schedule", name);
+}
+
+static void read_disabled(FlagParser *parser, const char *list) {
+  StringList names = split_at(parser->arena, list, ",");
+  FOR_EACH(name, names) {
+    if (!is_one_of(name, OPTIMIZATIONS))
+      refuse_flag(parser, "unknown optimization '%s': choose among %s", name, OPTIMIZATIONS);
+    add_string_once(parser->arena, &parser->line->disabled, name);
+  }
 }
 
 const Flag own_flags[] = {{"--translate", .mode = MODE_TRANSLATE},
@@ -30,6 +41,7 @@ const Flag own_flags[] = {{"--translate", .mode = MODE_TRANSLATE},
                           {"--explain", .sets = FIELD(explains)},
                           {"--explain-json", FORM_ASSIGNED, .stores = FIELD(report_path)},
                           {"--dump", FORM_ASSIGNED, .stores = FIELD(dump), .read = read_pass},
+                          {"--disable", FORM_ASSIGNED, .read = read_disabled},
                           {0}};
 
 static void read_language(FlagParser *parser, const char *language) {

@@ -24,6 +24,7 @@ static const char usage[] =
     "  --print-link-flags     the flags that link the runtime\n"
     "  --device-link          write the object that joins routines called across files\n"
     "  --dump=PASS            print the translator's state after a pass\n"
+    "  --disable=NAME,...     leave out these optimizations\n"
     "  -v                     show the commands that are run\n"
     "  --help, --version\n"
     "\n"

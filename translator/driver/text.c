@@ -22,15 +22,6 @@ bool has_string(StringList strings, const char *text) {
   return false;
 }
 
-bool is_one_of(const char *word, const char *words) {
-  while (*words) {
-    size_t length = strcspn(words, " ");
-    if (strlen(word) == length && strncmp(word, words, length) == 0) return true;
-    words += length + (words[length] == ' ');
-  }
-  return false;
-}
-
 void add_string_once(Arena *arena, StringList *strings, const char *text) {
   if (!has_string(*strings, text)) LIST_ADD(arena, *strings, text);
 }

@@ -15,8 +15,6 @@ bool bytes_contain(Bytes bytes, const char *text);
 /* For text that is to follow other text: the mark may only come first. */
 Bytes without_byte_order_mark(Bytes bytes);
 bool has_string(StringList strings, const char *text);
-/* Whether `word` is among those of "a b c". */
-bool is_one_of(const char *word, const char *words);
 void add_string_once(Arena *arena, StringList *strings, const char *text);
 void add_strings(Arena *arena, StringList *strings, StringList more);
 void add_terminated(Arena *arena, StringList *strings, const char *const *more);

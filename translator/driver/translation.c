@@ -50,6 +50,7 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
                             .has_clang_host = host_is_clang(driver),
                             .diagnostics = stderr,
                             .dump = line->dump,
+                            .disabled = line->disabled,
                             .edits_user_text = only_translates,
                             .lacks_openacc_header = source->lacks_openacc_header,
                             .writes_line_marks =

@@ -156,3 +156,9 @@ void dump_unit(const Unit *unit, FILE *stream) {
   FOR_EACH(function, unit->functions) dump_function(&out, function);
   fputs(writer_text(&out), stream);
 }
+
+void dump_tree(Arena *arena, const Stmt *root, FILE *stream) {
+  Writer out = {.arena = arena};
+  dump_stmt(&out, root);
+  fputs(writer_text(&out), stream);
+}

@@ -5,5 +5,6 @@
 #include "ir/stmt.h"
 
 void dump_unit(const Unit *unit, FILE *stream);
+void dump_tree(Arena *arena, const Stmt *root, FILE *stream);
 
 #endif

@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* What --disable can name. */
+#define OPTIMIZATIONS "inline narrow hoist forward count split interchange"
+
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 
 static inline const char *backend_name(Backend backend) {
@@ -32,6 +35,7 @@ typedef struct {
   bool has_clang_host;
   FILE *diagnostics;
   const char *dump;          /* The pass after which to print the IR, or null. */
+  StringList disabled;       /* Some of OPTIMIZATIONS. */
   bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */
   bool lacks_openacc_header; /* The driver has included it for the user. */
   /* With that: the names of the macros that the source sees, of those that it starts with, and of

@@ -87,3 +87,11 @@ void rewrite_stmt(Arena *arena, Stmt *copy, Replacer replace, void *context) {
   Rewriter rewriter = {.arena = arena, .replace = replace, .context = context};
   walk_stmt(&(Visitor){.stmt = rewrite_own_expressions, .context = &rewriter}, copy);
 }
+
+void rewrite_head(Arena *arena, Stmt *copy, Replacer replace, void *context) {
+  rewrite_own_expressions(&(Rewriter){arena, replace, context, {0}}, copy);
+}
+
+Expr *rewrite_expr(Arena *arena, Expr *expr, Replacer replace, void *context) {
+  return rewritten(&(Rewriter){arena, replace, context, {0}}, expr);
+}

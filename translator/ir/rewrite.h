@@ -17,5 +17,8 @@ typedef Expr *(*Replacer)(void *context, const Expr *expr);
 
 /* Applies to every expression in a copy, except those of its directives. */
 void rewrite_stmt(Arena *arena, Stmt *copy, Replacer replace, void *context);
+/* The same for the statement's own expressions, and not those of statements inside it. */
+void rewrite_head(Arena *arena, Stmt *copy, Replacer replace, void *context);
+Expr *rewrite_expr(Arena *arena, Expr *expr, Replacer replace, void *context);
 
 #endif

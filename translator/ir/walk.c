@@ -46,6 +46,18 @@ StmtList find_statements(Arena *arena, const Stmt *root, StmtKind kind) {
   return search.statements;
 }
 
+static bool collect_any_stmt(void *context, Stmt *stmt) {
+  Search *search = context;
+  LIST_ADD(search->arena, search->statements, stmt);
+  return true;
+}
+
+StmtList all_statements(Arena *arena, const Stmt *root) {
+  Search search = {.arena = arena};
+  walk_stmt(&(Visitor){.stmt = collect_any_stmt, .context = &search}, root);
+  return search.statements;
+}
+
 ExprList find_expressions(Arena *arena, const Stmt *root, ExprKind kind) {
   Search search = {.arena = arena, .kind = kind};
   walk_stmt(&(Visitor){.expr = collect_expr, .context = &search}, root);

@@ -20,6 +20,7 @@ void walk_expr(const Visitor *visitor, const Expr *expr);
 
 /* Every such node in a tree, the root included, outer ones first. */
 StmtList find_statements(Arena *arena, const Stmt *root, StmtKind kind);
+StmtList all_statements(Arena *arena, const Stmt *root);
 ExprList find_expressions(Arena *arena, const Stmt *root, ExprKind kind);
 ExprList find_subexpressions(Arena *arena, const Expr *root, ExprKind kind);
 

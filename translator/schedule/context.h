@@ -15,6 +15,7 @@ typedef struct {
   bool is_kernels;
   bool allows_lanes;      /* Not under serial, seq or vector_length(1). */
   bool allows_conditions; /* A run-time check may stand in for a proof. */
+  bool is_fallback;       /* It will seldom run, so it is not worth tuning. */
 } Context;
 
 /* In device memory that all threads share. */

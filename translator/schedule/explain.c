@@ -201,11 +201,16 @@ static void explain_variant(const Context *context, const Variant *variant, Loca
                   "restrict: tuned where, at run time, %s", checks_text(context, variant));
 }
 
+static void explain_version(const Context *context, const Version *version) {
+  if (version)
+    FOR_EACH(remark, version->remarks)
+      report_remark(context->diagnostics, remark.kind, remark.location, "%s", remark.text);
+}
+
 static void explain_launch(const Context *context, const Launch *launch, Map *parallel) {
   Location at = launch->statements.items[0]->location;
   bool is_mended = false;
-  FOR_EACH(step, launch->respellings)
-    report_remark(context->diagnostics, REMARK_TRANSFORMATION, at, "%s", step);
+  explain_version(context, launch->version);
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     explain_variant(context, &variant, at);
@@ -253,6 +258,7 @@ void explain_region(const Context *context) {
   Map parallel = {0};
   report_remark(context->diagnostics, REMARK_REGION, directive->location, "%s in '%s' becomes %s",
                 directive->name, context->region->function->name, placement_text(context));
+  explain_version(context, context->plan->version);
   FOR_EACH(launch, context->plan->launches) {
     bool is_told_by_shortcut = map_get(&parallel, launch->statements.items[0]);
     if (!is_told_by_shortcut) explain_launch(context, launch, &parallel);

@@ -187,18 +187,18 @@ static Kernel *choose_teams(const Context *context, const Launch *launch, const 
   return teams;
 }
 
-void add_nest_variants(const Context *context, Launch *launch, const Respelling *respelling) {
+void add_nest_variants(const Context *context, Launch *launch, const Version *version) {
   Nest *nest = arena_allocate(context->arena, sizeof *nest);
   *nest = build_nest(context, launch->statements.items[0]);
   Kernel *teams = choose_teams(context, launch, nest);
   if (teams && called_levels(context, nest->body)) {
-    add_general(context, launch, teams, true);
+    add_general(context, launch, teams, !context->is_fallback);
     return;
   }
   Kernel *flat = one_thread_each(context, nest, FORM_FLAT);
   /* What is left for the second try is the case of overlapping pointers, which nothing tunes. */
-  bool has_tuned_form =
-      !context->allows_conditions || add_tuned_form(context, launch, flat, respelling);
+  bool has_tuned_form = !context->allows_conditions || context->is_fallback ||
+                        add_tuned_form(context, launch, flat, version);
   add_general(context, launch, teams ? teams : flat, !has_tuned_form);
 }
 
@@ -231,8 +231,8 @@ void plan_plain_launch(const Context *context, Launch *launch) {
   plan_general_launch(context, launch, (CodeRequest){0});
 }
 
-void plan_nest_launch(const Context *context, Launch *launch, const Respelling *respelling) {
-  add_nest_variants(context, launch, respelling);
+void plan_nest_launch(const Context *context, Launch *launch, const Version *version) {
+  add_nest_variants(context, launch, version);
   if (!has_checks(LIST_LAST(launch->variants))) return;
   Context cautious = without_conditions(context);
   if (is_parallel(&cautious, launch->statements.items[0]))

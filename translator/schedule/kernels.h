@@ -3,14 +3,13 @@
 #define SCHEDULE_KERNELS_H
 
 #include "schedule/code.h"
-#include "schedule/respell/respell.h"
 
-/* Each adds the launch's variants. A nest's respelling may be null. */
-void plan_nest_launch(const Context *context, Launch *launch, const Respelling *respelling);
+/* Each adds the launch's variants. A nest's version may be null. */
+void plan_nest_launch(const Context *context, Launch *launch, const Version *version);
 void plan_plain_launch(const Context *context, Launch *launch);
 void plan_general_launch(const Context *context, Launch *launch, CodeRequest request);
 
 /* Those of plan_nest_launch that need its loops to be independent. */
-void add_nest_variants(const Context *context, Launch *launch, const Respelling *respelling);
+void add_nest_variants(const Context *context, Launch *launch, const Version *version);
 
 #endif

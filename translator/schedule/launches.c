@@ -11,6 +11,7 @@
 #include "schedule/kernels.h"
 #include "schedule/nests.h"
 #include "schedule/shortcuts.h"
+#include "transform/nests.h"
 
 typedef struct {
   const Context *context;
@@ -331,14 +332,14 @@ static void plan_parts(const Context *context) {
   FOR_EACH(launch, context->plan->launches) {
     if (launch->is_nest) LIST_ADD(context->arena, nests, launch->statements.items[0]);
   }
-  Map respellings = respell_nests(context, nests);
+  Map versions = context->is_fallback ? (Map){0} : transform_nests(context, nests);
   FOR_EACH(launch, context->plan->launches) {
     if (launch->is_nest)
-      plan_nest_launch(context, launch, map_get(&respellings, launch->statements.items[0]));
+      plan_nest_launch(context, launch, map_get(&versions, launch->statements.items[0]));
     else
       plan_plain_launch(context, launch);
   }
-  add_shortcuts(context);
+  if (!context->is_fallback) add_shortcuts(context);
 }
 
 void plan_launches(const Context *context) {

@@ -3,7 +3,7 @@
 #ifndef SCHEDULE_PLAN_H
 #define SCHEDULE_PLAN_H
 
-#include "resolve/program.h"
+#include "transform/version.h"
 
 enum { LANE_LEVELS = LEVEL_WORKER | LEVEL_VECTOR };
 
@@ -222,14 +222,6 @@ typedef struct {
   VariablePairList disjoint;
 } Variant;
 
-/* A variable of respelled kernels, which the launcher sets first. It may fetch what it loads. */
-typedef struct {
-  Variable *variable;
-  Expr *value;
-} LaunchValue;
-
-typedef LIST(LaunchValue) LaunchValueList;
-
 /* Statements that go to the device together. The first variant that applies runs. */
 typedef struct {
   StmtList statements;
@@ -238,15 +230,16 @@ typedef struct {
   /* If no variant applies, the launcher runs the statement itself. Otherwise the last always does.
    */
   bool is_optional;
-  LaunchValueList values;
-  StringList respellings; /* For --explain. */
+  const Version *version; /* Of its nest, if the first variants come from one. */
 } Launch;
 
 typedef LIST(Launch *) LaunchList;
 
 /* The launcher runs the region's body itself, but for the statements that belong to a launch. */
-typedef struct {
+typedef struct RegionPlan {
   const Region *region;
+  const Version *version;            /* Null for the code as written, */
+  const struct RegionPlan *fallback; /* which runs where the version's conditions fail. */
   LaunchList launches;
   Map launch_by_statement;
   Map resident;          /* Variables that live in device memory. */
@@ -266,7 +259,8 @@ typedef struct {
 
 /* Refuses a call to a routine that needs a level which the code around it has taken. */
 void check_routine_levels(const Program *program);
-Schedule schedule_program(const Program *program);
+/* `versions` has the Version of each region that has one. */
+Schedule schedule_program(const Program *program, const Map *versions);
 void dump_schedule(const Schedule *schedule, FILE *stream);
 
 #endif

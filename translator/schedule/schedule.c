@@ -26,7 +26,7 @@ static bool allows_lanes(const Directive *directive) {
           !asks_for_one(directive, CLAUSE_NUM_WORKERS));
 }
 
-static void name_kernels(Arena *arena, const RegionPlan *plan) {
+static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name) {
   static const char *const suffixes[] = {[FORM_SERIAL] = "serial",
                                          [FORM_GANGS] = "gangs",
                                          [FORM_FLAT] = "flat",
@@ -37,7 +37,7 @@ static void name_kernels(Arena *arena, const RegionPlan *plan) {
                                          [FORM_CONTRACTION] = "contraction"};
   Map taken = {0};
   FOR_EACH(launch, plan->launches) {
-    const char *stem = plan->region->name;
+    const char *stem = name;
     if (plan->launches.count > 1) stem = arena_format(arena, "%s_part%d", stem, launch_index + 1);
     bool is_alone = launch->variants.items[0].kernel == LIST_LAST(launch->variants).kernel;
     FOR_EACH(variant, launch->variants) {
@@ -56,7 +56,7 @@ static void name_kernels(Arena *arena, const RegionPlan *plan) {
   }
 }
 
-static RegionPlan *plan_region(const Program *program, Region *region) {
+static Context region_context(const Program *program, Region *region) {
   const Directive *directive = region->construct->directive;
   Context context = context_for(program, region->construct);
   context.region = region;
@@ -64,12 +64,34 @@ static RegionPlan *plan_region(const Program *program, Region *region) {
   context.is_kernels = directive->kind == DIRECTIVE_KERNELS;
   context.allows_lanes = allows_lanes(directive);
   context.allows_conditions = true;
-  check_private_items(&context);
-  plan_launches(&context);
-  name_kernels(context.arena, context.plan);
-  check_races(&context);
-  if (wants_remarks(program->unit->options)) explain_region(&context);
-  return context.plan;
+  return context;
+}
+
+/* The code as written is always planned, since errors and warnings speak of that. A version that
+ * the planner would refuse is dropped. */
+static RegionPlan *plan_region(const Program *program, Region *region, const Version *version) {
+  Context written = region_context(program, region), chosen = written;
+  check_private_items(&written);
+  if (version && !written.diagnostics->error_count) {
+    Context rewritten = region_context(program, version->region);
+    rewritten.diagnostics = &(Diagnostics){.arena = written.arena};
+    plan_launches(&rewritten);
+    written.is_fallback = !rewritten.diagnostics->error_count;
+    rewritten.diagnostics = written.diagnostics;
+    rewritten.plan->version = version;
+    if (written.is_fallback) chosen = rewritten;
+  }
+  plan_launches(&written);
+  check_races(&written);
+
+  name_kernels(written.arena, chosen.plan, region->name);
+  if (written.is_fallback && has_conditions(version)) {
+    chosen.plan->fallback = written.plan;
+    name_kernels(written.arena, written.plan,
+                 arena_format(written.arena, "%s_as_written", region->name));
+  }
+  if (wants_remarks(program->unit->options)) explain_region(&chosen);
+  return chosen.plan;
 }
 
 /* A compiler may move a restricted access across the barriers between a routine's loops. */
@@ -114,11 +136,11 @@ void check_routine_levels(const Program *program) {
   }
 }
 
-Schedule schedule_program(const Program *program) {
+Schedule schedule_program(const Program *program, const Map *versions) {
   Arena *arena = program->unit->arena;
   Schedule schedule = {0};
   FOR_EACH(region, program->regions)
-    LIST_ADD(arena, schedule.regions, plan_region(program, region));
+    LIST_ADD(arena, schedule.regions, plan_region(program, region, map_get(versions, region)));
   FOR_EACH(routine, program->routines)
     LIST_ADD(arena, schedule.routines, plan_routine(program, routine));
   return schedule;

@@ -4,6 +4,7 @@
 #include "schedule/nests.h"
 #include "schedule/tuned.h"
 #include "schedule/variants.h"
+#include "transform/nests.h"
 
 /* The loop whose whole body is this launch, or null. */
 static Stmt *loop_around(const Launch *launch) {
@@ -14,13 +15,13 @@ static Stmt *loop_around(const Launch *launch) {
 }
 
 /* Null unless it has as many loops in parallel as before, or gains more than it loses. */
-static Launch *plan_shortcut(const Respelling *respelling, int parallel_loops) {
-  const Context *context = &respelling->context;
-  if (!is_parallel(context, respelling->loop)) return NULL;
-  Nest nest = build_nest(context, respelling->loop);
-  if (nest.loops.count < respelling->loops_to_prove) return NULL;
-  Launch *launch = NEW(context->arena, Launch, .is_nest = true, .respellings = respelling->steps);
-  LIST_ADD(context->arena, launch->statements, respelling->loop);
+static Launch *plan_shortcut(const Context *original, const Version *version, int parallel_loops) {
+  const Context inside = context_of(original, version), *context = &inside;
+  if (!is_parallel(context, version->loop)) return NULL;
+  Nest nest = build_nest(context, version->loop);
+  if (nest.loops.count < version->loops_to_prove) return NULL;
+  Launch *launch = NEW(context->arena, Launch, .is_nest = true, .version = version);
+  LIST_ADD(context->arena, launch->statements, version->loop);
   if (nest.loops.count >= parallel_loops)
     add_nest_variants(context, launch, NULL);
   else if (!add_staging_form(context, launch, one_thread_each(context, &nest, FORM_FLAT)))
@@ -37,16 +38,16 @@ void add_shortcuts(const Context *context) {
   FOR_EACH(launch, plan->launches) {
     if (loop_around(launch)) LIST_ADD(arena, loops, loop_around(launch));
   }
-  Map respellings = respell_outer_loops(context, loops);
+  Map versions = transform_outer_loops(context, loops);
   LaunchList before = plan->launches;
   plan->launches = (LaunchList){0};
   FOR_EACH(launch, before) {
     Stmt *loop = loop_around(launch);
-    const Respelling *respelling = loop ? map_get(&respellings, loop) : NULL;
+    const Version *version = loop ? map_get(&versions, loop) : NULL;
     Launch *shortcut =
-        respelling ? plan_shortcut(respelling,
-                                   build_nest(context, launch->statements.items[0]).loops.count)
-                   : NULL;
+        version ? plan_shortcut(context, version,
+                                build_nest(context, launch->statements.items[0]).loops.count)
+                : NULL;
     if (shortcut) {
       shortcut->statements = contents_of(arena, loop);
       map_put(arena, &plan->launch_by_statement, loop, shortcut);

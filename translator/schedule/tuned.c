@@ -4,6 +4,7 @@
 #include "schedule/parameters.h"
 #include "schedule/patterns.h"
 #include "schedule/variants.h"
+#include "transform/nests.h"
 
 static bool has_unit_steps(const Nest *nest) {
   FOR_EACH(loop, nest->loops) {
@@ -93,26 +94,26 @@ static bool add_tiles_or_bins(const Context *context, Launch *launch, const Kern
   return true;
 }
 
-static bool add_respelled_form(const Respelling *respelling, Launch *launch, bool has_bins) {
-  const Context *context = &respelling->context;
-  if (!is_parallel(context, respelling->loop)) return false;
-  Nest nest = build_nest(context, respelling->loop);
+static bool add_respelled_form(const Context *context, const Version *version, Launch *launch,
+                               bool has_bins) {
+  if (!is_parallel(context, version->loop)) return false;
+  Nest nest = build_nest(context, version->loop);
   const Kernel *flat = one_thread_each(context, &nest, FORM_FLAT);
   Variable *bins = has_bins ? NULL : match_bins(context, flat);
   if (!add_staging_form(context, launch, flat) &&
       !(bins && add_tiles_or_bins(context, launch, flat, bins)))
     return false;
-  for (int i = 0; respelling->condition && i < launch->variants.count; i++)
-    LIST_ADD(context->arena, launch->variants.items[i].conditions, respelling->condition);
-  launch->values = respelling->values;
-  launch->respellings = respelling->steps;
+  for (int i = 0; version->condition && i < launch->variants.count; i++)
+    LIST_ADD(context->arena, launch->variants.items[i].conditions, version->condition);
+  launch->version = version;
   return true;
 }
 
 bool add_tuned_form(const Context *context, Launch *launch, const Kernel *flat,
-                    const Respelling *respelling) {
+                    const Version *version) {
   if (add_staging_form(context, launch, flat)) return true;
   Variable *bins = match_bins(context, flat);
-  return (respelling && add_respelled_form(respelling, launch, bins && flat->knows_trips)) ||
+  Context inside = version ? context_of(context, version) : *context;
+  return (version && add_respelled_form(&inside, version, launch, bins && flat->knows_trips)) ||
          add_tiles_or_bins(context, launch, flat, bins);
 }

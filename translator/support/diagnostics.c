@@ -74,6 +74,7 @@ static bool is_new(Diagnostics *diagnostics, const char *kind, Location at, cons
 
 static void print_message(Diagnostics *diagnostics, const char *severity, Location at,
                           const char *text) {
+  if (!diagnostics->stream) return;
   if (!at.file) {
     fprintf(diagnostics->stream, "acc2gpu: %s: %s\n", severity, text);
     return;
@@ -91,7 +92,7 @@ void report_error(Diagnostics *diagnostics, Location at, const char *format, ...
   const char *text = arena_vformat(diagnostics->arena, format, arguments);
   va_end(arguments);
   if (++diagnostics->error_count > MOST_ERRORS_SHOWN) {
-    if (diagnostics->error_count == MOST_ERRORS_SHOWN + 1)
+    if (diagnostics->error_count == MOST_ERRORS_SHOWN + 1 && diagnostics->stream)
       fputs("acc2gpu: note: further errors are not shown\n", diagnostics->stream);
   } else if (is_new(diagnostics, "error", at, text)) {
     print_message(diagnostics, "error", at, text);

@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
   Arena *arena;
-  FILE *stream;
+  FILE *stream;             /* Null to count errors and show nothing. */
   const char *preprocessed; /* If given, columns are moved to where the user wrote the token. */
   bool hides_warnings;
   int error_count;

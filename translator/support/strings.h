@@ -9,4 +9,14 @@ static inline bool starts_with(const char *text, const char *prefix) {
   return !strncmp(text, prefix, strlen(prefix));
 }
 
+/* Whether `word` is among those of "a b c". */
+static inline bool is_one_of(const char *word, const char *words) {
+  while (*words) {
+    size_t length = strcspn(words, " ");
+    if (strlen(word) == length && strncmp(word, words, length) == 0) return true;
+    words += length + (words[length] == ' ');
+  }
+  return false;
+}
+
 #endif

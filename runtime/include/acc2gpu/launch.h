@@ -19,8 +19,9 @@ using restrict_if = typename restriction<is_restricted, Pointer>::type;
 
 /* One of the region's arguments. */
 struct argument {
-  const acc2gpu_argument &passed;
+  acc2gpu_argument passed;
 
+  explicit argument(const acc2gpu_argument &passed) : passed(passed) {}
   argument(const acc2gpu_launch *launch, int index) : passed(launch->arguments[index]) {}
   template <class T> T value() const {
     T copy;
@@ -31,6 +32,25 @@ struct argument {
   trip bytes() const { return passed.high > passed.low ? trip(passed.high) - trip(passed.low) : 0; }
   /* From element 0 to the first that is reached. */
   trip lead() const { return most(trip(passed.low), trip(passed.device)) - trip(passed.device); }
+};
+
+/* Reads the members that a region's kernels get as plain values, as the device has them. */
+struct reader {
+  acc2gpu_launch *launch;
+  bool has_read_all = true;
+
+  template <class T> T value(const T *device) {
+    T copy = {};
+    has_read_all = has_read_all && acc2gpu_read(launch, &copy, device, sizeof copy);
+    return copy;
+  }
+
+  argument target(const void *pointer, unsigned use = 0) {
+    acc2gpu_argument found = {};
+    found.use = use;
+    has_read_all = has_read_all && acc2gpu_follow(launch, pointer, &found);
+    return argument(found);
+  }
 };
 
 /* Whether the first argument's memory overlaps none of the others'. */

@@ -50,6 +50,9 @@ const char *legal_name(Arena *arena, const char *name) {
     write_text(&legal, "user_");
   for (; *name; name++) {
     unsigned char byte = (unsigned char)*name;
+    /* A hoisted variable is named after its load: g->size[0] gives g_size_0. */
+    if (strchr(">.[", byte)) byte = '_';
+    if (strchr("-]", byte)) continue;
     bool is_plain = byte < 0x80 && (isalnum(byte) || byte == '_');
     write_text(&legal, is_plain ? "%c" : "x%02x", byte);
   }

@@ -63,7 +63,7 @@ static void print_member_visitors(Printer *printer, const Schedule *schedule) {
   FOR_EACH(type, types) print_member_visitor(printer, type);
 }
 
-static void print_region(Printer *printer, const RegionPlan *region) {
+static void print_kernels(Printer *printer, const RegionPlan *region) {
   FOR_EACH(launch, region->launches) {
     FOR_EACH(variant, launch->variants) {
       bool is_new =
@@ -71,6 +71,11 @@ static void print_region(Printer *printer, const RegionPlan *region) {
       if (is_new) print_kernel(printer, region, variant.kernel);
     }
   }
+}
+
+static void print_region(Printer *printer, const RegionPlan *region) {
+  print_kernels(printer, region);
+  if (region->fallback) print_kernels(printer, region->fallback);
   print_launcher(printer, region);
 }
 

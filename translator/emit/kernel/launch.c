@@ -22,19 +22,19 @@ static const char *count_text(const Call *call) {
   return call->kernel->knows_trips ? TEXT(call, "%s.count", call->trips) : "acc::unknown";
 }
 
-static void add_overlap_tests(const Call *call, StringList *tests) {
+void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringList *tests) {
   VariableList done = {0};
-  FOR_EACH(pair, call->variant->disjoint) {
+  FOR_EACH(pair, pairs) {
     if (LIST_HAS(done, pair.first)) continue;
-    LIST_ADD(call->arena, done, pair.first);
-    StringList others = {0};
-    FOR_EACH(other, call->variant->disjoint) {
+    LIST_ADD(launcher->arena, done, pair.first);
+    StringList arguments = {0};
+    LIST_ADD(launcher->arena, arguments, map_get(&launcher->bounds, pair.first));
+    FOR_EACH(other, pairs) {
       if (other.first == pair.first)
-        LIST_ADD(call->arena, others, argument_text(call, other.second));
+        LIST_ADD(launcher->arena, arguments, map_get(&launcher->bounds, other.second));
     }
-    LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::apart(%s, %s)", argument_text(call, pair.first),
-                  join_strings(call->arena, others, ", ")));
+    LIST_ADD(launcher->arena, *tests,
+             TEXT(launcher, "acc::apart(%s)", join_strings(launcher->arena, arguments, ", ")));
   }
 }
 
@@ -64,7 +64,7 @@ static StringList tests_of(const Call *call) {
   add_form_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
     LIST_ADD(call->arena, tests, operand_text(call->printer, condition));
-  add_overlap_tests(call, &tests);
+  add_overlap_tests(call->launcher, call->variant->disjoint, &tests);
   FOR_EACH(parameter, call->kernel->parameters) {
     if (parameter->is_aligned && call->variant->is_tuned)
       LIST_ADD(call->arena, aligned, variable_name(call->printer, parameter->variable));
@@ -234,7 +234,6 @@ static void print_else(Writer *out) {
 static void print_value(Launcher *launcher, LaunchValue value) {
   Printer *printer = launcher->printer;
   const Variable *variable = value.variable;
-  substitute_fetches(launcher, value.value);
   write_line(printer->out, "%s = %s;",
              declaration_text(printer, variable->type, variable_name(printer, variable)),
              expr_text(printer, value.value));
@@ -246,7 +245,8 @@ void print_launch(Launcher *launcher, const Launch *launch) {
                   launch->statements.items[0] == launcher->plan->region->construct->body;
   Map names = {0};
   if (!is_alone) write_open(out, "{");
-  FOR_EACH(value, launch->values) print_value(launcher, value);
+  if (launch->version)
+    FOR_EACH(value, launch->version->values) print_value(launcher, value);
   FOR_EACH(variant, launch->variants) print_trips(launcher, variant.kernel, &names);
   FOR_EACH(variant, launch->variants) {
     Call call = {launcher,        launcher->printer,

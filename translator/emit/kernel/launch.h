@@ -15,8 +15,7 @@ typedef struct {
   int slots; /* Scratch buffers that hold variables for the whole region. */
 } Launcher;
 
-/* Makes the loads in an expression print as fetches from the device. */
-void substitute_fetches(Launcher *launcher, Expr *expr);
+void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringList *tests);
 void print_launch(Launcher *launcher, const Launch *launch);
 
 #endif

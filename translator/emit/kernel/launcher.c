@@ -10,7 +10,8 @@ static bool is_on_device(const Launcher *launcher, const Variable *variable) {
   return map_get(&launcher->plan->resident, variable);
 }
 
-void substitute_fetches(Launcher *launcher, Expr *expr) {
+/* Makes the loads in an expression print as fetches from the device. */
+static void substitute_fetches(Launcher *launcher, Expr *expr) {
   if (!expr) return;
   FOR_EACH(child, expr->operands) substitute_fetches(launcher, child);
   bool is_load =
@@ -51,10 +52,18 @@ static bool note_needed(void *context, Expr *expr) {
 }
 
 static bool is_launch_value(const Launch *launch, const Variable *variable) {
-  FOR_EACH(value, launch->values) {
-    if (value.variable == variable) return true;
-  }
+  if (launch->version)
+    FOR_EACH(value, launch->version->values) {
+      if (value.variable == variable) return true;
+    }
   return false;
+}
+
+static void note_measured(Launcher *launcher, VariablePairList pairs) {
+  FOR_EACH(pair, pairs) {
+    LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.first);
+    LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.second);
+  }
 }
 
 static bool note_passed(void *context, Stmt *stmt) {
@@ -62,10 +71,7 @@ static bool note_passed(void *context, Stmt *stmt) {
   const Launch *launch = map_get(&launcher->plan->launch_by_statement, stmt);
   if (!launch) return true;
   FOR_EACH(variant, launch->variants) {
-    FOR_EACH(pair, variant.disjoint) {
-      LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.first);
-      LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.second);
-    }
+    note_measured(launcher, variant.disjoint);
     if (variant.kernel->bins)
       LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->bins);
     if (variant.kernel->walked)
@@ -130,12 +136,63 @@ static bool is_declared_inside(const Launcher *launcher, const Variable *variabl
   return use && use->is_declared_here;
 }
 
+/* Whether the launcher has to move its value to or from the device. */
+static bool is_moved(const Launcher *launcher, const Variable *variable) {
+  return LIST_HAS(launcher->plan->spilled, variable) ||
+         LIST_HAS(launcher->plan->borrowed, variable);
+}
+
+static void print_arguments(Launcher *launcher, bool moved) {
+  const RegionPlan *plan = launcher->plan;
+  int hoisted = plan->version ? plan->version->hoisted.count : 0;
+  FOR_EACH(capture, plan->region->captures) {
+    if (capture_index < plan->region->captures.count - hoisted && capture->argument >= 0 &&
+        is_moved(launcher, capture->variable) == moved)
+      print_argument(launcher, capture);
+  }
+}
+
+static void print_hoisted(Launcher *launcher, const char *reader, LaunchValue load) {
+  Printer *printer = launcher->printer;
+  const Capture *capture = find_capture(launcher->plan->region, load.variable);
+  const char *name = variable_name(printer, load.variable), *place = expr_text(printer, load.value);
+  if (capture->passing == PASS_VALUE) {
+    write_line(printer->out, "auto %s = %s.value(&%s);", name, reader, place);
+    return;
+  }
+  const char *target = TEXT(launcher, "%s.target(&%s%s%s)", reader, place,
+                            capture->is_written ? ", ACC2GPU_WRITTEN" : "",
+                            !LIST_HAS(launcher->plan->version->escaping, load.variable) ? ""
+                            : capture->is_written ? " | ACC2GPU_ESCAPES"
+                                                  : ", ACC2GPU_ESCAPES");
+  if (LIST_HAS(launcher->measured, load.variable)) {
+    const char *argument = fresh_name(printer, TEXT(launcher, "%s_argument", name));
+    write_line(printer->out, "acc::argument %s = %s;", argument, target);
+    map_put(launcher->arena, &launcher->bounds, load.variable, target = argument);
+  }
+  write_line(printer->out, "auto %s = %s;", name, value_text(launcher, target, capture));
+}
+
+/* Reads what a version has hoisted, and leaves unless the version's conditions hold. */
+static void print_guard(Launcher *launcher, const Version *version) {
+  Writer *out = launcher->printer->out;
+  const char *reader = fresh_name(launcher->printer, "device");
+  StringList tests = {0};
+  write_line(out, "acc::reader %s{%s};", reader, launcher->handle);
+  FOR_EACH(load, version->hoisted) print_hoisted(launcher, reader, load);
+  LIST_ADD(launcher->arena, tests, TEXT(launcher, "%s.has_read_all", reader));
+  add_overlap_tests(launcher, version->disjoint, &tests);
+  FOR_EACH(test, tests) write_line(out, "if (!%s) return false;", test);
+  write_line(out, "%s->keeps_reads = 1;", launcher->handle);
+  if (version->names_all_memory) write_line(out, "%s->names_all_memory = 1;", launcher->handle);
+}
+
 static void print_variables(Launcher *launcher) {
   Printer *printer = launcher->printer;
   const Region *region = launcher->plan->region;
-  FOR_EACH(capture, region->captures) {
-    if (capture->argument >= 0) print_argument(launcher, capture);
-  }
+  print_arguments(launcher, false);
+  if (launcher->plan->fallback) print_guard(launcher, launcher->plan->version);
+  print_arguments(launcher, true);
   FOR_EACH(variable, launcher->plan->spilled)
     LIST_ADD_ONCE(launcher->arena, launcher->needed, variable);
   FOR_EACH(variable, launcher->needed) {
@@ -150,7 +207,8 @@ static void print_variables(Launcher *launcher) {
   }
 }
 
-void print_launcher(Printer *printer, const RegionPlan *plan) {
+/* A version with conditions is a function that says whether it ran, and `tried` is such a one. */
+static void print_function(Printer *printer, const RegionPlan *plan, const char *tried) {
   const Stmt *construct = plan->region->construct;
   Launcher launcher = {.printer = printer, .arena = printer->arena, .plan = plan};
   begin_function(printer, construct);
@@ -161,12 +219,25 @@ void print_launcher(Printer *printer, const RegionPlan *plan) {
   launcher.shape = fresh_name(printer, "shape");
   launcher.trips = fresh_name(printer, "trips");
   walk_stmt(&(Visitor){note_passed, note_needed, &launcher}, construct->body);
+  if (plan->fallback) note_measured(&launcher, plan->version->disjoint);
+
   print_line_mark(printer, construct->directive->location);
-  write_open(printer->out, "extern \"C\" void %s(acc2gpu_launch *%s) {", plan->region->launcher,
-             launcher.handle);
-  if (plan->region->needs_deep_stack) write_line(printer->out, "acc::deepen_stack();");
+  write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
+             plan->fallback ? "static bool" : "extern \"C\" void",
+             plan->fallback ? tried : plan->region->launcher, launcher.handle);
+  if (!plan->fallback) {
+    if (plan->region->needs_deep_stack) write_line(printer->out, "acc::deepen_stack();");
+    if (tried) write_line(printer->out, "if (%s(%s)) return;", tried, launcher.handle);
+  }
   print_variables(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
   is_whole ? print_stmt(printer, construct->body) : print_contents(printer, construct->body);
+  if (plan->fallback) write_line(printer->out, "return true;");
   write_close(printer->out, "}\n");
+}
+
+void print_launcher(Printer *printer, const RegionPlan *plan) {
+  const char *tried = plan->fallback ? TEXT(printer, "acc2gpu_try_%s", plan->region->name) : NULL;
+  print_function(printer, plan, tried);
+  if (plan->fallback) print_function(printer, plan->fallback, tried);
 }

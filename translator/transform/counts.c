@@ -2,7 +2,7 @@
  * atomic additions. Those give the same totals, and need no copy of the array in each thread. */
 #include "ir/walk.h"
 #include "schedule/nests.h"
-#include "schedule/respell/steps.h"
+#include "transform/nest_steps.h"
 
 static bool adds_to(const Context *context, const Stmt *stmt, const Variable *array) {
   const Expr *update = stmt->expr;
@@ -19,12 +19,12 @@ static bool adds_to(const Context *context, const Stmt *stmt, const Variable *ar
 }
 
 /* None unless they are all that the loop does with the array. */
-static StmtList additions_to(const Respeller *respeller, const Variable *array) {
-  Arena *arena = respeller->arena;
-  const Stmt *loop = respeller->result->loop;
+static StmtList additions_to(const NestEdit *edit, const Variable *array) {
+  Arena *arena = edit->arena;
+  const Stmt *loop = edit->version->loop;
   StmtList statements = find_statements(arena, loop, STMT_EXPRESSION), additions = {0};
   FOR_EACH(stmt, statements) {
-    if (adds_to(respeller->context, stmt, array)) LIST_ADD(arena, additions, stmt);
+    if (adds_to(edit->context, stmt, array)) LIST_ADD(arena, additions, stmt);
   }
   int mentions = count_names(arena, loop, array);
   StmtList inner_loops = find_statements(arena, loop->body, STMT_FOR);
@@ -65,22 +65,21 @@ static Directive *without_reduction(Arena *arena, const Directive *directive,
   return copy;
 }
 
-bool make_counts_atomic(const Respeller *respeller) {
-  const Context *context = respeller->context;
-  FOR_EACH(reduction, loop_scalars(context->analysis, respeller->original)->reductions) {
+bool make_counts_atomic(const NestEdit *edit) {
+  const Context *context = edit->context;
+  FOR_EACH(reduction, loop_scalars(context->analysis, edit->original)->reductions) {
     const Variable *array = reduction.variable;
     if (reduction.op != OP_ADD || !array->type->element || !reduction.item ||
         reduction.item->base.expr->kind != EXPR_VARIABLE || gang_storage_item(context, array))
       continue;
-    StmtList additions = additions_to(respeller, array);
+    StmtList additions = additions_to(edit, array);
     if (!additions.count) continue;
-    FOR_EACH(addition, additions) make_atomic(respeller->arena, addition);
-    StmtList loops = find_statements(respeller->arena, respeller->result->loop, STMT_FOR);
+    FOR_EACH(addition, additions) make_atomic(edit->arena, addition);
+    StmtList loops = find_statements(edit->arena, edit->version->loop, STMT_FOR);
     FOR_EACH(loop, loops) {
-      if (loop->directive)
-        loop->directive = without_reduction(respeller->arena, loop->directive, array);
+      if (loop->directive) loop->directive = without_reduction(edit->arena, loop->directive, array);
     }
-    NOTE_STEP(respeller,
+    NOTE_STEP(edit,
               "counted: the tuned kernel adds to '%s' atomically, with no copy for each thread",
               array->name);
     return true;

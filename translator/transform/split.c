@@ -4,7 +4,7 @@
 #include "ir/walk.h"
 #include "schedule/last_values.h"
 #include "schedule/nests.h"
-#include "schedule/respell/steps.h"
+#include "transform/nest_steps.h"
 
 typedef struct {
   Arena *arena;
@@ -50,24 +50,22 @@ static Expr *replace_index(void *context, const Expr *expr) {
   return binary_expr(arena, OP_ADD, type, start, variable_expr(arena, split->column));
 }
 
-static bool can_compute_first(const Respeller *respeller, const Expr *expr) {
-  const Context *context = respeller->context;
+static bool can_compute_first(const NestEdit *edit, const Expr *expr) {
+  const Context *context = edit->context;
   /* The original knows nothing of the variables that an earlier step made local. */
-  StmtList declarations = find_statements(respeller->arena, respeller->result->loop, STMT_DECLARE);
+  StmtList declarations = find_statements(edit->arena, edit->version->loop, STMT_DECLARE);
   FOR_EACH(declaration, declarations) {
-    if (mentions(expr, variable_expr(respeller->arena, declaration->variable))) return false;
+    if (mentions(expr, variable_expr(edit->arena, declaration->variable))) return false;
   }
   return launcher_can_run(context, expr, false) && is_repeatable(context, expr) &&
-         is_fixed_in(context, expr, respeller->original) && !divides_by_variable(context, expr);
+         is_fixed_in(context, expr, edit->original) && !divides_by_variable(context, expr);
 }
 
-static Expr *find_width(const Respeller *respeller, const Split *split) {
-  ExprList operations =
-      find_expressions(respeller->arena, respeller->result->loop->body, EXPR_BINARY);
+static Expr *find_width(const NestEdit *edit, const Split *split) {
+  ExprList operations = find_expressions(edit->arena, edit->version->loop->body, EXPR_BINARY);
   FOR_EACH(operation, operations) {
     if (operation->op == OP_DIVIDE && is_integer(operation->type) &&
-        is_index(split, operand(operation, 0)) &&
-        can_compute_first(respeller, operand(operation, 1)))
+        is_index(split, operand(operation, 0)) && can_compute_first(edit, operand(operation, 1)))
       return operand(operation, 1);
   }
   return NULL;
@@ -103,35 +101,35 @@ static void count_up(Arena *arena, Stmt *loop, Variable *index, Expr *limit) {
       NEW(arena, LoopForm, index, zero, OP_LESS, limit, integer_expr(arena, long_type(), 1));
 }
 
-static bool counts_from_zero(const Respeller *respeller, const Stmt *loop) {
+static bool counts_from_zero(const NestEdit *edit, const Stmt *loop) {
   const LoopForm *form = loop->form;
   long long first;
   return has_unit_step(loop) && form->index->type->size >= int_type()->size &&
          form->comparison == OP_LESS && constant_integer(form->first, &first) && !first &&
-         is_integer(form->limit->type) && can_compute_first(respeller, form->limit);
+         is_integer(form->limit->type) && can_compute_first(edit, form->limit);
 }
 
-void split_flat_index(const Respeller *respeller) {
-  Arena *arena = respeller->arena;
-  Stmt *rows = respeller->result->loop;
+void split_flat_index(const NestEdit *edit) {
+  Arena *arena = edit->arena;
+  Stmt *rows = edit->version->loop;
   Split split = {.arena = arena, .index = rows->form->index};
-  if (!counts_from_zero(respeller, rows) || associated_loop_count(rows->directive) > 1 ||
-      split.index->is_address_taken || leaves_index(respeller->context, respeller->original) ||
-      !(split.width = find_width(respeller, &split)))
+  if (!counts_from_zero(edit, rows) || associated_loop_count(rows->directive) > 1 ||
+      split.index->is_address_taken || leaves_index(edit->context, edit->original) ||
+      !(split.width = find_width(edit, &split)))
     return;
-  split.row = new_variable(respeller, "row", split.index->type);
-  split.column = new_variable(respeller, "column", split.index->type);
+  split.row = new_variable(edit->version, "row", split.index->type);
+  split.column = new_variable(edit->version, "column", split.index->type);
   rewrite_stmt(arena, rows->body, replace_index, &split);
   Stmt *columns = NEW(arena, Stmt, .kind = STMT_FOR, .location = rows->location, .span = rows->span,
                       .parent = rows, .body = rows->body);
   rows->body = columns->body->parent = columns;
   Variable *count =
-      new_launch_value(respeller, "rows", whole_rows(arena, rows->form->limit, split.width));
+      new_launch_value(edit, "rows", whole_rows(arena, rows->form->limit, split.width));
   count_up(arena, rows, split.row, variable_expr(arena, count));
   count_up(arena, columns, split.column, copy_expr(arena, split.width));
-  respeller->result->condition =
+  edit->version->condition =
       binary_expr(arena, OP_GREATER, int_type(), variable_expr(arena, count),
                   converted_expr(arena, count->type, integer_expr(arena, int_type(), 0)));
-  NOTE_STEP(respeller, "split: the tuned kernel runs '%s' as rows of %s", split.index->name,
+  NOTE_STEP(edit, "split: the tuned kernel runs '%s' as rows of %s", split.index->name,
             describe_expr(arena, split.width));
 }

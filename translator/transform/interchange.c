@@ -2,7 +2,7 @@
  * of its trips at a time, so they become `auto`: the new outer loops must be proved independent. */
 #include "schedule/last_values.h"
 #include "schedule/nests.h"
-#include "schedule/respell/steps.h"
+#include "transform/nest_steps.h"
 
 static bool names_variables(const Directive *directive) {
   return find_clause(directive, CLAUSE_PRIVATE) || find_clause(directive, CLAUSE_REDUCTION);
@@ -26,15 +26,6 @@ static bool leaves_scalars(const Context *context, const Stmt *outer) {
   return false;
 }
 
-static void put_in_place_of(Stmt *old, Stmt *stmt) {
-  Stmt *parent = stmt->parent = old->parent;
-  if (parent->body == old) parent->body = stmt;
-  if (parent->otherwise == old) parent->otherwise = stmt;
-  FOR_EACH(child, parent->statements) {
-    if (child == old) parent->statements.items[child_index] = stmt;
-  }
-}
-
 static Directive *auto_directive(Arena *arena, Location location) {
   Directive *directive = NEW(arena, Directive, .kind = DIRECTIVE_LOOP, .name = "loop",
                              .text = "#pragma acc loop auto", .location = location);
@@ -43,10 +34,10 @@ static Directive *auto_directive(Arena *arena, Location location) {
   return directive;
 }
 
-bool sink_outer_loop(const Respeller *respeller) {
-  const Context *context = respeller->context;
-  const Stmt *original = respeller->original;
-  Stmt *outer = respeller->result->loop, *innermost = outer;
+bool sink_outer_loop(const NestEdit *edit) {
+  const Context *context = edit->context;
+  const Stmt *original = edit->original;
+  Stmt *outer = edit->version->loop, *innermost = outer;
   Nest nest = build_nest(context, without_braces(original->body));
   if (!can_move(context, original, original) || leaves_scalars(context, original)) return false;
   /* Atomics count as independent of each other, but those of one trip come before the next's. */
@@ -55,21 +46,20 @@ bool sink_outer_loop(const Respeller *respeller) {
   FOR_EACH(loop, nest.loops) {
     Stmt *next = without_braces(innermost->body);
     if (next->original != loop || !can_move(context, loop, original)) break;
-    LIST_ADD(respeller->arena, passed, innermost = next);
+    LIST_ADD(edit->arena, passed, innermost = next);
   }
   if (!passed.count) return false;
   FOR_EACH(loop, passed) {
     if (covering_directive(loop->original))
-      loop->directive = auto_directive(respeller->arena, loop->location);
+      loop->directive = auto_directive(edit->arena, loop->location);
   }
   if (!find_clause(outer->directive, CLAUSE_SEQ)) outer->directive = NULL;
   put_in_place_of(outer, passed.items[0]);
   outer->body = innermost->body, outer->body->parent = outer;
   innermost->body = outer, outer->parent = innermost;
-  respeller->result->loop = passed.items[0];
-  respeller->result->loops_to_prove = passed.count;
-  NOTE_STEP(respeller,
-            "interchanged: the loop over '%s' runs inside the one over '%s', in one kernel",
+  edit->version->loop = passed.items[0];
+  edit->version->loops_to_prove = passed.count;
+  NOTE_STEP(edit, "interchanged: the loop over '%s' runs inside the one over '%s', in one kernel",
             outer->form->index->name, innermost->form->index->name);
   return true;
 }
