@@ -193,6 +193,13 @@ void acc2gpu_end_batch(void);
 /* The device address that `host_data` gives to the base of data[index]. */
 void *acc2gpu_use_device(acc2gpu_directive *directive, int index);
 
+/* In `host_data`: the address of the object that stands for `object`, which may be the item. */
+static __inline__ __attribute__((__unused__)) void *
+acc2gpu_redirect(unsigned long acc2gpu_object, unsigned long acc2gpu_item,
+                 unsigned long acc2gpu_stand_in) {
+  return (void *)(acc2gpu_object == acc2gpu_item ? acc2gpu_stand_in : acc2gpu_object);
+}
+
 /* For the ends of a reach. */
 static __inline__ __attribute__((__unused__)) long acc2gpu_min(long acc2gpu_a, long acc2gpu_b) {
   return acc2gpu_a < acc2gpu_b ? acc2gpu_a : acc2gpu_b;

@@ -28,10 +28,17 @@ static bool may_name(const char *token, const char *name) {
   return strchr(token, '\\') ? !is_spelt_plainly(name) : !strcmp(token, name);
 }
 
+static Span original_span(const Lowering *lowering, Span span) {
+  if (span.end <= span.begin) return (Span){0};
+  return (Span){original_offset(&lowering->marked, span.begin),
+                original_offset(&lowering->marked, span.end - 1) + 1};
+}
+
 Expr *unreadable_code(Lowering *lowering, Span span, const char *what) {
   Expr *expr =
       new_expr(lowering, EXPR_UNSUPPORTED, int_type(), location_at(lowering, span.begin), NULL);
   expr->text = what;
+  expr->span = original_span(lowering, span);
   if (!lowering->place.function) return expr;
   Map seen = {0};
   for (size_t at = span.begin; at < span.end && lowering->text[at];
@@ -226,6 +233,13 @@ static Expr *lower_unexposed(Lowering *lowering, CXCursor cursor, Location at) {
   return unsupported_expr(lowering, cursor, starts_with(token, "__") ? token : NULL);
 }
 
+static Expr *as_written(Lowering *lowering, CXCursor cursor, Expr *expr) {
+  bool is_place = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_MEMBER ||
+                  expr->kind == EXPR_SUBSCRIPT || expr->kind == EXPR_DEREFERENCE;
+  if (is_place && !expr->span.end) expr->span = original_span(lowering, span_of(cursor));
+  return expr;
+}
+
 Expr *lower_expr(Lowering *lowering, CXCursor cursor) {
   if (clang_getCursorType(cursor).kind == CXType_Dependent)
     return unsupported_expr(lowering, cursor, NULL);
@@ -242,11 +256,15 @@ Expr *lower_expr(Lowering *lowering, CXCursor cursor) {
   case CXCursor_CXXBoolLiteralExpr: return lower_literal(lowering, cursor, at);
   case CXCursor_UnaryExpr: return lower_size(lowering, cursor, at);
   case CXCursor_ParenExpr: return lower_expr(lowering, expressions_of(lowering, cursor).items[0]);
-  case CXCursor_DeclRefExpr: return lower_reference(lowering, cursor, at);
-  case CXCursor_UnaryOperator: return lower_unary(lowering, cursor, at);
+  case CXCursor_DeclRefExpr:
+    return as_written(lowering, cursor, lower_reference(lowering, cursor, at));
+  case CXCursor_UnaryOperator:
+    return as_written(lowering, cursor, lower_unary(lowering, cursor, at));
   case CXCursor_ConditionalOperator: return lower_conditional(lowering, cursor, at);
-  case CXCursor_ArraySubscriptExpr: return lower_subscript(lowering, cursor, at);
-  case CXCursor_MemberRefExpr: return lower_member(lowering, cursor, at);
+  case CXCursor_ArraySubscriptExpr:
+    return as_written(lowering, cursor, lower_subscript(lowering, cursor, at));
+  case CXCursor_MemberRefExpr:
+    return as_written(lowering, cursor, lower_member(lowering, cursor, at));
   case CXCursor_CallExpr: return lower_call(lowering, cursor, at);
   case CXCursor_CStyleCastExpr: return lower_cast(lowering, cursor, at);
   case CXCursor_CompoundLiteralExpr: return lower_compound_literal(lowering, cursor, at);

@@ -114,6 +114,7 @@ struct Expr {
   ExprKind kind;
   Type *type;
   Location location;
+  Span span; /* Of a variable, member, element or unreadable code, as written. Else empty. */
   ExprList operands;
   Operator op;
   bool is_postfix, is_explicit;

@@ -1,29 +1,88 @@
-/* host_data: in its statement, each item stands for the device's copy. */
+/* host_data: in its statement, each item stands for the device's copy. A pointer or array that is a
+ * variable is shadowed. Any other item is known by its address: each lvalue of the statement that
+ * may be the item is tested as it is evaluated. */
 #include "emit/host/site.h"
 
 #include "ir/walk.h"
 
+#include <limits.h>
 #include <string.h>
 
-/* Anything but the name of a pointer or array is replaced where the statement spells it. That would
- * miss a directive that uses it, and hit another variable of the name. */
-static void refuse_hidden_uses(Site *site, const DataItem *item) {
-  if (!item->variable) return;
-  const Stmt *found = NULL;
-  StmtList declarations = find_statements(site->arena, site->stmt, STMT_DECLARE);
-  StmtList constructs = find_statements(site->arena, site->stmt->body, STMT_CONSTRUCT);
-  FOR_EACH(stmt, declarations) {
-    if (!strcmp(stmt->variable->name, item->variable->name)) found = stmt;
+typedef struct {
+  Site *site;
+  const DataItem *item;
+  const char *opening, *closing; /* Go around an lvalue. */
+  Map seen;                      /* An expression can be in the tree twice, as in `a ?: b`. */
+} Redirection;
+
+static void refuse_use(const Redirection *redirection, Location use, const char *how) {
+  const DataItem *item = redirection->item;
+  report_error(redirection->site->host->diagnostics, item->location,
+               "use_device(%s) is not supported where line %d has '%s' in %s; copy its address to "
+               "a pointer and name that",
+               item->text, use.line, item->variable->name, how);
+}
+
+static bool may_be_item(Arena *arena, const Expr *expr, const DataItem *item) {
+  const Expr *base = item->base.expr;
+  if (base->kind == EXPR_VARIABLE || expr->kind == EXPR_VARIABLE) return same_expr(expr, base);
+  bool is_alike = base->kind == EXPR_MEMBER || expr->kind == EXPR_MEMBER
+                      ? expr->kind == base->kind && expr->field == base->field
+                      : same_type(expr->type, base->type);
+  return is_alike && is_lvalue(expr) && mentions(expr, variable_expr(arena, item->variable));
+}
+
+static bool redirect_in_expr(void *context, Expr *expr) {
+  Redirection *redirection = context;
+  Site *site = redirection->site;
+  Span span = expr->span;
+  if (!span.end) return true;
+  if (expr->kind == EXPR_UNSUPPORTED) {
+    LexemeList code = code_in(site->host, span);
+    bool is_named = false;
+    FOR_EACH(lexeme, code) is_named |= !strcmp(lexeme.text, redirection->item->variable->name);
+    if (is_named) refuse_use(redirection, expr->location, expr->text);
+    return false;
   }
-  FOR_EACH(stmt, constructs) {
-    const Region *region = map_get(&site->host->program->region_by_construct, stmt);
-    if (region && find_capture(region, item->variable)) found = stmt;
-  }
-  if (found)
+  if (!may_be_item(site->arena, expr, redirection->item)) return true;
+  const char *place = arena_format(site->arena, "%zu %zu", span.begin, span.end);
+  if (map_get_text(&redirection->seen, place)) return true;
+  map_put_text(site->arena, &redirection->seen, place, expr);
+  Edit *opening = replace_span(site->host, (Span){span.begin, span.begin}, redirection->opening);
+  opening->is_word = true;
+  opening->order += INT_MAX / 2; /* After what ends the statement before. */
+  replace_span(site->host, (Span){span.end, span.end}, redirection->closing)->is_word = true;
+  return true;
+}
+
+static bool redirect_in_stmt(void *context, Stmt *stmt) {
+  const Redirection *redirection = context;
+  const Region *region = map_get(&redirection->site->host->program->region_by_construct, stmt);
+  if (region && find_capture(region, redirection->item->variable))
+    refuse_use(redirection, stmt->location, "a compute construct");
+  return !region;
+}
+
+/* `stand_in` is C for the address of the object that takes the item's place. */
+static void redirect_uses(Site *site, const DataItem *item, const char *base,
+                          const char *stand_in) {
+  if (!item->variable || !is_lvalue(item->base.expr)) {
     report_error(site->host->diagnostics, item->location,
-                 "use_device(%s) is not supported where line %d declares '%s' or computes with it; "
-                 "copy its address to a pointer and name that",
-                 item->text, found->location.line, item->variable->name);
+                 "use_device(%s) must name a variable or a part of one", item->text);
+    return;
+  }
+  Arena *arena = site->arena;
+  const char *address = generated_name(site, "item");
+  write_line(&site->out, "unsigned long %s __attribute__((unused)) = %s%s(unsigned long)&%s%s;",
+             address, site->guard ? site->guard : "", site->guard ? " ? " : "", base,
+             site->guard ? " : 0" : "");
+  Redirection redirection = {
+      .site = site,
+      .item = item,
+      .opening =
+          arena_format(arena, "(*(__typeof__(%s))acc2gpu_redirect((unsigned long)&", stand_in),
+      .closing = arena_format(arena, ", %s, (unsigned long)%s))", address, stand_in)};
+  walk_stmt(&(Visitor){redirect_in_stmt, redirect_in_expr, &redirection}, site->stmt->body);
 }
 
 /* Returns the declaration of the pointer that takes the item's name, or null. */
@@ -38,8 +97,7 @@ static const char *use_device(Site *site, const DataItem *item, const char *call
   bool is_shadowed =
       item->base.expr->kind == EXPR_VARIABLE && (kind == TYPE_POINTER || kind == TYPE_ARRAY);
   if (!is_shadowed) {
-    refuse_hidden_uses(site, item);
-    redirect_uses(site, item->base.text, value);
+    redirect_uses(site, item, base, kind == TYPE_POINTER ? arena_format(arena, "&%s", name) : name);
     return NULL;
   }
   if (kind == TYPE_ARRAY) redirect_whole_array(site, (ShadowedArray){item->variable->name, value});

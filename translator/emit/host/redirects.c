@@ -1,18 +1,7 @@
-/* Rewrites the user's own words where no shadow can take an lvalue's place: a member or scalar in
- * use_device, and an array that has become a pointer, where sizeof, typeof or & could tell. */
+/* Rewrites the name of an array that has become a pointer, where sizeof, typeof or & could tell. */
 #include "emit/host/site.h"
 
 #include <string.h>
-
-/* Whether `words` stand at `index` as an lvalue of their own, and not as a member of another. */
-static bool spells(LexemeList code, int index, LexemeList words) {
-  FOR_EACH(word, words) {
-    if (!lexeme_is(code, index + word_index, word.text)) return false;
-  }
-  bool follows_arrow = lexeme_is(code, index - 1, ">") && lexeme_is(code, index - 2, "-") &&
-                       !lexeme_is(code, index - 3, "-");
-  return !follows_arrow && !lexeme_is(code, index - 1, ".");
-}
 
 static bool is_whole_array(LexemeList code, int index, const char *name) {
   static const char *const operators[] = {"&", "sizeof", "typeof", "__typeof__", "__typeof"};
@@ -30,16 +19,6 @@ static bool declares_name(Site *site, const char *name) {
     if (use->is_declared_here && !strcmp(use->variable->name, name)) return true;
   }
   return false;
-}
-
-void redirect_uses(Site *site, const char *lvalue, const char *replacement) {
-  LexemeList words = scan_lexemes(site->arena, lvalue, (Span){0, strlen(lvalue)});
-  LexemeList code = code_in(site->host, site->stmt->span);
-  for (int i = 0; i < code.count; i++) {
-    if (!spells(code, i, words)) continue;
-    Span span = {code.items[i].span.begin, code.items[i + words.count - 1].span.end};
-    replace_span(site->host, span, replacement)->is_word = true;
-  }
 }
 
 void redirect_whole_array(Site *site, ShadowedArray array) {

@@ -169,9 +169,7 @@ void free_shadows(Site *site, ShadowList shadows);
 
 /* redirects.c */
 
-/* Replaces the uses of an lvalue in the site's statement. */
-void redirect_uses(Site *site, const char *lvalue, const char *replacement);
-/* The same for an array's name, where it does not decay to a pointer. */
+/* Replaces an array's name in the site's statement, where it does not decay to a pointer. */
 void redirect_whole_array(Site *site, ShadowedArray array);
 /* Does that in generated text, for the first `count` of the shadowed arrays. */
 const char *with_whole_arrays(const Host *host, const char *text, int count);
