@@ -44,6 +44,7 @@ typedef struct Region {
   bool is_alone;     /* It changes data that other queues may be using. */
   uint64_t launches; /* Of the tickets that it has taken, those for kernels. */
   size_t threads;    /* In the largest kernel so far. */
+  unsigned demands;
 } Region;
 
 void bind_arguments(Region *region);

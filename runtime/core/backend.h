@@ -23,6 +23,9 @@ typedef enum MemoryKind {
   MEMORY_MANAGED
 } MemoryKind;
 
+/* Each thread's stack, and the heap of the kernels' malloc. */
+typedef enum Limit { LIMIT_STACK, LIMIT_HEAP } Limit;
+
 typedef struct DeviceFacts {
   char name[256], driver[64];
   size_t memory;
@@ -53,6 +56,11 @@ typedef struct Backend {
   Status (*describe_device)(int number, DeviceFacts *facts);
   Status (*free_memory)(size_t *bytes);
   Status (*context)(void **context); /* Optional. */
+
+  /* In bytes; 0 where the platform has no such limit. Setting waits for the device. It fails if
+   * memory is short, and for the heap once a kernel has used that. */
+  size_t (*get_limit)(Limit limit);
+  bool (*set_limit)(Limit limit, size_t bytes);
 
   /* Aligned to 256 bytes. Exhaustion is no error: it sets `memory` to null. */
   Status (*allocate)(MemoryKind kind, size_t bytes, void **memory);

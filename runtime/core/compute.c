@@ -8,6 +8,7 @@
 #include "core/events.h"
 #include "core/module.h"
 #include "core/observe.h"
+#include "core/reserves.h"
 #include "core/verify.h"
 #include <stdlib.h>
 
@@ -37,6 +38,7 @@ static void launch_region(Region *region) {
                                     .threads_per_multiprocessor = facts->threads_per_multiprocessor,
                                     .warp_size = facts->warp_size,
                                     .arrivals = arrivals_of(queue)};
+  size_heap(queue->device);
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   if (settings.observing) observe_launcher_start(queue);
   region->directive->launcher(&region->launch);
@@ -113,6 +115,14 @@ void acc2gpu_compute_end(acc2gpu_directive *directive) {
   }
 }
 
+void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes) {
+  Region *region = region_of(launch);
+  region->demands = demands & ACC2GPU_CALLS_OUT ? demands | exported_demands() : demands;
+  region->queue->device->reserves.launched |= region->demands;
+  if (region->demands & ACC2GPU_USES_HEAP)
+    launch->threads_in_heap = threads_in_heap(region->queue->device, heap_bytes);
+}
+
 void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes) {
   Queue *queue = region_of(launch)->queue;
   if (slot >= queue->scratch_count) {
@@ -145,7 +155,9 @@ static _Noreturn void fail_launch(const Queue *queue, const char *kernel, const 
 
 void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
                        const unsigned block[3]) {
-  tell_tools_of_launch(acc_ev_enqueue_launch_start, region_of(launch)->queue, kernel, grid, block);
+  Region *region = region_of(launch);
+  size_stack(region->queue->device, region->demands);
+  tell_tools_of_launch(acc_ev_enqueue_launch_start, region->queue, kernel, grid, block);
 }
 
 void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],

@@ -51,6 +51,14 @@ typedef struct ModuleState {
   uint64_t counted; /* when the table had this many changes. */
 } ModuleState;
 
+typedef struct Reserves {
+  size_t heap;        /* Zero until it is settled. */
+  size_t first_stack; /* Before the runtime deepened it, */
+  unsigned met;       /* for these demands. */
+  unsigned launched;  /* The demands of all kernels so far. */
+  bool has_asked_stack;
+} Reserves;
+
 typedef struct Device {
   pthread_mutex_t mutex;
   int number;
@@ -69,6 +77,7 @@ typedef struct Device {
   Backlog backlog;
   EventStock events[2]; /* Plain and timed. */
   ModuleState modules;
+  Reserves reserves;
   Observer *observer;
 } Device;
 

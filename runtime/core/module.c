@@ -15,6 +15,8 @@ typedef struct Module {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Module head, *tail = &head;
 static atomic_size_t registered;
+static atomic_uint all_exported_demands;
+static atomic_bool has_heap_user;
 
 static void *duplicate(const void *items, size_t count, size_t size) {
   return count ? memcpy(reallocate(NULL, count, size), items, count * size) : NULL;
@@ -55,6 +57,8 @@ void acc2gpu_register(const acc2gpu_module *module) {
     fail_at(&(Site){0}, "%s was built for the %s backend, but the program runs with %s",
             module->file, module->backend, backend.name);
   pin_library(module->file);
+  all_exported_demands |= module->exported_demands;
+  if (module->uses_heap) has_heap_user = true;
   Module *kept = allocate_zeroed(1, sizeof *kept);
   kept->copy = *module;
   kept->copy.declares = keep_declares(module);
@@ -78,6 +82,9 @@ static void declare(Queue *queue, const acc2gpu_directive *directive, uint64_t b
       update_clause(queue, &data, false);
   }
 }
+
+unsigned exported_demands(void) { return all_exported_demands; }
+bool some_module_uses_heap(void) { return has_heap_user; }
 
 void declare_modules(Device *device) {
   ModuleState *state = &device->modules;

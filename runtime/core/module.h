@@ -19,4 +19,8 @@ bool has_split_global(Device *device);
 void visit_present_globals(Device *device, void (*visit)(void *context, const acc2gpu_global *),
                            void *context);
 
+/* Of all modules together. */
+unsigned exported_demands(void);
+bool some_module_uses_heap(void);
+
 #endif

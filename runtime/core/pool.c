@@ -4,6 +4,7 @@
 
 #include "core/events.h"
 #include "core/range.h"
+#include "core/reserves.h"
 
 enum { SLAB = 2 << 20, IDLE_ALLOWANCE = 64 << 20 };
 
@@ -60,7 +61,8 @@ static Block *obtain(Pool *pool, size_t size) {
   pool_trim(pool);
   if ((block = allocate(pool, size))) return block;
   block = block_of(tree_ceiling(&pool->idle, size));
-  return block ? remove_idle(pool, block) : NULL;
+  if (block) return remove_idle(pool, block);
+  return pool->watched && shrink_stack(pool->watched) ? allocate(pool, size) : NULL;
 }
 
 static void split(Pool *pool, Block *block, size_t size) {

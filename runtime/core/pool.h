@@ -22,8 +22,8 @@ typedef struct Block {
 
 typedef struct Pool {
   MemoryKind kind;
-  bool exact;                   /* Keep nothing, and pad nothing. */
-  const struct Device *watched; /* If not null, tools hear of its blocks as this device's. */
+  bool exact;             /* Keep nothing, and pad nothing. */
+  struct Device *watched; /* If not null, tools hear of its blocks as this device's. */
   Tree used, idle;
   size_t used_bytes, idle_bytes, peak_bytes;
   Block *spare;

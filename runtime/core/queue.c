@@ -68,8 +68,11 @@ void check_work(const Queue *queue, Status status) {
   const char *text = backend.status_text(status);
   const Site *last = &queue->device->last_region;
   if (queue->last_launch > queue->completed)
-    fail_at(&queue->last_region, "a kernel of this region%s failed on the device: %s%s",
-            other_suspects(queue), text, likely_cause(queue->device, text));
+    fail_at(&queue->last_region, "a kernel of this region%s failed on the device: %s%s%s",
+            other_suspects(queue), text, likely_cause(queue->device, text),
+            queue->device->reserves.launched & ACC2GPU_RECURSES
+                ? "; if it recurses deeply, raise NVCOMPILER_ACC_CUDA_STACKSIZE"
+                : "");
   if (!last->name) fail("the device failed: %s", text);
   fail("the device failed: %s; the last region launched was at %s", text, site_text(last));
 }

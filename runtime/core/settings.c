@@ -1,6 +1,7 @@
 #include "core/settings.h"
 
 #include "core/backend.h"
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,22 @@ static int whole_number(const char *name, int unset) {
   return (int)result;
 }
 
+/* 4096, 64K, 64KB, 2MB, 1GB */
+static size_t byte_count(const char *name) {
+  static const char units[] = "KMG";
+  const char *value = text(name);
+  if (!value) return 0;
+  char *end;
+  double bytes = strtod(value, &end);
+  end += strspn(end, spaces);
+  const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+  if (unit) bytes *= 1 << 10 * (unit - units + 1), end++;
+  end += toupper((unsigned char)*end) == 'B';
+  if (end[strspn(end, spaces)] || !(bytes >= 1 && bytes < 0x1p60))
+    fail_at(&(Site){0}, "%s is '%s', but must be a size, such as 4096 or 64KB", name, value);
+  return (size_t)bytes;
+}
+
 /* nvc has had three names for each of its variables. */
 #define NVC_NAMES(ending) "NVCOMPILER_ACC_" ending, "NV_ACC_" ending, "PGI_ACC_" ending
 #define FIRST_SET(...) first_set((const char *const[]){__VA_ARGS__, NULL})
@@ -54,12 +71,18 @@ static const char *first_set(const char *const *names) {
 void read_settings(void) {
   const char *type_variable = FIRST_SET(NVC_NAMES("DEVICE_TYPE"), "ACC_DEVICE_TYPE"),
              *number_variable = FIRST_SET(NVC_NAMES("DEVICE_NUM"), "ACC_DEVICE_NUM");
+  const char *stack_variable = FIRST_SET(NVC_NAMES("CUDA_STACKSIZE")),
+             *heap_variable = FIRST_SET(NVC_NAMES("CUDA_HEAPSIZE"));
   settings = (Settings){
       .device_type = word(type_variable),
       .device_num = whole_number(number_variable, -1),
       .type_variable = type_variable,
       .number_variable = number_variable,
       .tools = word("ACC_PROFLIB"),
+      .stack_bytes = byte_count(stack_variable),
+      .heap_bytes = byte_count(heap_variable),
+      .stack_variable = stack_variable,
+      .heap_variable = heap_variable,
       .exact_allocations = !whole_number("ACC2GPU_POOL", 1),
       .profile =
           whole_number("ACC2GPU_PROFILE", 0) || whole_number(FIRST_SET(NVC_NAMES("TIME")), 0),

@@ -3,6 +3,7 @@
 #define CORE_SETTINGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { TRACE_LAUNCHES = 1, TRACE_COPIES = 2, TRACE_DIRECTIVES = 4 };
 
@@ -11,6 +12,8 @@ typedef struct Settings {
   int device_num;                              /* Negative if unset. */
   const char *type_variable, *number_variable; /* Which gave those two. */
   const char *tools;                           /* Null if unset. */
+  size_t stack_bytes, heap_bytes;              /* Zero if unset. */
+  const char *stack_variable, *heap_variable;
   bool exact_allocations, synchronous;
 
   bool observing; /* Any of the next four. */

@@ -129,7 +129,15 @@ typedef struct acc2gpu_launch {
   /* Set by the launcher, of the version that it runs. */
   int names_all_memory; /* It reaches memory only through arguments and followed pointers. */
   int keeps_reads;      /* It changes no byte that acc2gpu_read or acc2gpu_follow has read. */
+  unsigned long threads_in_heap; /* How many the heap has room for; 0 if the region needs none. */
 } acc2gpu_launch;
+
+/* What code asks of the device's stack and heap, where the device compiler cannot tell. */
+enum {
+  ACC2GPU_RECURSES = 1 << 0,
+  ACC2GPU_USES_HEAP = 1 << 1,
+  ACC2GPU_CALLS_OUT = 1 << 2 /* Whatever the routines that other sources export ask. */
+};
 
 enum {
   ACC2GPU_ASYNC = 1 << 0,      /* `async` holds the queue. */
@@ -232,11 +240,16 @@ typedef struct acc2gpu_module {
   const acc2gpu_global *globals;
   int global_count;
   int (*bind_global)(int index, void *device); /* For the current device; 0 on success. */
+  int uses_heap;
+  unsigned exported_demands;
 } acc2gpu_module;
 
 void acc2gpu_register(const acc2gpu_module *module);
 
 /* The rest is for launchers. */
+
+/* Before the first kernel. Each thread holds about `heap_bytes`, which is negative if not known. */
+void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes);
 
 /* The queue's device buffer number `slot`, of at least `bytes`. Its contents last from one kernel
  * of a region to the next unless a larger size is asked for. */

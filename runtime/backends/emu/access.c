@@ -4,6 +4,7 @@
 #include "backends/emu/access.h"
 
 #include "backends/emu/devices.h"
+#include "backends/emu/limits.h"
 #include "backends/emu/location.h"
 #include "backends/emu/memory.h"
 #include "backends/emu/shared.h"
@@ -165,6 +166,7 @@ void acc2gpu_emu_ignore(void) {}
 
 void *acc2gpu_emu_malloc(size_t bytes) {
   if (!emu_running) return malloc(bytes);
+  if (!emu_take_heap(running_device, bytes ? bytes : 1)) return NULL;
   void *memory;
   emu_allocate(MEMORY_MANAGED, bytes, &memory);
   return memory ? memset(memory, EMU_POISON, bytes) : NULL;
@@ -175,6 +177,8 @@ void acc2gpu_emu_free(void *memory) {
     free(memory);
     return;
   }
+  const EmuRange *range = emu_usable_range((uintptr_t)memory);
+  if (range) emu_give_heap(running_device, range->high - range->low);
   if (emu_release(MEMORY_MANAGED, memory))
     emu_fault("the kernel frees what malloc did not give it");
   emu_begin_checks(running_device);

@@ -2,6 +2,7 @@
  * it. They are made to show mistakes that a real GPU often lets pass. */
 #include "backends/emu/devices.h"
 
+#include "backends/emu/limits.h"
 #include "backends/emu/memory.h"
 #include "backends/emu/streams.h"
 #include <pthread.h>
@@ -72,7 +73,7 @@ static Status describe_device(int number, DeviceFacts *facts) {
   *facts = (DeviceFacts){.name = "acc2gpu emulated GPU",
                          .driver = "emu",
                          .memory = emu_settings.memory,
-                         .multiprocessors = 4,
+                         .multiprocessors = EMU_MULTIPROCESSORS,
                          .threads_per_multiprocessor = EMU_THREADS_PER_MULTIPROCESSOR,
                          .warp_size = acc2gpu_emu_warp_size};
   return EMU_SUCCESS;
@@ -93,6 +94,8 @@ const Backend backend = {
     .select_device = select_device,
     .describe_device = describe_device,
     .free_memory = emu_free_memory,
+    .get_limit = emu_get_limit,
+    .set_limit = emu_set_limit,
     .allocate = emu_allocate,
     .release = release,
     .kind_of = emu_kind_of,

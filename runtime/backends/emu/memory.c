@@ -5,6 +5,7 @@
 
 #include "acc2gpu/platform_emu_calls.h"
 #include "backends/emu/devices.h"
+#include "backends/emu/limits.h"
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static void add_range(void **tree, EmuRange range) {
 
 Status emu_free_memory(size_t *bytes) {
   emu_lock();
-  *bytes = emu_settings.memory - allocated_bytes[emu_selected_device];
+  *bytes = emu_settings.memory - allocated_bytes[emu_selected_device] - emu_reserved_bytes();
   emu_unlock();
   return EMU_SUCCESS;
 }

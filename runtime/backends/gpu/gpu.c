@@ -44,6 +44,19 @@ static Status free_memory(size_t *bytes) {
   return GPU(MemGetInfo)(bytes, &total);
 }
 
+static size_t get_limit(Limit limit) {
+  size_t bytes;
+  if (!read_limit(limit, &bytes)) return bytes;
+  forget_error();
+  return 0;
+}
+
+static bool set_limit(Limit limit, size_t bytes) {
+  if (!write_limit(limit, bytes)) return true;
+  forget_error();
+  return false;
+}
+
 static Status allocate(MemoryKind kind, size_t bytes, void **memory) {
   Status status = kind == MEMORY_PINNED ? allocate_pinned(memory, bytes)
                   : kind == MEMORY_MANAGED
@@ -134,6 +147,8 @@ const Backend backend = {
     .describe_device = describe_device,
     .free_memory = free_memory,
     .context = current_context,
+    .get_limit = get_limit,
+    .set_limit = set_limit,
     .allocate = allocate,
     .release = release,
     .kind_of = kind_of,

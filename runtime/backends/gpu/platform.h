@@ -45,6 +45,16 @@ static inline Status current_context(void **context) {
   return status;
 }
 
+static inline Status read_limit(Limit limit, size_t *bytes) {
+  return cudaDeviceGetLimit(bytes,
+                            limit == LIMIT_STACK ? cudaLimitStackSize : cudaLimitMallocHeapSize);
+}
+
+static inline Status write_limit(Limit limit, size_t bytes) {
+  return cudaDeviceSetLimit(limit == LIMIT_STACK ? cudaLimitStackSize : cudaLimitMallocHeapSize,
+                            bytes);
+}
+
 /* NVTX is a package of its own, which a small toolkit lacks. */
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -100,6 +110,24 @@ static inline Status current_context(void **context) {
   return hipCtxGetCurrent((hipCtx_t *)context);
 }
 #pragma GCC diagnostic pop
+
+/* The heap has no limit to set, and before version 6 nor has the stack. */
+static inline Status read_limit(Limit limit, size_t *bytes) {
+#if HIP_VERSION_MAJOR >= 6
+  if (limit == LIMIT_STACK) return hipDeviceGetLimit(bytes, hipLimitStackSize);
+#endif
+  (void)limit;
+  *bytes = 0;
+  return hipSuccess;
+}
+
+static inline Status write_limit(Limit limit, size_t bytes) {
+#if HIP_VERSION_MAJOR >= 6
+  if (limit == LIMIT_STACK) return hipDeviceSetLimit(hipLimitStackSize, bytes);
+#endif
+  (void)limit, (void)bytes;
+  return hipErrorNotSupported;
+}
 
 #define PLATFORM_FIELDS .name = "hip", .vendor = "AMD", .is_radeon = true
 
