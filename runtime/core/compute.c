@@ -170,5 +170,11 @@ void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned
   tell_tools_of_launch(acc_ev_enqueue_launch_end, region->queue, kernel, grid, block);
 }
 
-void *acc2gpu_host_allocate(unsigned long bytes) { return reallocate(NULL, bytes, 1); }
+/* Aligned as device memory is, for a variable or type that asks for it. */
+void *acc2gpu_host_allocate(unsigned long bytes) {
+  void *memory = NULL;
+  if (posix_memalign(&memory, POOL_ALIGNMENT, bytes)) fail("out of host memory");
+  return memory;
+}
+
 void acc2gpu_host_free(void *memory) { free(memory); }

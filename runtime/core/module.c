@@ -15,6 +15,7 @@ typedef struct Module {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Module head, *tail = &head;
 static atomic_size_t registered;
+static atomic_bool has_thread_locals; /* Then the globals depend on which thread asks. */
 static atomic_uint all_exported_demands;
 static atomic_bool has_heap_user;
 
@@ -63,6 +64,8 @@ void acc2gpu_register(const acc2gpu_module *module) {
   kept->copy = *module;
   kept->copy.declares = keep_declares(module);
   kept->copy.globals = duplicate(module->globals, module->global_count, sizeof *module->globals);
+  for (int i = 0; i < module->global_count; i++)
+    if (module->globals[i].locate) has_thread_locals = true;
   pthread_mutex_lock(&mutex);
   tail = tail->next = kept;
   registered++;
@@ -108,6 +111,12 @@ void declare_modules(Device *device) {
   current_site = site;
 }
 
+static acc2gpu_global global_of(const Module *module, int index) {
+  acc2gpu_global global = module->copy.globals[index];
+  if (global.locate) global.host = global.locate();
+  return global;
+}
+
 static Range bytes_of(const Device *device, const acc2gpu_global *global) {
   uintptr_t host = (uintptr_t)global->host;
   return global->size ? range_at(global->host, global->size)
@@ -129,17 +138,18 @@ static void bind(Device *device, const acc2gpu_module *module, int index, void *
 /* Kernels already queued must still see the old address, and those of any queue the new one. */
 void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_count) {
   ModuleState *state = &device->modules;
-  if (!state->globals || (state->changes == device->table.changes && !placed_count)) return;
+  bool is_current = state->changes == device->table.changes && !placed_count && !has_thread_locals;
+  if (!state->globals || is_current) return;
   void **bound = state->bound;
   const Module *module = &head;
   for (size_t index = 0; index < state->declared; index++) {
     module = module->next;
     for (int i = 0; i < module->copy.global_count; i++, bound++) {
-      const acc2gpu_global *global = &module->copy.globals[i];
-      Mapping *mapping = mapping_of(device, global);
-      void *address = mapping ? hand_out(mapping, (uintptr_t)global->host) : NULL;
+      acc2gpu_global global = global_of(module, i);
+      Mapping *mapping = mapping_of(device, &global);
+      void *address = mapping ? hand_out(mapping, (uintptr_t)global.host) : NULL;
       for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
-        if (at->passing == ACC2GPU_OBJECT && at->host == global->host) address = at->device;
+        if (at->passing == ACC2GPU_OBJECT && at->host == global.host) address = at->device;
       if (address == *bound) continue;
       if (*bound) drain_device(device);
       bind(device, &module->copy, i, *bound = address);
@@ -153,8 +163,10 @@ void visit_present_globals(Device *device, void (*visit)(void *context, const ac
   const Module *module = &head;
   for (size_t index = 0; index < device->modules.declared; index++) {
     module = module->next;
-    for (int i = 0; i < module->copy.global_count; i++)
-      if (mapping_of(device, &module->copy.globals[i])) visit(context, &module->copy.globals[i]);
+    for (int i = 0; i < module->copy.global_count; i++) {
+      acc2gpu_global global = global_of(module, i);
+      if (mapping_of(device, &global)) visit(context, &global);
+    }
   }
 }
 
@@ -166,7 +178,7 @@ static void note_split(void *context, const acc2gpu_global *global) {
 
 bool has_split_global(Device *device) {
   ModuleState *state = &device->modules;
-  if (state->counted != device->table.changes) {
+  if (state->counted != device->table.changes || has_thread_locals) {
     state->has_split = false;
     visit_present_globals(device, note_split, device);
     state->counted = device->table.changes;

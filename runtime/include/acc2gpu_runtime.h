@@ -219,6 +219,10 @@ static __inline__ __attribute__((__unused__)) long acc2gpu_max(long acc2gpu_a, l
 /* Whether the host can read these bytes, and a region would see the same values. */
 int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes);
 
+/* Around an atomic construct in host code that has no OpenMP. */
+void acc2gpu_begin_atomic(void);
+void acc2gpu_end_atomic(void);
+
 /* Host memory for the host version's private sections. Stops the program if there is none. */
 void *acc2gpu_host_allocate(unsigned long bytes);
 void acc2gpu_host_free(void *memory);
@@ -228,6 +232,7 @@ typedef struct acc2gpu_global {
   const char *name;
   const volatile void *host;
   unsigned long size;
+  const volatile void *(*locate)(void); /* In place of `host`, for a thread-local variable. */
 } acc2gpu_global;
 
 /* One translated source, registered by a constructor. The runtime copies what it keeps. */

@@ -7,7 +7,7 @@
 /* A copy that gives every token one spelling, at the same offset: digraphs become what they stand
  * for, comments become blanks, a pragma starts as a preprocessor writes it, and a carriage return
  * that ends a line alone becomes a newline. */
-const char *plainly_spelt(Arena *arena, const char *text, size_t length);
+const char *plainly_spelt(Arena *arena, const char *original, size_t length);
 
 /* Errs towards yes: scan_source decides, and reports what only looks like a directive. */
 bool may_have_directives(const char *text, size_t length);

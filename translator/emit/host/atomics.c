@@ -1,4 +1,5 @@
-/* Atomic constructs, where the host code has threads: OpenMP's atomic, in a form that it has. */
+/* Atomic constructs in host code. With OpenMP they are its atomic, in a form that it has. Without,
+ * the program may still have threads of its own, so they take the runtime's lock. */
 #include "emit/host/site.h"
 
 #include "ir/walk.h"
@@ -33,9 +34,22 @@ static const char *restated(Arena *arena, const Atomic *atomic) {
                       atomic->captures_old ? update : read);
 }
 
+static void emit_locked(Host *host, const Stmt *stmt) {
+  Site site = start_site(host, stmt->directive, stmt);
+  write_open(&site.out, "{");
+  write_line(&site.out, "acc2gpu_begin_atomic();");
+  const Edit *opening = place_at_directive(&site);
+  write_line(&site.out, "acc2gpu_end_atomic();");
+  write_close(&site.out, "}");
+  place_after_statement(&site, opening);
+}
+
 void emit_atomic(Host *host, const Stmt *stmt) {
   static const char *const kinds[] = {"read", "write", "update", "capture"};
-  if (!host->is_multicore && !host->options->has_host_openmp) return;
+  if (!host->is_multicore && !host->options->has_host_openmp) {
+    emit_locked(host, stmt);
+    return;
+  }
   const Atomic *atomic = stmt->atomic;
   const Type *type = atomic->target->type;
   Site site = start_site(host, stmt->directive, stmt);

@@ -4,7 +4,8 @@
 
 #include <acc2gpu/format.h>
 
-/* A region cannot name such a global itself: a local may hide it, or its declaration come later. */
+/* A region cannot name such a global itself: a local may hide it, or its declaration come later. It
+ * calls a function, since a thread-local variable has no constant address. */
 static const char *callee_global_name(const Host *host, const Variable *variable) {
   return arena_format(host->arena, "acc2gpu_global_%s_%s", variable->name, host->program->suffix);
 }
@@ -13,8 +14,8 @@ const char *declare_callee_global(Site *site, Variable *variable) {
   const char *name = callee_global_name(site->host, variable);
   LIST_ADD_ONCE(site->arena, site->host->callee_globals, variable);
   write_line(&site->out,
-             "extern const acc2gpu_data %s __attribute__((__visibility__(\"hidden\")));", name);
-  return name;
+             "extern acc2gpu_data %s(void) __attribute__((__visibility__(\"hidden\")));", name);
+  return arena_format(site->arena, "%s()", name);
 }
 
 static bool is_declared_in_function(const Host *host, const Variable *variable) {
@@ -37,7 +38,8 @@ static DataItem *global_item(Site *site, Variable *variable) {
                     .length = variable->type->size,
                     .element = NEW(site->arena, Type, .kind = TYPE_OPAQUE, .size = 1));
   const char *alias = generated_name(site, variable->name);
-  write_line(&site->out, "extern char %s[] __asm__(%s);", alias,
+  write_line(&site->out, "extern %schar %s[] __asm__(%s);",
+             variable->is_thread_local ? "__thread " : "", alias,
              c_string(site->arena, variable->name));
   item = whole_item(site->arena, hidden_variable(site->arena, alias, bytes));
   item->text = variable->name;
@@ -49,10 +51,26 @@ static void define_callee_global(Site *site, Variable *variable) {
                            ? "ACC2GPU_COPYIN | ACC2GPU_IMPLICIT"
                            : "ACC2GPU_COPY | ACC2GPU_IMPLICIT";
   const char *initializer = entry_initializer(site, action, global_item(site, variable));
-  write_open(&site->out, "%sconst acc2gpu_data %s =", site->host->extension,
-             callee_global_name(site->host, variable));
-  write_line(&site->out, "%s;", initializer);
-  site->out.depth--;
+  const char *name = callee_global_name(site->host, variable);
+  write_line(&site->out, "extern acc2gpu_data %s(void);", name);
+  write_open(&site->out, "acc2gpu_data %s(void) {", name);
+  write_line(&site->out, "return %s(acc2gpu_data)%s;", site->host->extension, initializer);
+  write_close(&site->out, "}");
+}
+
+static const char *locator_name(const Host *host, const Variable *variable) {
+  return arena_format(host->arena, "acc2gpu_locate_%s_%s", variable->name, host->program->suffix);
+}
+
+static const char *global_address(Site *site, Variable *variable) {
+  const Variable *named = global_item(site, variable)->variable;
+  return object_address(site->arena, named->type, named->name);
+}
+
+static void define_locator(Site *site, Variable *variable) {
+  const char *address = global_address(site, variable);
+  write_line(&site->out, "static const volatile void *%s(void) { return %s; }",
+             locator_name(site->host, variable), address);
 }
 
 static void describe_declares(Site *module, StringList *fields) {
@@ -77,11 +95,11 @@ static void describe_globals(Site *site, StringList *fields) {
   const Program *program = site->host->program;
   StringList globals = {0};
   FOR_EACH(variable, program->globals) {
-    const Variable *named = global_item(site, variable)->variable;
-    add_field(site->arena, &globals, "{.name = %s, .host = %s, .size = %ld}",
-              c_string(site->arena, variable->name),
-              object_address(site->arena, named->type, named->name),
-              variable->type->size > 0 ? variable->type->size : 0);
+    const char *place = variable->is_thread_local ? locator_name(site->host, variable)
+                                                  : global_address(site, variable);
+    add_field(site->arena, &globals, "{.name = %s, .%s = %s, .size = %ld}",
+              c_string(site->arena, variable->name), variable->is_thread_local ? "locate" : "host",
+              place, variable->type->size > 0 ? variable->type->size : 0);
   }
   if (!globals.count) return;
   write_line(&site->out, "extern int %s(int, void *);", global_binder_name(program));
@@ -95,6 +113,9 @@ const char *module_text(Host *host) {
   Site site = {.host = host, .arena = arena, .out.arena = arena};
   StringList fields = {0};
   FOR_EACH(variable, host->callee_globals) define_callee_global(&site, variable);
+  FOR_EACH(variable, host->program->globals) {
+    if (variable->is_thread_local && !host->is_multicore) define_locator(&site, variable);
+  }
   define_quiet_symbols(&site);
   FOR_EACH(name, host->program->unit->inline_definitions) {
     write_line(&site.out, "extern __typeof__(%s) %s;", name, name);
