@@ -11,6 +11,7 @@
 #include "resolve/dump.h"
 #include "resolve/private_copies.h"
 #include "resolve/sections.h"
+#include "schedule/demands.h"
 #include "transform/transform.h"
 
 #include <string.h>
@@ -38,6 +39,7 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   Map versions = has_device ? transform_regions(program) : (Map){0};
   if (dumps(unit, "transform")) dump_versions(program, &versions, unit->options->diagnostics);
   Schedule schedule = has_device ? schedule_program(program, &versions) : (Schedule){0};
+  if (!*errors) find_demands(program, &schedule);
   if (dumps(unit, "schedule")) dump_schedule(&schedule, unit->options->diagnostics);
   if (*errors) return;
   emit_host(program, host);

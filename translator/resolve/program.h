@@ -57,8 +57,13 @@ typedef struct {
   /* Globals that only its callees use and that no `declare` maps: copied for the construct. */
   VariableList callee_globals;
   const char *unverifiable;
-  bool needs_deep_stack; /* The device compiler cannot tell how much it uses. */
 } Region;
+
+/* What code, with all that it calls, asks of the device's stack and heap. */
+typedef struct {
+  bool recurses, uses_heap;
+  bool calls_out; /* To a routine of another file, which may do either. */
+} Demand;
 
 /* The scalars of a construct whose values are meant for the code after it, though no clause says.
  */
@@ -78,6 +83,8 @@ typedef struct {
   VariableList constants; /* Const globals of routines, with values: device code has its own. */
   VariableList globals;   /* Their other globals, in the order of acc2gpu_module.globals. */
   const char *suffix;     /* Makes this unit's symbols unique in the program. */
+  Demand exported_demand; /* Of the routines that other files can call. */
+  bool uses_heap;         /* Those, or any region. */
 } Program;
 
 /* Fills in routines, imports, constants and globals, and refuses what a device cannot do. */

@@ -29,8 +29,6 @@ static bool survey_expr(void *context, Expr *expr) {
   Survey *survey = context;
   Region *region = survey->region;
   if (expr->kind != EXPR_CALL) return true;
-  const char *name = expr->function->name;
-  region->needs_deep_stack |= !strcmp(name, "malloc") || !strcmp(name, "calloc");
   if (!region->unverifiable) region->unverifiable = why_host_differs(survey->arena, expr->function);
   const Function *callee = device_callee(expr);
   if (callee->body && !map_get(&survey->seen, callee)) {
@@ -44,14 +42,11 @@ static bool survey_stmt(void *context, Stmt *stmt) {
   Survey *survey = context;
   if (stmt->kind == STMT_ATOMIC)
     survey->shows_order |= stmt->atomic->kind != CLAUSE_UPDATE || stmt->atomic->is_reversed;
-  if (stmt->kind == STMT_DECLARE)
-    survey->region->needs_deep_stack |= is_variable_array(stmt->variable->type);
   return true;
 }
 
 void survey_reachable_code(const Program *program, Region *region) {
   Survey survey = {.arena = program->unit->arena, .region = region};
-  region->needs_deep_stack = usage_of(program->analysis, region->construct->body)->recurses;
   LIST_ADD(survey.arena, survey.bodies, region->construct->body);
   FOR_EACH(body, survey.bodies) walk_stmt(&(Visitor){survey_stmt, survey_expr, &survey}, body);
   FOR_EACH(capture, region->captures)

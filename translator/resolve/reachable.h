@@ -4,7 +4,7 @@
 
 #include "resolve/program.h"
 
-/* Sets `unverifiable`, `needs_deep_stack` and the captures' `is_order_dependent`. */
+/* Sets `unverifiable` and the captures' `is_order_dependent`. */
 void survey_reachable_code(const Program *program, Region *region);
 
 #endif

@@ -108,7 +108,7 @@ typedef struct {
   Map private_atomics; /* STMT_ATOMIC whose target is one thread's. */
   LIST(LoopPlan *) parallel_loops;
   PrivateList entry;
-  PrivateList scratch, staged;
+  PrivateList scratch, heap, staged;
   LIST(Total *) totals;
   bool has_workers, has_worker_storage;
 } Code;
@@ -238,13 +238,15 @@ typedef LIST(Launch *) LaunchList;
 /* The launcher runs the region's body itself, but for the statements that belong to a launch. */
 typedef struct RegionPlan {
   const Region *region;
-  const Version *version;            /* Null for the code as written, */
-  const struct RegionPlan *fallback; /* which runs where the version's conditions fail. */
+  const Version *version;      /* Null for the code as written, */
+  struct RegionPlan *fallback; /* which runs where the version's conditions fail. */
   LaunchList launches;
   Map launch_by_statement;
   Map resident;          /* Variables that live in device memory. */
   VariableList spilled;  /* Those of them that the launcher finds a place for. */
   VariableList borrowed; /* Indices of the launcher's loops, which it stores to the device last. */
+  Demand demand;
+  Expr *heap_bytes; /* About what a thread holds, if the launcher can tell. */
 } RegionPlan;
 
 typedef struct {

@@ -6,7 +6,7 @@
 enum {
   /* The driver sets local memory aside for every thread that the device could hold. */
   LARGEST_LOCAL_ARRAY = 4 << 10,
-  LARGEST_ROUTINE_LOCAL = 256 << 10,
+  LARGEST_ROUTINE_LOCAL = 64 << 10,
   /* A team passes a replicated value on through shared memory, whole, each time that it changes. */
   LARGEST_REPLICATED = 1 << 10,
   /* A reduced struct is copied whole at each step, and nvcc takes a minute over one this large. */
@@ -189,7 +189,10 @@ static Home find_home(Housing *housing, Private *private, const Stmt *scope) {
     return HOME_SHARED;
   private->lead = 0;
   Expr *known = elements->count ? before_launch(housing, elements->count) : NULL;
-  if (!launcher_knows(housing->context, known, housing->statements)) return HOME_HEAP;
+  if (!launcher_knows(housing->context, known, housing->statements)) {
+    LIST_ADD(housing->context->arena, housing->code->heap, private);
+    return HOME_HEAP;
+  }
   elements->count = without_traps(housing->context, known);
   LIST_ADD(housing->context->arena, housing->code->scratch, private);
   return can_interleave(housing->context, private, scope) ? HOME_INTERLEAVED : HOME_SCRATCH;

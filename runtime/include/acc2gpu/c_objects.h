@@ -63,7 +63,9 @@ template <class T> struct variable_array {
   __device__ explicit variable_array(long length) {
     size_t bytes = length > 0 ? length * sizeof(T) : 0;
     elements = (T *)(bytes <= sizeof small ? small : malloc(bytes));
-    if (!elements) fail("the device's heap has no room for a variable-length array");
+    if (!elements)
+      fail("the device's heap has no room for a variable-length array; "
+           "raise NVCOMPILER_ACC_CUDA_HEAPSIZE");
   }
   variable_array(const variable_array &) = delete;
   __device__ ~variable_array() {

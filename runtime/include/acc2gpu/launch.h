@@ -126,6 +126,12 @@ inline void limit_memory(shape &shape, trip teams, long bytes_per_team) {
   shape.limit((trip(1) << 31) / (teams / shape.blocks() * most(bytes_per_team, 1L)));
 }
 
+/* Starts no more threads than can all hold their memory from the device's heap. */
+inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
+  if (launch->threads_in_heap && launch->threads_in_heap < device_threads(launch))
+    shape.limit(launch->threads_in_heap / (shape.block.x * shape.block.y));
+}
+
 /* A kernel whose blocks each end with a reduction runs as a few full waves of blocks. */
 template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves) {
   if (shape.blocks() <= trip(launch->multiprocessors) * waves) return;

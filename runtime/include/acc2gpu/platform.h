@@ -16,7 +16,6 @@
  *
  *   int resident_blocks(kernel, threads, shared_bytes)   Per multiprocessor; 0 if none fits.
  *   int bind_symbol(T *&symbol, void *device)            Sets a __constant__ pointer; 0 on success.
- *   void deepen_stack()                                  For recursion and the device's malloc.
  *
  * Threads form warps in linear order, x fastest. A group is the aligned run of `width` lanes that
  * holds the calling thread, `width` being a power of two up to the warp size. All lanes of a group

@@ -121,9 +121,6 @@ template <class... P> int resident_blocks(void (*)(P...), int threads, unsigned 
   return acc2gpu_emu_resident_blocks(threads, shared_bytes);
 }
 
-/* A fiber's stack is deep already. */
-inline void deepen_stack() {}
-
 template <class T> int bind_symbol(T *&symbol, void *device) {
   return acc2gpu_emu_bind((void *)&symbol, device);
 }

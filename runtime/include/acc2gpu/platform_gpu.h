@@ -36,16 +36,6 @@ int resident_blocks(void (*kernel)(P...), int threads, unsigned shared_bytes) {
   return status ? 0 : blocks;
 }
 
-/* The default is 1 KiB. If memory is too short for more, a kernel that overflows it faults. */
-inline void deepen_stack() {
-#if !defined(__HIPCC__) || HIP_VERSION_MAJOR >= 6 /* HIP 5.2 has no way to ask. */
-  size_t bytes = 0, wanted = 8 << 10;
-  if (!ACC2GPU_API(DeviceGetLimit)(&bytes, ACC2GPU_API(LimitStackSize)) && bytes < wanted &&
-      ACC2GPU_API(DeviceSetLimit)(ACC2GPU_API(LimitStackSize), wanted))
-    (void)ACC2GPU_API(GetLastError)();
-#endif
-}
-
 template <class T> int bind_symbol(T *&symbol, void *device) {
   int status = ACC2GPU_API(MemcpyToSymbol)((const void *)&symbol, &device, sizeof device, 0,
                                            ACC2GPU_API(MemcpyHostToDevice));

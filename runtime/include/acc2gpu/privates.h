@@ -71,7 +71,8 @@ template <class Team, class T> struct heap_copy {
 
   ACC_DEVICE explicit heap_copy(long count) {
     if (Team::is_leader() && !(base = (T *)malloc(most(count, 1L) * sizeof(T)))) {
-      printf("acc2gpu: error: the device's heap has no room for a private array\n");
+      printf("acc2gpu: error: the device's heap has no room for a private array; "
+             "raise NVCOMPILER_ACC_CUDA_HEAPSIZE\n");
       trap();
     }
     base = Team::broadcast(base);

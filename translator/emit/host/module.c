@@ -129,6 +129,12 @@ const char *module_text(Host *host) {
   if (!host->is_multicore) {
     describe_declares(&site, &fields);
     describe_globals(&site, &fields);
+    Demand exported = host->program->exported_demand;
+    if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
+    if (exported.recurses || exported.uses_heap)
+      add_field(arena, &fields, ".exported_demands = %s | %s",
+                exported.recurses ? "ACC2GPU_RECURSES" : "0",
+                exported.uses_heap ? "ACC2GPU_USES_HEAP" : "0");
   }
   write_open(&site.out, "%sacc2gpu_module acc2gpu_this_module =", host->extension);
   write_line(&site.out, "%s;", braced(arena, fields));

@@ -152,6 +152,9 @@ static void print_limits(const Call *call) {
   if (!is_counted && (kernel->bins || kernel->code.totals.count || kernel->code.scratch.count))
     write_line(out, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,
                call->shape, kernel->bins || kernel->code.scratch.count ? 1 : REDUCTION_WAVES);
+  Demand demand = call->launcher->plan->demand;
+  if (!is_counted && kernel->form != FORM_CONTRACTION && (demand.uses_heap || demand.calls_out))
+    write_line(out, "acc::limit_to_heap(%s, %s);", call->handle, call->shape);
   FOR_EACH(private, kernel->code.scratch) {
     write_line(out, "acc::limit_memory(%s, %s, sizeof(%s) * %s);", call->shape,
                teams_text(call, private->owner), type_text(call->printer, private->elements.leaf),

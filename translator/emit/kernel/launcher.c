@@ -207,6 +207,18 @@ static void print_variables(Launcher *launcher) {
   }
 }
 
+static void print_demand(Launcher *launcher) {
+  const RegionPlan *plan = launcher->plan;
+  StringList demands = {0};
+  if (plan->demand.recurses) LIST_ADD(launcher->arena, demands, "ACC2GPU_RECURSES");
+  if (plan->demand.uses_heap) LIST_ADD(launcher->arena, demands, "ACC2GPU_USES_HEAP");
+  if (plan->demand.calls_out) LIST_ADD(launcher->arena, demands, "ACC2GPU_CALLS_OUT");
+  if (demands.count)
+    write_line(launcher->printer->out, "acc2gpu_demand(%s, %s, %s);", launcher->handle,
+               join_strings(launcher->arena, demands, " | "),
+               plan->heap_bytes ? expr_text(launcher->printer, plan->heap_bytes) : "-1");
+}
+
 /* A version with conditions is a function that says whether it ran, and `tried` is such a one. */
 static void print_function(Printer *printer, const RegionPlan *plan, const char *tried) {
   const Stmt *construct = plan->region->construct;
@@ -225,11 +237,10 @@ static void print_function(Printer *printer, const RegionPlan *plan, const char 
   write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
              plan->fallback ? "static bool" : "extern \"C\" void",
              plan->fallback ? tried : plan->region->launcher, launcher.handle);
-  if (!plan->fallback) {
-    if (plan->region->needs_deep_stack) write_line(printer->out, "acc::deepen_stack();");
-    if (tried) write_line(printer->out, "if (%s(%s)) return;", tried, launcher.handle);
-  }
+  if (!plan->fallback && tried)
+    write_line(printer->out, "if (%s(%s)) return;", tried, launcher.handle);
   print_variables(&launcher);
+  print_demand(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
   is_whole ? print_stmt(printer, construct->body) : print_contents(printer, construct->body);
   if (plan->fallback) write_line(printer->out, "return true;");
