@@ -307,7 +307,7 @@ void release_arguments(Region *region) {
   if (region->attached_count) detach_links(region);
   for (const Binding *binding = region->bindings; binding < end; binding++) {
     const acc2gpu_argument *argument = binding->argument;
-    if (argument->passing == ACC2GPU_VALUE) continue;
+    if (argument->passing == ACC2GPU_VALUE && !binding->value) continue;
     if (binding->temporary) release_later(queue, &queue->device->memory, binding->temporary);
     if (binding->result_slot)
       deliver_later(queue, binding->result_slot,

@@ -161,8 +161,10 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
   bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
+  bool is_scalar =
+      data->layout && !data->layout[1] && range_size(span) == scalar_size(*data->layout);
   mapping->is_blank =
-      actions == ACC2GPU_COPYOUT && clauses->lifetime != LIFETIME_DYNAMIC && !has_rows(data);
+      !has_rows(data) && (actions == ACC2GPU_COPYOUT || (actions == ACC2GPU_CREATE && is_scalar));
   if (is_implicit && !has_rows(data) && !(actions & ACC2GPU_ZERO) &&
       (actions & MAY_EXCEED || (actions & ACC2GPU_COPYOUT && !is_sync(queue))))
     upload_original(queue, mapping);

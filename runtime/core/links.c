@@ -4,6 +4,7 @@
 #include "core/lookup.h"
 #include "core/readable.h"
 #include <stdlib.h>
+#include <string.h>
 
 static Range pointer_at(uintptr_t place) { return (Range){place, place + sizeof(void *)}; }
 
@@ -18,12 +19,18 @@ static bool will_be_copied(const Region *region, const Binding *parent, uintptr_
          is_host_address(place) && is_readable_on_host(pointer_at(place));
 }
 
+static bool has_reach(const Region *region, const acc2gpu_link *link) {
+  return link->reach.element_size && !region->reaches_are_stale;
+}
+
 /* Whether a pointer of data that was present before has a host address on the device too. The
  * program may have stored a device address there itself. Only the answer "no" is kept, and a
- * pointer that the region may never follow is only noted, for the message of a fault. */
+ * pointer that the region may never follow, to an unknown extent, is only noted for a fault. */
 static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *holder,
                      uintptr_t place) {
-  bool is_followed = link->use & ACC2GPU_DEREFERENCED;
+  bool is_followed =
+      link->use & ACC2GPU_DEREFERENCED ||
+      (has_reach(region, link) && !link->stride && !(link->use & ACC2GPU_MUST_BE_PRESENT));
   if (holder->has_own_pointers || tree_find(&holder->vetted, place + is_followed)) return false;
   uintptr_t target = read_pointer(place), on_device = 0;
   if (is_host_address(target) && is_readable_on_host(range_at((void *)target, 1))) {
@@ -35,10 +42,6 @@ static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *ho
   if (holds_host_address) holder->device->stray_pointer = link->name;
   tree_insert(&holder->vetted, allocate_zeroed(1, sizeof(Node)), place + is_followed);
   return false;
-}
-
-static bool has_reach(const Region *region, const acc2gpu_link *link) {
-  return link->reach.element_size && !region->reaches_are_stale;
 }
 
 /* The pointer's target on the host, if it is still what the pointer was attached to. */
@@ -72,12 +75,35 @@ static void plan_table(Region *region, const acc2gpu_link *link, Link *found, lo
       .layout = link->layout};
 }
 
+static void bind_target(Region *region, const acc2gpu_link *link, Link *found, unsigned use) {
+  settle(region->queue->device, pointer_at(found->place));
+  if (!is_host_address(read_pointer(found->place))) return;
+  found->target = read_pointer(found->place);
+  Binding *binding = add_binding(region, (acc2gpu_argument){.passing = ACC2GPU_POINTER,
+                                                            .name = link->name,
+                                                            .host = (void *)found->target,
+                                                            .use = use,
+                                                            .reach = link->reach,
+                                                            .layout = link->layout});
+  look_up(region, binding);
+  found->binding = binding;
+}
+
+static bool is_firstprivate(const acc2gpu_argument *argument) {
+  return argument->passing == ACC2GPU_VALUE || argument->passing == ACC2GPU_SNAPSHOT;
+}
+
 static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   const Link *outer = link->is_in_link ? &region->links[link->parent] : NULL;
   const Binding *parent = outer ? outer->binding : &region->bindings[link->parent];
   uintptr_t base = outer ? outer->target : host_of(parent->argument);
   if (!base) return;
   uintptr_t place = base + link->offset;
+  if (parent && is_firstprivate(parent->argument)) {
+    found->place = place;
+    bind_target(region, link, found, link->use);
+    return;
+  }
   long count = link->pointers.length;
   if (link->pointers.element_size && !region->reaches_are_stale) {
     if (count <= 0) return;
@@ -108,22 +134,11 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   }
 
   found->place = place;
-  if (link->stride) {
+  if (link->stride)
     plan_table(region, link, found, count);
-    return;
-  }
-  settle(region->queue->device, pointer_at(place));
-  if (!is_host_address(read_pointer(place))) return;
-  found->target = read_pointer(place);
-  Binding *binding = add_binding(region, (acc2gpu_argument){.passing = ACC2GPU_POINTER,
-                                                            .name = link->name,
-                                                            .host = (void *)found->target,
-                                                            .use = link->use,
-                                                            .reach = link->reach,
-                                                            .layout = link->layout});
-  if (holder && holder->has_own_pointers) binding->argument->use &= ~ACC2GPU_DEREFERENCED;
-  look_up(region, binding);
-  found->binding = binding;
+  else
+    bind_target(region, link, found,
+                link->use & ~(holder && holder->has_own_pointers ? ACC2GPU_DEREFERENCED : 0));
 }
 
 void find_links(Region *region) {
@@ -165,16 +180,32 @@ static void attach_table(Region *region, PointerWriter *writer, const acc2gpu_li
   }
 }
 
+/* A firstprivate struct is the region's own, so the address goes straight into it. */
+static void patch_copy(Region *region, Binding *parent, long offset, void *address) {
+  acc2gpu_argument *argument = parent->argument;
+  if (argument->passing == ACC2GPU_SNAPSHOT) {
+    store(region->queue, (char *)argument->device + offset, &address, sizeof address);
+    return;
+  }
+  if (!parent->value)
+    argument->device = parent->value =
+        memcpy(reallocate(NULL, argument->size, 1), argument->device, argument->size);
+  memcpy((char *)parent->value + offset, &address, sizeof address);
+}
+
 void attach_links(Region *region) {
   PointerWriter writer = {.queue = region->queue};
   for (int i = 0; i < region->directive->link_count; i++) {
     const Link *found = &region->links[i];
     const Binding *binding = found->binding;
-    attach_table(region, &writer, &region->directive->links[i], found);
+    const acc2gpu_link *link = &region->directive->links[i];
+    attach_table(region, &writer, link, found);
     if (!binding) continue;
     Mapping window = {.host = binding->pieces,
                       .offset = (uintptr_t)binding->argument->device - found->target};
-    if (binding->mapping)
+    if (!link->is_in_link && is_firstprivate(region->bindings[link->parent].argument))
+      patch_copy(region, &region->bindings[link->parent], link->offset, binding->argument->device);
+    else if (binding->mapping)
       attach_for_region(region, &writer, found->place,
                         is_empty(binding->pieces) ? binding->mapping : &window);
     else

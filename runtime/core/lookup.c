@@ -162,7 +162,7 @@ void fail_beyond(const char *name, const acc2gpu_section *reach, Range bytes,
 }
 
 /* A reach that is not exact may be far too wide, so the program's own section is trusted. */
-static bool may_leave_mapping(const Binding *binding, Range reach) {
+static bool may_leave_mapping(const Region *region, const Binding *binding, Range reach) {
   const acc2gpu_argument *argument = binding->argument;
   const Mapping *mapping = binding->mapping;
   if (!kinship(argument, mapping) && mapping->host.low >= reach.low + argument->reach.element_size)
@@ -173,28 +173,39 @@ static bool may_leave_mapping(const Binding *binding, Range reach) {
       return true;
   Range present = intersection(hull(mapping->host, binding->pieces), reach);
   return is_written(argument) && !(argument->use & ACC2GPU_MUST_BE_PRESENT) &&
-         (!argument->data || argument->data->action & ACC2GPU_IMPLICIT) &&
+         (!argument->data || argument->data->action & ACC2GPU_IMPLICIT ||
+          mapping->born >= region->born) &&
          range_size(present) < range_size(reach) / 2;
+}
+
+/* Stops the program unless something is present at both ends of a section. */
+static void require_ends(const Binding *binding, const acc2gpu_section *section) {
+  const Mapping *mapping = binding->mapping;
+  Range span = level_span(section, host_of(binding->argument));
+  size_t size = section->element_size;
+  if (is_empty(span) || holds_ends(mapping, span, size)) return;
+  if (!find_overlap(mapping->device, (Range){span.low, span.low + size}) ||
+      !find_overlap(mapping->device, (Range){span.high - size, span.high}))
+    fail_beyond(binding->argument->name, section, span, mapping);
 }
 
 bool complete_reach(const Region *region, Binding *binding) {
   const acc2gpu_argument *argument = binding->argument;
   const Mapping *mapping = binding->mapping;
-  const Device *device = region->queue->device;
   if (!mapping || !is_mapped(argument) || binding->members.count || binding->members.gaps.count)
     return false;
+  if (argument->written && !mapping->is_gap && !region->reaches_are_stale)
+    require_ends(binding, argument->written);
   Range reach = reach_of(region, argument);
   size_t size = argument->reach.element_size;
   if (is_unknown(reach) || is_empty(reach) || covers(mapping->host, reach)) return false;
   /* What was mapped for another argument's sake says nothing of this one. */
   if (!mapping->is_gap) {
     if (!knows_reach(region, argument) || holds_ends(mapping, reach, size)) return false;
-    if (!is_exact(region, argument) && !may_leave_mapping(binding, reach)) return false;
-    bool has_ends = find_overlap(device, (Range){reach.low, reach.low + size}) &&
-                    find_overlap(device, (Range){reach.high - size, reach.high});
-    if (!has_ends && is_exact(region, argument) &&
-        (is_written(argument) || argument->use & ACC2GPU_MUST_BE_PRESENT))
-      fail_beyond(argument->name, &argument->reach, reach, mapping);
+    if (!is_exact(region, argument) && !may_leave_mapping(region, binding, reach)) return false;
+    if (is_exact(region, argument) &&
+        ((is_written(argument) && !argument->written) || argument->use & ACC2GPU_MUST_BE_PRESENT))
+      require_ends(binding, &argument->reach);
   }
   Range readable = readable_part(reach, host_of(argument));
   binding->pieces = hull(hull(binding->pieces, readable), intersection(mapping->host, reach));

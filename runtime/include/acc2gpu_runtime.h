@@ -95,7 +95,8 @@ typedef struct acc2gpu_argument {
   unsigned use;
   const acc2gpu_data *data; /* The clause, here or on an enclosing construct, that names it. */
   acc2gpu_section reach;    /* The elements that the region can touch, where that is known. */
-  long filled;              /* How many bytes it is known to write before it reads any. */
+  const acc2gpu_section *written; /* Those that it does write, unless an exact `reach` says so. */
+  long filled;                    /* How many bytes it is known to write before it reads any. */
   const char *layout;
   const acc2gpu_member *members; /* Of a struct: those that the region uses, by offset. Else all. */
   int member_count;

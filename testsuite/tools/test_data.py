@@ -42,6 +42,12 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 2; i++)
       for (int j = 0; j < cells[i].n; j++) cells[i].p[j] = 1;
   case 8:
+#pragma acc parallel loop copy(a[0:150])
+    for (int i = 0; i < s.n; i++) a[i] = 1;
+  case 9:
+#pragma acc parallel loop copy(a[0:150])
+    for (int i = 0; i < n; i++) a[i] = a[places[0]];
+  case 10:
     tail = acc_malloc(64);
     acc_map_data(a, tail + 2, 8);
     acc_free(tail);
@@ -58,6 +64,8 @@ MESSAGES = (
     r"a.c:30: error: 's.p' points to .* copy\(s.p\[0:n\]\)",
     r"a.c:34: error: 's.p' points to .* copy\(s.p\[0:n\]\)",
     r"a.c:37: error: 'cells\[i\].p' points to .* copyin\(cells\[i\].p\[0:n\]\)",
+    r"a.c:41: error: the region uses 'a' .* partly",
+    r"a.c:44: error: the region uses 'a' .* partly",
     r"acc_free: error: .* acc_unmap_data first",
 )
 

@@ -58,13 +58,12 @@ static bool note_callee_jump(void *context, Stmt *stmt) {
 Jumps jumps_of(const Trace *trace) {
   Jumps jumps = {.arena = trace->analysis->arena, .root = trace->root};
   walk_stmt(&(Visitor){.stmt = note_jump, .context = &jumps}, trace->root);
-  FunctionList callees = {0};
-  FOR_EACH(callee, trace->usage->callees) LIST_ADD(jumps.arena, callees, callee);
-  FOR_EACH(callee, callees) {
+  FOR_EACH(callee, trace->usage->callees) LIST_ADD(jumps.arena, jumps.callees, callee);
+  FOR_EACH(callee, jumps.callees) {
     if (!callee->body) continue;
     walk_stmt(&(Visitor){.stmt = note_callee_jump, .context = &jumps}, callee->body);
     FOR_EACH(next, usage_of(trace->analysis, callee->body)->callees)
-      LIST_ADD_ONCE(jumps.arena, callees, next);
+      LIST_ADD_ONCE(jumps.arena, jumps.callees, next);
   }
   return jumps;
 }
@@ -191,6 +190,15 @@ Coverage coverage_of(Analysis *analysis, const Stmt *construct, const Variable *
   if (!references_through(trace, variable, &references)) return coverage;
   Jumps jumps = jumps_of(trace);
   coverage.is_exact = has_exact_reach(trace, &jumps, references, variable->type->element);
-  if (!by_members) coverage.filled = filled_bytes(trace, &jumps, references);
+  if (by_members) return coverage;
+  coverage.filled = filled_bytes(trace, &jumps, references);
+  ReferenceList writes = {0};
+  FOR_EACH(reference, references) {
+    if (reference->access.is_write && is_made_throughout(&jumps, reference))
+      LIST_ADD(analysis->arena, writes, reference);
+  }
+  if (writes.count && !reach_of_references(&trace->algebra, writes, (ReferenceList){0},
+                                           variable->type->element, &coverage.written))
+    coverage.written = (Reach){0};
   return coverage;
 }

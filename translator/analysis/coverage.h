@@ -8,6 +8,7 @@
 typedef struct {
   bool is_exact;  /* It does touch the first and the last element of the reach. */
   bool goes_back; /* It may step back from the pointer, by an amount that is not known. */
+  Reach written;  /* The elements from the first to the last that it does write. May be null. */
   Expr *filled;   /* How many bytes it writes before it reads any. Null if that is not known. */
 } Coverage;
 

@@ -3,14 +3,18 @@
 #include "analysis/cache.h"
 #include "analysis/coverage.h"
 #include "analysis/reach.h"
+#include "analysis/syntax.h"
 #include "ir/queries.h"
+#include "ir/walk.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct Group {
   Link link;
   struct Group *parent;
   ReferenceList references;
+  bool is_guessed; /* Some of them go through a copy of a struct, which may be of another. */
   bool is_dropped, has_children;
 } Group;
 
@@ -20,6 +24,7 @@ typedef struct {
   Jumps jumps;
   LIST(Group *) groups;
   Map by_place;
+  ReferenceList through_copies; /* Their pointers are members of local structs. */
   Map pointer_writers;          /* Variables in whose data the construct may store a pointer. */
   Map vague;                    /* Variables with a pointer that no link describes exactly. */
   bool is_lost, has_lost_write; /* Some reference could be through any link. */
@@ -44,6 +49,25 @@ static const char *place_name(Arena *arena, const char *base, const Step *step) 
 
 static long common_divisor(long a, long b) { return b ? common_divisor(b, a % b) : a; }
 
+/* The one group for the link's place. */
+static Group *add_group(Search *search, Group *parent, Link link) {
+  Arena *arena = search->arena;
+  const char *place = arena_format(arena, "%p %p %ld %ld", (void *)link.variable, (void *)parent,
+                                   link.offset, link.stride);
+  Group *group = map_get_text(&search->by_place, place);
+  if (group) {
+    if (!same_type(group->link.element, link.element))
+      map_put(arena, &search->vague, link.variable, group);
+    return group;
+  }
+  link.parent = parent ? &parent->link : NULL;
+  group = NEW(arena, Group, .link = link, .parent = parent);
+  if (parent) parent->has_children = true;
+  map_put_text(arena, &search->by_place, place, group);
+  LIST_ADD(arena, search->groups, group);
+  return group;
+}
+
 /* The group of the pointer that leads to `address`, or null if it has none. */
 static Group *group_of(Search *search, const Address *address) {
   const Address *holder = address->holder;
@@ -59,28 +83,14 @@ static Group *group_of(Search *search, const Address *address) {
       offset = term->coefficient;
   }
   if (stride) offset = (offset % stride + stride) % stride;
-  Arena *arena = search->arena;
-  const char *place = arena_format(arena, "%p %p %ld %ld", (void *)holder->variable, (void *)parent,
-                                   offset, stride);
-  Group *group = map_get_text(&search->by_place, place);
-  if (group) {
-    if (!same_type(group->link.element, load->type->element))
-      map_put(arena, &search->vague, holder->variable, group);
-    return group;
-  }
-  group = NEW(arena, Group, .parent = parent);
-  group->link = (Link){
-      .name = place_name(arena, parent ? parent->link.name : holder->variable->name, holder->path),
-      .variable = holder->variable,
-      .parent = parent ? &parent->link : NULL,
-      .field = holder->path ? holder->path->field : NULL,
-      .element = load->type->element,
-      .offset = offset,
-      .stride = stride};
-  if (parent) parent->has_children = true;
-  map_put_text(arena, &search->by_place, place, group);
-  LIST_ADD(arena, search->groups, group);
-  return group;
+  const char *base = parent ? parent->link.name : holder->variable->name;
+  return add_group(search, parent,
+                   (Link){.name = place_name(search->arena, base, holder->path),
+                          .variable = holder->variable,
+                          .field = holder->path ? holder->path->field : NULL,
+                          .element = load->type->element,
+                          .offset = offset,
+                          .stride = stride});
 }
 
 static void note_reference(Search *search, Reference *reference) {
@@ -98,8 +108,70 @@ static void note_reference(Search *search, Reference *reference) {
     LIST_ADD(search->arena, group->references, reference);
     return;
   }
+  const Address *holder = address->holder;
+  if (holder && holder == origin && origin->root == ROOT_STORAGE && holder->path &&
+      holder->path->field && (use || !has_static_storage(origin->variable))) {
+    LIST_ADD(search->arena, search->through_copies, reference);
+    return;
+  }
   search->is_lost = true;
   search->has_lost_write |= reference->access.is_write;
+}
+
+/* Adds a link for each place where a struct, or one inside it, has the member. */
+static void add_members(Search *search, const Type *type, Link link, const char *separator) {
+  if (type->kind != TYPE_RECORD) return;
+  FOR_EACH(field, type->record->fields) {
+    if (field != link.field && field->type->kind != TYPE_RECORD) continue;
+    Link inner = link;
+    inner.offset += field->bit_offset / CHAR_BIT;
+    inner.name = arena_format(search->arena, "%s%s%s", link.name, separator, field->name);
+    if (field == link.field)
+      add_group(search, NULL, inner);
+    else
+      add_members(search, field->type, inner, ".");
+  }
+}
+
+/* A struct that is put together member by member may hold any pointer. */
+static bool note_assembly(void *context, Expr *expr) {
+  Search *search = context;
+  bool is_assigned =
+      expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT || expr->kind == EXPR_ADDRESS;
+  if (is_assigned && operand(expr, 0)->kind == EXPR_MEMBER)
+    search->is_lost |= operand(expr, 0)->type->kind == TYPE_POINTER;
+  for (int i = 0; expr->kind == EXPR_INITIALIZER && i < expr->operands.count; i++)
+    search->is_lost |= operand(expr, i) && operand(expr, i)->type->kind == TYPE_POINTER;
+  return true;
+}
+
+/* The trace does not follow whole structs, so a copy may be of any that has the member. */
+static void guess_originals(Search *search) {
+  if (!search->through_copies.count) return;
+  Visitor visitor = {.expr = note_assembly, .context = search};
+  walk_stmt(&visitor, search->trace->root);
+  FOR_EACH(callee, search->jumps.callees) walk_stmt(&visitor, callee->body);
+  Map seen = {0};
+  FOR_EACH(reference, search->through_copies) {
+    const Field *field = reference->address->holder->path->field;
+    search->has_lost_write |= search->is_lost && reference->access.is_write;
+    if (map_get(&seen, field) || field->type->kind != TYPE_POINTER) continue;
+    map_put(search->arena, &seen, field, field);
+    FOR_EACH(use, search->trace->usage->uses) {
+      Variable *variable = use->variable;
+      bool is_pointer = variable->type->kind == TYPE_POINTER;
+      Link link = {variable->name, variable, .field = field, .element = field->type->element};
+      if (!use->is_declared_here && !use->is_written)
+        add_members(search, is_pointer ? variable->type->element : variable->type, link,
+                    is_pointer ? "->" : ".");
+    }
+  }
+  FOR_EACH(reference, search->through_copies)
+    FOR_EACH(group, search->groups) {
+      if (group->link.field != reference->address->holder->path->field) continue;
+      group->is_guessed = true;
+      LIST_ADD(search->arena, group->references, reference);
+    }
 }
 
 static bool is_unconditional(const Search *search, const Reference *reference) {
@@ -153,13 +225,17 @@ static void measure(Search *search, Group *group) {
   link->is_written = search->has_lost_write;
   FOR_EACH(reference, group->references) {
     link->is_written |= reference->access.is_write;
-    link->is_followed |= is_unconditional(search, reference);
+    link->is_followed |= origin_of(reference->address)->variable == link->variable &&
+                         is_unconditional(search, reference);
   }
-  if (link->stride)
+  if (link->stride && group->is_guessed)
+    group->is_dropped = true;
+  else if (link->stride)
     measure_table(search, group);
   else if (reach_of_references(&trace->algebra, group->references, (ReferenceList){0},
                                link->element, &link->reach))
-    link->is_exact = has_exact_reach(trace, &search->jumps, group->references, link->element);
+    link->is_exact = !group->is_guessed &&
+                     has_exact_reach(trace, &search->jumps, group->references, link->element);
   else
     link->reach = (Reach){0};
 }
@@ -178,6 +254,7 @@ LinkList links_of(Analysis *analysis, const Stmt *construct) {
   trace = trace_with_members(analysis, construct);
   Search search = {.trace = trace, .arena = analysis->arena, .jumps = jumps_of(trace)};
   FOR_EACH(reference, trace->references) note_reference(&search, reference);
+  guess_originals(&search);
   FOR_EACH(group, search.groups) measure(&search, group);
   FOR_EACH(group, search.groups) {
     Link *link = &group->link;

@@ -19,7 +19,8 @@ bool find_columns(Trace *trace, ReferenceList references, const Type *element, R
 typedef struct {
   Arena *arena;
   const Stmt *root;
-  Map targets; /* The statements that a break or continue belongs to. */
+  FunctionList callees; /* At any depth. */
+  Map targets;          /* The statements that a break or continue belongs to. */
   bool is_anywhere, is_in_callee;
 } Jumps;
 

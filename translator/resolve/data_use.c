@@ -2,20 +2,38 @@
 
 #include "resolve/compared_pointers.h"
 
-/* An array has a reach only to show that it is partly present, which takes an exact one. */
+/* Asking the runtime whether the host can read the bounds is worth it beside a copy. */
+static bool is_copied_here(const Region *region, const Capture *capture) {
+  const Directive *directive = region->construct->directive;
+  return capture->item && capture->item->bounds.count && capture->named_by == directive &&
+         !find_item(directive, CLAUSE_PRESENT, capture->variable, NULL);
+}
+
+/* These reaches serve only to show that the data is partly present. */
 static void resolve_coverage(const Program *program, const Region *region, Capture *capture,
                              Coverage *coverage) {
+  Analysis *analysis = program->analysis;
   Variable *variable = capture->variable;
   bool is_array = variable->type->kind == TYPE_ARRAY;
   if (capture->passing != (is_array ? PASS_OBJECT : PASS_POINTER)) return;
-  *coverage =
-      coverage_of(program->analysis, region->construct, variable, capture->reach_holders.count);
+  if (!is_array && !capture->has_reach && is_copied_here(region, capture))
+    capture->has_reach = reach_by_members(analysis, region->construct, variable, &capture->reach,
+                                          &capture->reach_holders);
+  *coverage = coverage_of(analysis, region->construct, variable, capture->reach_holders.count);
   bool is_named_whole = capture->item && !capture->item->bounds.count;
-  if (is_array && coverage->is_exact && !is_named_whole)
-    capture->has_reach =
-        pointer_reach(program->analysis, region->construct, variable, &capture->reach);
+  if (is_array && !is_named_whole && (coverage->is_exact || capture->is_written))
+    capture->has_reach = pointer_reach(analysis, region->construct, variable, &capture->reach);
+  if (is_named_whole && is_array) coverage->written = (Reach){0};
   coverage->is_exact &= capture->has_reach;
   coverage->goes_back &= !capture->has_reach && !is_array;
+}
+
+static bool can_attach(const Capture *capture, const Link *link) {
+  TypeKind kind = link->variable->type->kind;
+  if (capture->passing == PASS_VALUE || capture->passing == PASS_SNAPSHOT)
+    return kind == TYPE_RECORD && !link->stride;
+  return capture->passing == PASS_POINTER ||
+         (capture->passing == PASS_OBJECT && kind != TYPE_POINTER);
 }
 
 /* Whether a clause here or around the construct has a section of such a member. */
@@ -70,9 +88,8 @@ DataUse resolve_data_use(const Program *program, const Region *region) {
   LinkList links = links_of(program->analysis, region->construct);
   FOR_EACH(link, links) {
     const Capture *capture = find_capture(region, link->variable);
-    bool is_pointer = link->variable->type->kind == TYPE_POINTER;
-    if (!capture ||
-        (capture->passing != PASS_POINTER && (capture->passing != PASS_OBJECT || is_pointer)))
+    if (!capture || !can_attach(capture, link) ||
+        (link->parent && !LIST_HAS(data.links, (Link *)link->parent)))
       continue;
     if (has_present_holder(region, link)) {
       link->reach = link->pointers = (Reach){0};

@@ -77,6 +77,10 @@ static void partly_present(void) {
     if (mask[i]) a[i] = 7;
 #pragma acc exit data copyout(a[0:10])
   CHECK(sum + a[399], 407);
+#pragma acc parallel loop copy(a[0:20])
+  for (int i = 0; i < 20; i++)
+    for (int j = 0; j <= i; j++) a[i * 20 + j] = 2;
+  CHECK(a[380] + a[379], 3);
   free(a);
 }
 
@@ -124,6 +128,27 @@ static void pointers_in_data(void) {
   for (int i = 0; i < none.n; i++) none.x[i] = 0;
   free(none.x);
   free(s.samples);
+}
+
+#pragma acc routine seq
+static double value_at(struct atoms copy, int i) { return copy.x[i]; }
+
+static void copies_of_a_struct(void) {
+  double x[30] = {0}, sum = 0;
+  struct atoms atoms = {30, x};
+  int count = 0;
+#pragma acc parallel loop firstprivate(atoms)
+  for (int i = 0; i < 30; i++) atoms.x[i] = 1;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < 30; i++) sum += value_at(atoms, i);
+#pragma acc data copyin(atoms) create(count)
+  {
+#pragma acc parallel loop reduction(+:count)
+    for (int i = 0; i < 30; i++)
+      if (i % 3 == 0) atoms.x[i] = 5, count++;
+#pragma acc update self(count)
+  }
+  CHECK(sum + x[27] + x[28] + count, 46);
 }
 
 static void fill_inside(double (*grid)[8]) {
@@ -191,6 +216,7 @@ int main(void) {
   masked_use_of_short_arrays();
   partly_present();
   pointers_in_data();
+  copies_of_a_struct();
   copyout_keeps_what_is_not_written();
   lengths_without_a_colon(100, 5);
   return bad != 0;

@@ -122,6 +122,13 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
   if (flags) add_field(arena, &fields, ".use = %s", flags);
   if (entry) add_field(arena, &fields, ".data = %s", entry);
   add_reach(site, &fields, capture);
+  Reach written = use->coverage.written;
+  if (written.start && is_plain_reach(written) &&
+      !(use->coverage.is_exact && same_expr(written.start, capture->reach.start) &&
+        same_expr(written.length, capture->reach.length)))
+    add_field(arena, &fields, ".written = &(const acc2gpu_section)%s",
+              section_of(arena, c_long_field(arena, written.start),
+                         c_long_field(arena, written.length), text));
   if (use->coverage.filled && is_plain_expr(use->coverage.filled))
     add_field(arena, &fields, ".filled = %s", c_long_field(arena, use->coverage.filled));
   for (int levels = row_levels(capture); levels; levels--) type = type->element;
