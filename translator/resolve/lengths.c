@@ -52,7 +52,8 @@ static void multiply(Arena *arena, Product *product, const Expr *expr) {
 static bool allocates_exactly(Arena *arena, const Expr *value, const Candidate *candidate) {
   value = without_casts(value);
   if (value->kind != EXPR_CALL || value->function->is_defined ||
-      (strcmp(value->function->name, "malloc") && strcmp(value->function->name, "calloc")))
+      (strcmp(value->function->name, "malloc") != 0 &&
+       strcmp(value->function->name, "calloc") != 0))
     return false;
   Product bytes = {.constant = 1}, wanted = {.constant = candidate->array->type->element->size};
   FOR_EACH(argument, value->operands) multiply(arena, &bytes, argument);
