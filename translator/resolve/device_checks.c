@@ -169,7 +169,11 @@ static bool check_expr(void *context, Expr *expr) {
   Check *check = context;
   if (!refuse_unsupported_expr(check, expr)) return false;
   if (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_VOID) discard(check, expr);
-  if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA) discard(check, operand(expr, 0));
+  long long factor = 1;
+  if (expr->kind == EXPR_BINARY && expr->op == OP_MULTIPLY && operand(expr, 0)->kind == EXPR_CALL)
+    constant_integer(operand(expr, 1), &factor);
+  if (expr->kind == EXPR_BINARY && (expr->op == OP_COMMA || !factor))
+    discard(check, operand(expr, 0));
   if (computes(expr)) {
     check_computed_type(check, expr, expr->type);
     FOR_EACH(inner, expr->operands) check_computed_type(check, expr, inner->type);

@@ -275,13 +275,14 @@ static int bind_global(int index, void *device) {
 }
 
 static void register_global(int declare_count) {
-  acc2gpu_register(&(acc2gpu_module){.format = ACC2GPU_FORMAT,
-                                     .backend = "emu",
-                                     .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
-                                     .declare_count = declare_count,
-                                     .globals = &(acc2gpu_global){"global", global, sizeof global},
-                                     .global_count = !declare_count,
-                                     .bind_global = bind_global});
+  acc2gpu_register(
+      &(acc2gpu_module){.format = ACC2GPU_FORMAT,
+                        .backend = "emu",
+                        .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
+                        .declare_count = declare_count,
+                        .globals = &(acc2gpu_global){"global", global, sizeof global, NULL},
+                        .global_count = !declare_count,
+                        .bind_global = bind_global});
 }
 
 static void *bound_at_launch(void) {
