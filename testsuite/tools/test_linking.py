@@ -244,7 +244,7 @@ int scaled(int x) {
   return x;
 }
 """
-LOADER = """\
+SCALING_CALLER = """\
 #include <dlfcn.h>
 #include <stdio.h>
 int main(int argc, char **argv) {
@@ -260,7 +260,7 @@ class OneSourceTwice(ScratchCase):
     backend = "emu"
 
     def assert_own_kernels(self):
-        self.write("main.c", LOADER)
+        self.write("main.c", SCALING_CALLER)
         self.call("cc main.c -ldl")
         self.assertEqual(self.output("./a.out ./2.so ./3.so"), "22 33")
 

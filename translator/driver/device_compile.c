@@ -69,9 +69,7 @@ static bool is_machine_at_fault(Driver *driver, DeviceJob job) {
   if (bytes_contain(log, strerror(ENOSPC)) || bytes_contain(log, strerror(EFBIG)) ||
       bytes_contain(log, strerror(EDQUOT)))
     return true;
-  const char *trivial = "#define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT\n"
-                        "#include \"acc2gpu/platform.h\"\n";
-  return !tool_succeeds(start_job(driver, job.command, trivial).process);
+  return !tool_succeeds(start_job(driver, job.command, PLATFORM_PRELUDE).process);
 }
 
 static const char *keep_device_text(Driver *driver, const char *text) {

@@ -5,6 +5,10 @@
 
 #include "driver/source.h"
 
+/* What device code of the driver's own starts with. */
+#define PLATFORM_PRELUDE                                                                           \
+  "#define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT\n#include \"acc2gpu/platform.h\"\n"
+
 typedef struct {
   Process process;
   StringList command; /* Without its files. */

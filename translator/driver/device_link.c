@@ -103,7 +103,7 @@ static const char *compile_bridges(Driver *driver, const LinkInputs *inputs, con
   FOR_EACH(object, inputs->relocatable) has_foreign_code |= !object.is_ours;
   StringList missed = split_at(arena, read_file(arena, log).text, " '\n"), bridged = {0};
   Writer text = {.arena = arena};
-  write_line(&text, "#include \"acc2gpu/platform.h\"");
+  write_text(&text, PLATFORM_PRELUDE);
   FOR_EACH(bridge, inputs->bridges) {
     size_t length = strcspn(bridge, " ");
     const char *symbol = arena_string(arena, bridge, length);
