@@ -144,8 +144,10 @@ void look_up(const Region *region, Binding *binding) {
 Mapping *plain_mapping(const Region *region, const acc2gpu_argument *argument) {
   Range reach = reach_of(region, argument);
   if (argument->member_count || is_empty(reach)) return NULL;
-  Mapping *named = named_mapping(region->queue->device, argument);
-  return named && covers(named->host, reach) ? named : NULL;
+  const Device *device = region->queue->device;
+  Mapping *mapping = named_mapping(device, argument);
+  if (!mapping && !is_unknown(reach)) mapping = find_overlap(device, reach);
+  return mapping && covers(mapping->host, reach) ? mapping : NULL;
 }
 
 bool holds_ends(const Mapping *mapping, Range reach, size_t element_size) {

@@ -4,8 +4,7 @@
 
 #include "core/arguments.h"
 
-/* The usual case, which needs no search: its clause's mapping holds all that the region can reach.
- */
+/* The usual case, which needs no search: one mapping holds all that the region can reach. */
 Mapping *plain_mapping(const Region *region, const acc2gpu_argument *argument);
 
 /* Sets `mapping` if any is present, and `pieces` if there are several. */
