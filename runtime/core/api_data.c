@@ -1,7 +1,9 @@
 /* The routines for mapped data. Most build the directive that means the same. */
 #include "core/backlog.h"
+#include "core/batch.h"
 #include "core/directive.h"
 #include "core/level.h"
+#include "core/mirror.h"
 
 static acc2gpu_data clause(unsigned action, const void *host, size_t bytes) {
   return (acc2gpu_data){.action = action,
@@ -82,20 +84,22 @@ void acc_detach_finalize_async(const void *pointer, int async) {
 }
 
 /* The device address of host bytes that are wholly present, or null. */
-static void *translate(const char *routine, const void *host, size_t bytes) {
+static void *translate(const char *routine, const void *host, size_t bytes, unsigned exposure) {
+  if (exposure) end_batches();
   Queue *queue = begin_routine(routine, acc_async_sync);
   if (!queue) return (void *)host;
   Range range = range_at(host, larger(bytes, 1));
   Mapping *mapping = find_overlap(queue->device, range);
   void *address = NULL;
   if (mapping && covers(mapping->host, range)) address = hand_out(mapping, range.low);
+  if (address) expose_block(queue->device, mapping->block, exposure);
   if (!mapping && backend.kind_of(host) == MEMORY_MANAGED) address = (void *)host;
   close_queue(queue);
   return address;
 }
 
-void *acc_deviceptr(void *host) { return translate(__func__, host, 0); }
-int acc_is_present(void *host, size_t bytes) { return !!translate(__func__, host, bytes); }
+void *acc_deviceptr(void *host) { return translate(__func__, host, 0, BLOCK_SEEN); }
+int acc_is_present(void *host, size_t bytes) { return !!translate(__func__, host, bytes, 0); }
 
 int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes) {
   Queue *queue = host ? begin_routine(__func__, acc_async_sync) : NULL;

@@ -1,6 +1,7 @@
 /* The routines for device memory that the program manages itself. */
 #include "core/directive.h"
 #include "core/level.h"
+#include "core/mirror.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +110,8 @@ static void copy_between(const char *routine, void *to, const void *from, size_t
   }
   Queue *queue = open_queue(device_numbered(to_number), acc_async_sync);
   void *destination = present_address(queue, "the destination", to, bytes);
+  if (device_numbered(from_number) != queue->device)
+    expose_block(queue->device, pool_find(&queue->device->memory, destination), BLOCK_UNMIRRORED);
   close_queue(queue);
   queue = open_queue(device_numbered(from_number), async);
   void *source = present_address(queue, "the source", from, bytes);

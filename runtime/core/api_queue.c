@@ -1,5 +1,8 @@
 /* The routines that test, wait for and expose queues. */
 #include "core/directive.h"
+
+#include "core/batch.h"
+#include "core/submit.h"
 #include <sched.h>
 
 /* In the helpers below, a null `number` means the current device and a null `queue` all queues. */
@@ -35,7 +38,7 @@ static int test(const char *routine, const int *async, const int *number) {
   Queue *sync = open_queue(device, acc_async_sync), *queue = NULL;
   bool done = true;
   if (async && (queue = find_queue(device, *async))) done = test_queue(queue);
-  while (!async && (queue = next_queue(device, queue))) done &= test_queue(queue);
+  while (!async && (queue = next_active_queue(device, queue))) done &= test_queue(queue);
   close_queue(sync);
   if (number) restore_selection();
   return done;
@@ -74,6 +77,7 @@ void acc_set_default_async(int async) {
 
 /* Results that are still staged would not arrive if the program waited for the stream itself. */
 static Queue *expose(const char *routine, int async) {
+  end_batches();
   Queue *queue = begin_routine(routine, async);
   if (!queue || is_sync(queue) || queue->exposed) return queue;
   if (queue->device->backlog.downloads) drain_queue(queue);
@@ -84,7 +88,7 @@ static Queue *expose(const char *routine, int async) {
 void *acc_get_cuda_stream(int async) {
   Queue *queue = expose(__func__, async);
   if (!queue) return NULL;
-  Stream stream = queue->stream;
+  Stream stream = stream_of(queue);
   close_queue(queue);
   return stream;
 }

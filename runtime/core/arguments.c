@@ -6,6 +6,7 @@
 #include "core/attach.h"
 #include "core/links.h"
 #include "core/lookup.h"
+#include "core/mirror.h"
 #include "core/module.h"
 #include "core/pointer_tables.h"
 #include "core/readable.h"
@@ -52,7 +53,7 @@ static void bind_current_value(Region *region, Binding *binding) {
   keep_host_values(region, argument, mapping);
   note_use(mapping, region->queue);
   argument->device = binding->value = allocate_zeroed(1, argument->size);
-  fetch(region->queue, binding->value, device_address(mapping, host.low), argument->size);
+  load(region->queue, binding->value, device_address(mapping, host.low), argument->size, false);
   if (memcmp(binding->value, (void *)host.low, argument->size) != 0)
     region->reaches_are_stale = true;
 }

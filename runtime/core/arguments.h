@@ -41,9 +41,13 @@ typedef struct Region {
   size_t attached_count;
 
   bool reaches_are_stale;
-  bool is_alone;     /* It changes data that other queues may be using. */
-  uint64_t launches; /* Of the tickets that it has taken, those for kernels. */
-  size_t threads;    /* In the largest kernel so far. */
+  bool is_alone;         /* It changes data that other queues may be using. */
+  bool shares_with_host; /* It names memory that the host may be able to reach. */
+  bool follows_pointers; /* A kernel of it follows pointers that the host has not. */
+  bool has_result;       /* It writes one straight into host memory. */
+  bool will_signal;      /* Its next kernel does. */
+  size_t bytes;          /* Of the data that it names. */
+  size_t threads;        /* In the largest kernel so far. */
   unsigned demands;
 } Region;
 

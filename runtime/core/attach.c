@@ -1,6 +1,7 @@
 #include "core/attach.h"
 
 #include "core/layout.h"
+#include "core/mirror.h"
 #include "core/section.h"
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +61,8 @@ void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, Mapping *t
   }
   attachment->count = 1;
   attachment->value = value;
+  expose_link(holder->device, holder->block,
+              target ? device_address(target, target->host.low) : NULL);
   attachment->target = target ? target->host.low + target->offset : 0;
   if (target && !covers(target->host, (Range){base, base + 1}))
     holder->device->table.has_outlying_pointers = true;

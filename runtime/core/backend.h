@@ -6,15 +6,17 @@
 #define CORE_BACKEND_H
 
 #include "core/failure.h"
+#include "core/public.h"
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Zero, or the platform's error code. The same codes reach acc2gpu_launched. */
+/* Zero, or the platform's error code. */
 typedef int Status;
 
 /* The null stream is the synchronous queue's. Other streams are not ordered with it. */
 typedef void *Stream;
 typedef void *Event;
+typedef void *Graph;
 
 typedef enum MemoryKind {
   MEMORY_PAGEABLE, /* Ordinary host memory, which no backend allocates. */
@@ -69,6 +71,8 @@ typedef struct Backend {
 
   /* These return at once, and act in the stream's order. */
   Status (*copy)(const Copy *copy, Stream stream);
+  Status (*launch)(const acc2gpu_kernel *kernel, Stream stream);
+  Status (*launch_graph)(Graph graph, Stream stream);
   Status (*zero)(void *device, size_t bytes, Stream stream);
   Status (*record_event)(Event event, Stream stream);
   Status (*await_event)(Stream stream, Event event); /* As last recorded before this call. */
@@ -82,6 +86,16 @@ typedef struct Backend {
   Status (*wait_event)(Event event);
   Status (*test_event)(Event event, bool *done);
   Status (*seconds_between)(Event earlier, Event later, double *seconds); /* Timed, and done. */
+
+  /* A graph is a chain of kernels. It is launched once it is finished, and destroyed only when it
+   * is not queued. A node can be given another shape and arguments, for later launches. */
+  Status (*create_graph)(Graph *graph, size_t nodes);
+  Status (*add_node)(Graph graph, const acc2gpu_kernel *kernel);
+  Status (*finish_graph)(Graph graph);
+  Status (*change_node)(Graph graph, size_t index, const acc2gpu_kernel *kernel);
+  void (*destroy_graph)(Graph graph);
+  bool changes_queued_graphs;
+  bool works_only_when_asked; /* A kernel never runs while the host only watches memory. */
 
   /* Optional, for a device that checks accesses. Of allocated device memory, only what lies between
    * these two calls is in use; the core then leaves gaps between such ranges. No queued work of a

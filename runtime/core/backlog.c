@@ -1,9 +1,15 @@
 #include "core/backlog.h"
 
+#include "core/batch.h"
+#include "core/mirror.h"
+#include "core/shortcuts.h"
+#include "core/submit.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PENDING = 1024, MOST_STAGED = 256 << 20, WORTH_AN_EVENT = 256 << 10 };
+enum { MOST_SEARCHED = 64, MOST_FREED = 64 << 20 };
 
 struct Pending {
   Pending *previous, *next;
@@ -38,7 +44,8 @@ static void await(const Pending *pending) {
   Queue *queue = pending->queue;
   if (pending->ticket <= queue->completed) return;
   Event event = pending->event;
-  check_work(queue, event ? backend.wait_event(event) : backend.wait_stream(queue->stream));
+  submit(queue->device);
+  check_work(queue, event ? backend.wait_event(event) : await_end(end_of(queue)));
   queue->completed = event ? pending->ticket : queue->issued;
 }
 
@@ -149,7 +156,7 @@ static void append(Pending entry) {
       entry.pool->kind == MEMORY_PINNED && entry.block && entry.block->size >= WORTH_AN_EVENT;
   if (!is_sync(queue) || large) {
     entry.event = take_event(queue->device, false);
-    check_work(queue, backend.record_event(entry.event, queue->stream));
+    check_work(queue, backend.record_event(entry.event, stream_of(queue)));
   }
   Pending *pending = backlog->spare;
   if (pending)
@@ -169,7 +176,7 @@ void release_later(Queue *queue, Pool *pool, Block *block) {
 
 void release_after_users(Queue *queue, Block *block, uint64_t born) {
   Pool *pool = &queue->device->memory;
-  for (Queue *other = NULL; (other = next_queue(queue->device, other));) {
+  for (Queue *other = NULL; (other = next_active_queue(queue->device, other));) {
     if (other == queue || !may_use_data_of(other, born)) continue;
     block->users++;
     release_later(other, pool, block);
@@ -203,8 +210,45 @@ static Block *take(Device *device, Pool *pool, size_t bytes, size_t skew, const 
   return pool_take(pool, bytes, skew, name);
 }
 
+/* A time step frees and maps the same sizes again and again. In a batch, all later work comes after
+ * the synchronous queue's, so it can have such a block before that queue is done with it. Taking
+ * the lowest gives each step the same addresses. */
+static Block *take_over(Device *device, size_t bytes, size_t skew) {
+  Backlog *backlog = &device->backlog;
+  Pending *found = NULL, *at = backlog->last;
+  for (int left = MOST_SEARCHED; at && left; at = at->previous, left--) {
+    const Block *block = at->block;
+    if (at->queue == device->sync && at->pool == &device->memory && block->users == 1 &&
+        block->bytes == bytes && (size_t)(block->data - block->start) == skew % POOL_ALIGNMENT &&
+        at->ticket <= device->sync->unawaited && (!found || block->data < found->block->data))
+      found = at;
+  }
+  if (!found) return NULL;
+  unlink_pending(backlog, found);
+  return found->block;
+}
+
+/* Memory that a batch has freed is waited for, so that it needs no more than it would unbatched. */
 Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *name) {
-  return take(device, &device->memory, bytes, skew, name);
+  bool is_batched = device->backlog.device_bytes && is_batching(device);
+  Block *block = is_batched && !device->memory.exact ? take_over(device, bytes, skew) : NULL;
+  if (!block && is_batched && device->backlog.device_bytes >= MOST_FREED &&
+      device->sync->in_backlog)
+    drain_queue(device->sync);
+  if (!block) block = take(device, &device->memory, bytes, skew, name);
+  if (!block) return NULL;
+  block->exposure = 0;
+  mirror_write(device, range_at(block->data, bytes), NULL);
+  return block;
+}
+
+void limit_staging(Queue *queue, size_t bytes) {
+  Backlog *backlog = &queue->device->backlog;
+  for (Pending *pending = backlog->first, *next; pending && backlog->staged_bytes > bytes;
+       pending = next) {
+    next = pending->next;
+    if (pending->queue == queue && pending->event) retire(queue->device, pending);
+  }
 }
 
 Block *take_device_block(Device *device, size_t bytes, size_t skew, const char *name) {

@@ -13,6 +13,9 @@ Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *n
 Block *take_device_block(Device *device, size_t bytes, size_t skew, const char *name);
 Block *take_staging(Device *device, size_t bytes);
 
+/* Waits for the queue's oldest large copies until all staging buffers in use hold at most this. */
+void limit_staging(Queue *queue, size_t bytes);
+
 /* Gives up one use of a block after the work now on the queue. */
 void release_later(Queue *queue, Pool *pool, Block *block);
 

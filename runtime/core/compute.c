@@ -6,34 +6,37 @@
 #include "core/callbacks.h"
 #include "core/directive.h"
 #include "core/events.h"
+#include "core/loads.h"
+#include "core/mirror.h"
 #include "core/module.h"
 #include "core/observe.h"
 #include "core/reserves.h"
+#include "core/shortcuts.h"
+#include "core/submit.h"
 #include "core/verify.h"
 #include <stdlib.h>
+
+enum { LONG_KERNEL_BYTES = 32 << 20 };
 
 static Region *region_of(acc2gpu_launch *launch) { return (Region *)launch; }
 
 static unsigned *arrivals_of(Queue *queue) {
   if (!queue->arrivals) {
     queue->arrivals = take_device_block(queue->device, sizeof(unsigned), 0, "a queue's counter");
-    issue(queue, backend.zero(queue->arrivals->data, sizeof(unsigned), queue->stream));
+    zero_on_device(queue, queue->arrivals->data, sizeof(unsigned));
   }
   return (unsigned *)queue->arrivals->data;
 }
 
-static void note_launch(Region *region) {
-  Queue *queue = region->queue;
-  region->launches++;
+static void note_launch(Queue *queue) {
   queue->last_region = queue->device->last_region = current_site;
-  queue->last_launch = ++queue->issued;
+  queue->last_launch = queue->issued;
 }
 
 static void launch_region(Region *region) {
   Queue *queue = region->queue;
   const DeviceFacts *facts = &queue->device->facts;
   region->launch = (acc2gpu_launch){.arguments = region->directive->arguments,
-                                    .stream = queue->stream,
                                     .multiprocessors = facts->multiprocessors,
                                     .threads_per_multiprocessor = facts->threads_per_multiprocessor,
                                     .warp_size = facts->warp_size,
@@ -41,8 +44,10 @@ static void launch_region(Region *region) {
   size_heap(queue->device);
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   if (settings.observing) observe_launcher_start(queue);
+  note_arguments(region);
   region->directive->launcher(&region->launch);
-  note_launch(region);
+  queue->issued++;
+  note_launch(queue);
   if (settings.observing) observe_launcher_end(queue);
 }
 
@@ -61,7 +66,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .links = links,
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
-  uint64_t issued_before = queue->issued;
+  queue->has_output = directive->use & ACC2GPU_PRINTS;
   tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
@@ -73,8 +78,11 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   release_arguments(&region);
   exit_clauses(queue, &clauses);
   tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
-  if (queue->issued - issued_before == region.launches && leave_running(&region))
-    queue->device->issued_before = queue->issued;
+  if (is_sync(queue) && is_batching(queue->device) &&
+      (!list_as_running(queue, directive) || region.shares_with_host || region.follows_pointers ||
+       queue->has_output))
+    queue->host_needs = queue->issued;
+  queue->has_output = false;
   return verification;
 }
 
@@ -133,44 +141,53 @@ void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes) {
   if (*block && (*block)->bytes >= bytes) return (*block)->data;
   if (*block) release_later(queue, &queue->device->memory, *block);
   *block = take_device_block(queue->device, bytes, 0, "the region's private data");
+  expose_block(queue->device, *block, BLOCK_UNMIRRORED);
   return (*block)->data;
 }
 
 void acc2gpu_fetch(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes) {
-  fetch(region_of(launch)->queue, host, device, bytes);
+  load(region_of(launch)->queue, host, device, bytes, false);
 }
 
 void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsigned long bytes) {
   store(region_of(launch)->queue, device, host, bytes);
 }
 
-/* After a kernel's fault every call fails, a launch too. Only then does the stream report it. */
-static _Noreturn void fail_launch(const Queue *queue, const char *kernel, const unsigned grid[3],
-                                  const unsigned block[3], Status status) {
-  bool done;
-  check_work(queue, backend.test_stream(queue->stream, &done));
-  fail("launching %s with %ux%ux%u blocks of %ux%ux%u threads failed: %s", kernel, grid[0], grid[1],
-       grid[2], block[0], block[1], block[2], backend.status_text(status));
-}
-
-void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
-                       const unsigned block[3]) {
+acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch) {
   Region *region = region_of(launch);
-  size_stack(region->queue->device, region->demands);
-  tell_tools_of_launch(acc_ev_enqueue_launch_start, region->queue, kernel, grid, block);
+  Queue *queue = region->queue;
+  region->will_signal = region->has_result && is_sync(queue) && !queue->has_output;
+  return region->will_signal ? next_signal(queue) : (acc2gpu_signal){0};
 }
 
-void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
-                      const unsigned block[3], int status) {
+/* A kernel that fills the device and goes through much data outlasts its launch, so it gains
+ * nothing from a graph. One that needs a stack or heap must start while those are as it asked. */
+static bool may_hold(const Region *region, size_t threads) {
+  const DeviceFacts *facts = &region->queue->device->facts;
+  bool is_long = region->bytes >= LONG_KERNEL_BYTES &&
+                 threads >= (size_t)facts->multiprocessors * facts->threads_per_multiprocessor / 2;
+  return !is_long && !(region->demands & (ACC2GPU_RECURSES | ACC2GPU_USES_HEAP)) &&
+         !settings.observing && !has_callbacks;
+}
+
+void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   Region *region = region_of(launch);
-  if (status) fail_launch(region->queue, kernel, grid, block, status);
-  region->threads = larger(region->threads, thread_count(grid, block));
-  note_launch(region);
-  if (settings.observing) observe_kernel(region->queue, kernel, grid, block);
-  tell_tools_of_launch(acc_ev_enqueue_launch_end, region->queue, kernel, grid, block);
+  Queue *queue = region->queue;
+  const unsigned *grid = kernel->grid, *block = kernel->block;
+  size_t threads = thread_count(grid, block);
+  size_stack(queue->device, region->demands);
+  tell_tools_of_launch(acc_ev_enqueue_launch_start, queue, kernel->name, grid, block);
+  queue->device->platform = kernel->platform;
+  queue_kernel(queue, kernel, may_hold(region, threads));
+  if (region->will_signal) expect_signal(queue);
+  region->will_signal = false;
+  region->threads = larger(region->threads, threads);
+  note_kernel(region);
+  note_launch(queue);
+  if (settings.observing) observe_kernel(queue, kernel->name, grid, block);
+  tell_tools_of_launch(acc_ev_enqueue_launch_end, queue, kernel->name, grid, block);
 }
 
-/* Aligned as device memory is, for a variable or type that asks for it. */
 void *acc2gpu_host_allocate(unsigned long bytes) {
   void *memory = NULL;
   if (posix_memalign(&memory, POOL_ALIGNMENT, bytes)) fail("out of host memory");

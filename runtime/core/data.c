@@ -157,7 +157,7 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   uintptr_t base = (uintptr_t)data->base;
   size_t skew = span.low - base + base % sizeof(double);
   Block *block = take_device_block(queue->device, range_size(span), skew, data->name);
-  if (actions & ACC2GPU_ZERO) issue(queue, backend.zero(block->data, block->bytes, queue->stream));
+  if (actions & ACC2GPU_ZERO) zero_on_device(queue, block->data, block->bytes);
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
   bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
@@ -311,7 +311,7 @@ static void await_users(const Mapping *dying) {
   for (; dying; dying = dying->next_dying) {
     if (is_outstanding(dying->last_use)) drain_queue(dying->last_use.queue);
     for (Queue *queue = NULL;
-         dying->has_several_users && (queue = next_queue(dying->device, queue));)
+         dying->has_several_users && (queue = next_active_queue(dying->device, queue));)
       if (!is_sync(queue) && is_busy(queue) && queue->last_directive >= dying->born)
         drain_queue(queue);
   }

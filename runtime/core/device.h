@@ -14,6 +14,7 @@
 typedef struct Queue Queue;
 typedef struct Pending Pending;
 typedef struct Observer Observer;
+typedef struct Replays Replays;
 
 /* A point in a queue's work. */
 typedef struct Use {
@@ -59,6 +60,15 @@ typedef struct Reserves {
   bool has_asked_stack;
 } Reserves;
 
+typedef struct Mirror {
+  Tree lines;
+  size_t count;
+  uint64_t unnamed_writes;     /* Kernels that wrote through pointers unknown to the host. */
+  uint64_t kernel;             /* Numbers the kernel that is to be queued next. */
+  uint64_t loads, loading_for; /* Numbers the latest set of loads, and its first kernel. */
+  bool has_seen_pointers;
+} Mirror;
+
 typedef struct Device {
   pthread_mutex_t mutex;
   int number;
@@ -66,6 +76,8 @@ typedef struct Device {
   Pool memory, pinned;
   Table table;
   Tree queues;
+  Tree active_queues;     /* All that may have work, and some that no longer do. */
+  Queue *holding;         /* The first that holds kernels back. */
   Queue *sync;            /* Null until the device is first used. */
   bool is_up;             /* Used, and not shut down since. */
   uint64_t issued_before; /* The synchronous queue's count when the directive in progress began. */
@@ -73,7 +85,12 @@ typedef struct Device {
   Use fence;                     /* Later work of every queue comes after this. */
   Site last_region;
   const char *stray_pointer; /* The last that a region may have followed to the host. */
-  Tree batched_launchers;    /* Those that have run in a batch, by address. */
+  Tree batched_regions;
+  Mirror mirror;
+  Replays *replays;
+  size_t graph_nodes;
+  const acc2gpu_platform *platform; /* That of the last kernel. */
+  size_t staged_in_all;             /* The bytes of all copies through pinned buffers so far. */
   Backlog backlog;
   EventStock events[2]; /* Plain and timed. */
   ModuleState modules;

@@ -2,12 +2,16 @@
 #include "core/directive.h"
 
 #include "core/backlog.h"
+#include "core/batch.h"
 #include "core/callbacks.h"
 #include "core/data.h"
 #include "core/events.h"
+#include "core/mirror.h"
 #include "core/module.h"
 #include "core/observe.h"
+#include "core/replay.h"
 #include "core/section.h"
+#include "core/submit.h"
 #include "core/verify.h"
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,7 +29,7 @@ static void finish_process(void) {
     lock_device(device);
     if (device->is_up) tell_tools(acc_ev_device_shutdown_start, device, NULL, IMPLICIT);
     for (Queue *queue = NULL; (queue = next_queue(device, queue));)
-      if (is_busy(queue)) check_work(queue, backend.wait_stream(queue->stream));
+      if (is_busy(queue)) check_work(queue, backend.wait_stream(stream_of(queue)));
     if (settings.observing) observe_device_end(device);
     if (device->is_up) tell_tools(acc_ev_device_shutdown_end, device, NULL, IMPLICIT);
     unlock_device(device);
@@ -49,7 +53,7 @@ void finish_at_exit(void) {
 static void start_device(Device *device) {
   learn_facts(device);
   check_status(backend.select_device(device->number), "starting the device");
-  device->sync = queue_for(device, acc_async_sync);
+  note_active(device->sync = queue_for(device, acc_async_sync));
   check_status(backend.wait_stream(NULL), "starting the device");
   finish_at_exit();
 }
@@ -74,8 +78,8 @@ Queue *open_queue(Device *device, int async) {
   declare_modules(device);
   if (settings.observing) observe_directive_start();
   Queue *sync = device->sync, *queue = async == acc_async_sync ? sync : queue_for(device, async);
-  /* Another thread's data is in the table before it has arrived. */
-  if (queue != sync && sync->last_upload > sync->completed) join_queue(queue, sync);
+  if (!is_batching(device)) end_quiet_epoch();
+  follow_synchronous_work(queue);
   pass_fence(queue);
   device->issued_before = sync->issued;
   return queue;
@@ -85,8 +89,12 @@ void close_queue(Queue *queue) {
   Device *device = queue->device;
   queue->last_directive = device->table.directive;
   if (!is_sync(queue)) device->last_async_directive = queue->last_directive;
-  if (is_sync(queue) ? queue->issued != device->issued_before : settings.synchronous)
-    is_busy(queue) ? wait_for(queue, IMPLICIT) : retire_completed(queue);
+  note_active(queue);
+  if (!leave_running(queue)) {
+    submit(device);
+    if (is_sync(queue) ? queue->issued != device->issued_before : settings.synchronous)
+      is_busy(queue) ? wait_for(queue, IMPLICIT) : retire_completed(queue);
+  }
   unlock_device(device);
   if (settings.observing) observe_directive_end();
 }
@@ -98,8 +106,10 @@ static void await_queue(Queue *queue, Queue *other) {
 /* Null `waits` means all queues. */
 static void await_queues(Queue *queue, const int *waits, int count) {
   Device *device = queue->device;
+  end_quiet_epoch();
   if (!waits)
-    for (Queue *other = NULL; (other = next_queue(device, other));) await_queue(queue, other);
+    for (Queue *other = NULL; (other = next_active_queue(device, other));)
+      await_queue(queue, other);
   for (int i = 0; waits && i < count; i++) await_queue(queue, find_queue(device, waits[i]));
   device->issued_before = device->sync->issued;
 }
@@ -197,6 +207,7 @@ void acc2gpu_wait(acc2gpu_directive *directive) {
 void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
   const acc2gpu_data *data = &directive->data[index];
   uintptr_t base = (uintptr_t)data->base;
+  end_batches();
   Queue *queue = base ? begin_directive(directive) : NULL;
   if (!queue) return (void *)base;
   Mapping *mapping = find_overlap(queue->device, level_span(&data->section, base));
@@ -204,6 +215,7 @@ void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
   if (!mapping && !(directive->flags & ACC2GPU_IF_PRESENT) && !is_device_accessible(base))
     fail("'%s' (at %p) in use_device is not present on the device", data->name, (void *)base);
   void *address = mapping ? hand_out(mapping, base) : (void *)base;
+  if (mapping) expose_block(queue->device, mapping->block, BLOCK_SEEN);
   close_queue(queue);
   return address;
 }
@@ -217,12 +229,15 @@ void shut_down(Device *device) {
   Queue *sync = open_queue(device, acc_async_sync);
   tell_tools(acc_ev_device_shutdown_start, device, NULL, EXPLICIT);
   drain_device(device);
+  drop_graphs(device);
   drop_dynamic_data(sync);
   for (Queue *queue = NULL; (queue = next_queue(device, queue));)
     for (; queue->scratch_count; queue->scratch_count--)
       if (queue->scratch[queue->scratch_count - 1])
         pool_give(&device->memory, queue->scratch[queue->scratch_count - 1]);
   drain_queue(sync);
+  if (sync->signal.block) pool_give(&device->pinned, sync->signal.block);
+  sync->signal = (Signal){0};
   pool_trim(&device->memory);
   pool_trim(&device->pinned);
   device->is_up = false;

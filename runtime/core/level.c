@@ -50,8 +50,7 @@ static void create_rows(Queue *queue, Level *level) {
   size_t width = range_size(level_span(level->section, 0)), bytes;
   if (__builtin_mul_overflow(count, width, &bytes)) bytes = SIZE_MAX;
   Block *block = count ? take_device_block(device, bytes, 0, level->data->name) : NULL;
-  if (block && level->data->action & ACC2GPU_ZERO)
-    issue(queue, backend.zero(block->data, bytes, queue->stream));
+  if (block && level->data->action & ACC2GPU_ZERO) zero_on_device(queue, block->data, bytes);
   for (size_t k = 0; k < count; k++) {
     size_t i = absent[k];
     Range span = part_span(level, i);

@@ -2,6 +2,7 @@
 
 #include "core/attach.h"
 #include "core/lookup.h"
+#include "core/mirror.h"
 #include "core/readable.h"
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +36,7 @@ static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *ho
   uintptr_t target = read_pointer(place), on_device = 0;
   if (is_host_address(target) && is_readable_on_host(range_at((void *)target, 1))) {
     note_use(holder, region->queue);
-    fetch(region->queue, &on_device, device_address(holder, place), sizeof on_device);
+    load(region->queue, &on_device, device_address(holder, place), sizeof on_device, false);
   }
   bool holds_host_address = on_device && on_device == target;
   if (holds_host_address && (is_followed || find_target(holder->device, target))) return true;

@@ -1,7 +1,9 @@
 /* Modules are only ever appended, and never change, so a device reads them without a lock. */
 #include "core/module.h"
 
+#include "core/batch.h"
 #include "core/data.h"
+#include "core/mirror.h"
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -58,6 +60,7 @@ void acc2gpu_register(const acc2gpu_module *module) {
     fail_at(&(Site){0}, "%s was built for the %s backend, but the program runs with %s",
             module->file, module->backend, backend.name);
   pin_library(module->file);
+  vet_batches(module);
   all_exported_demands |= module->exported_demands;
   if (module->uses_heap) has_heap_user = true;
   Module *kept = allocate_zeroed(1, sizeof *kept);
@@ -150,6 +153,7 @@ void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_cou
       void *address = mapping ? hand_out(mapping, (uintptr_t)global.host) : NULL;
       for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
         if (at->passing == ACC2GPU_OBJECT && at->host == global.host) address = at->device;
+      if (mapping) expose_block(device, mapping->block, BLOCK_POINTED_TO);
       if (address == *bound) continue;
       if (*bound) drain_device(device);
       bind(device, &module->copy, i, *bound = address);

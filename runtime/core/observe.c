@@ -2,6 +2,7 @@
  * watching a program does not make it synchronous. */
 #include "core/observe.h"
 
+#include "core/submit.h"
 #include "core/timeline.h"
 #include <stdlib.h>
 #include <time.h>
@@ -72,7 +73,7 @@ void observe_host_region_end(void) {
 
 static Event mark(Queue *queue) {
   Event event = take_event(queue->device, true);
-  check_work(queue, backend.record_event(event, queue->stream));
+  check_work(queue, backend.record_event(event, stream_of(queue)));
   return event;
 }
 

@@ -18,6 +18,7 @@ typedef struct Block {
   size_t bytes;
   size_t users; /* Zero while idle. */
   bool owned_by_program;
+  unsigned exposure; /* See mirror.h. */
 } Block;
 
 typedef struct Pool {

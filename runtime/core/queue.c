@@ -2,6 +2,8 @@
 
 #include "core/backlog.h"
 #include "core/batch.h"
+#include "core/shortcuts.h"
+#include "core/submit.h"
 #include <string.h>
 
 static _Thread_local int default_queue;
@@ -53,11 +55,7 @@ static const char *likely_cause(const Device *device, const char *status_text) {
 
 static const char *other_suspects(const Queue *queue) {
   if (!is_sync(queue)) return ", or of an earlier one on its queue,";
-  const char *places = NULL;
-  for (const Running *at = queue->running; at < queue->running + MOST_RUNNING; at++)
-    if (at->ticket > queue->completed && !is_same_site(&at->site, &queue->last_region))
-      places =
-          places ? format_text("%s or %s", places, site_text(&at->site)) : site_text(&at->site);
+  const char *places = running_regions(queue);
   return places
              ? format_text(", or of that at %s (NVCOMPILER_ACC_SYNCHRONOUS=1 tells which),", places)
              : "";
@@ -101,13 +99,35 @@ static bool may_have_work(const Queue *queue) {
   return is_busy(queue) || queue->exposed || is_sync(queue);
 }
 
+void note_active(Queue *queue) {
+  if (queue->is_active) return;
+  tree_insert(&queue->device->active_queues, &queue->among_active, queue->node.key);
+  queue->is_active = true;
+}
+
+Queue *next_active_queue(Device *device, const Queue *after) {
+  for (uintptr_t key = after ? after->node.key + 1 : 0;;) {
+    Queue *queue = OWNER(tree_ceiling(&device->active_queues, key), Queue, among_active);
+    if (!queue || may_have_work(queue) || queue->in_backlog) return queue;
+    tree_remove(&device->active_queues, &queue->among_active);
+    queue->is_active = false;
+  }
+}
+
+bool has_other_work(const Queue *queue) {
+  for (Queue *other = NULL; (other = next_active_queue(queue->device, other));)
+    if (other != queue && (is_busy(other) || other->exposed)) return true;
+  return false;
+}
+
 void wait_queue(Queue *queue) {
   uint64_t ticket = queue->issued;
   if (may_have_work(queue)) {
+    submit(queue->device);
     if (!is_sync(queue)) deliver_as_done(queue, ticket);
-    Stream stream = queue->stream;
+    End end = end_of(queue);
     unlock_device(queue->device);
-    Status status = backend.wait_stream(stream);
+    Status status = await_end(end);
     pthread_mutex_lock(&queue->device->mutex);
     check_work(queue, status);
   }
@@ -115,7 +135,7 @@ void wait_queue(Queue *queue) {
 }
 
 void drain_queue(Queue *queue) {
-  if (may_have_work(queue)) check_work(queue, backend.wait_stream(queue->stream));
+  if (may_have_work(queue)) check_work(queue, await_end(end_of(queue)));
   complete(queue, queue->issued);
 }
 
@@ -125,7 +145,7 @@ void drain_device(Device *device) {
 
 bool test_queue(Queue *queue) {
   bool done = true;
-  if (may_have_work(queue)) check_work(queue, backend.test_stream(queue->stream, &done));
+  if (may_have_work(queue)) check_work(queue, backend.test_stream(stream_of(queue), &done));
   if (done) complete(queue, queue->issued);
   return done;
 }
@@ -133,16 +153,25 @@ bool test_queue(Queue *queue) {
 void join_queue(Queue *queue, Queue *other) {
   if (queue == other || !may_have_work(other)) return;
   Event event = take_event(queue->device, false);
-  check_work(other, backend.record_event(event, other->stream));
-  issue(queue, backend.await_event(queue->stream, event));
+  check_work(other, backend.record_event(event, stream_of(other)));
+  issue(queue, backend.await_event(stream_of(queue), event));
   give_event(queue->device, false, event);
 }
 
 void begin_alone(Queue *queue) {
-  for (Queue *other = NULL; (other = next_queue(queue->device, other));) join_queue(queue, other);
+  for (Queue *other = NULL; (other = next_active_queue(queue->device, other));)
+    join_queue(queue, other);
 }
 
 void end_alone(Queue *queue) { queue->device->fence = (Use){queue, queue->issued}; }
+
+/* Another thread's data is in the table before it has arrived, and a batch leaves work running. */
+void follow_synchronous_work(Queue *queue) {
+  Queue *sync = queue->device->sync;
+  if (queue == sync || sync->unawaited <= larger(sync->completed, queue->joined)) return;
+  join_queue(queue, sync);
+  queue->joined = sync->issued;
+}
 
 void pass_fence(Queue *queue) {
   Use fence = queue->device->fence, passed = queue->fence_passed;

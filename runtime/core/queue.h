@@ -4,30 +4,45 @@
 #define CORE_QUEUE_H
 
 #include "core/device.h"
+#include "core/range.h"
+#include "core/records.h"
 
-/* A region that a batch did not wait for. It may be running until its ticket is completed. */
-typedef struct Running {
-  Site site;
-  uint64_t ticket;
-} Running;
-
-enum { MOST_RUNNING = 16 };
+/* The word by which kernels tell the host that they are done. */
+typedef struct Signal {
+  Block *block;
+  unsigned count;  /* What the last to write it writes, */
+  uint64_t ticket; /* and that kernel's ticket. */
+  bool is_last;    /* Nothing has been queued after it. */
+} Signal;
 
 struct Queue {
-  Node node;
+  Node node, among_active;
+  bool is_active;
   Device *device;
   int id;
-  Stream stream;
-  bool exposed; /* The program knows the stream, so it may add work or wait without telling us. */
+  Stream stream; /* Work goes to stream_of, which keeps it in order with held kernels. */
+  bool exposed;  /* The program knows the stream, so it may add work or wait without telling us. */
 
   uint64_t issued, completed; /* A piece of work's ticket is `issued` just after it was queued. */
-  uint64_t last_upload, last_launch;
+  uint64_t last_launch, last_kernel; /* Of a region; and of any kernel, the runtime's too. */
+  uint64_t unawaited;  /* Synchronous work up to here may be running while other directives do. */
+  uint64_t joined;     /* The synchronous queue's ticket that this one's work comes after. */
+  uint64_t host_needs; /* A synchronous directive that queued this must wait, in a batch too. */
   uint64_t last_directive; /* The table's `directive` when the last one on this queue ended. */
   Use fence_passed;
   size_t in_backlog;
   uint64_t stalled_in_poll;
   Site last_region;
-  Running running[MOST_RUNNING];
+
+  Sequence held;
+  Queue *next_holding;
+  size_t sequence_length; /* That it aims at. */
+  bool has_passed_beginning;
+  Signal signal;
+  bool has_output; /* The region in progress may print, which only a wait for the stream shows. */
+
+  Range *written; /* Through the pointers that its launcher has followed. */
+  size_t written_count, written_room;
 
   Block **scratch, *arrivals;
   int scratch_count;
@@ -57,6 +72,13 @@ Queue *find_queue(Device *device, int async);
 /* The first queue if `after` is null; null after the last. The synchronous queue is among them. */
 Queue *next_queue(Device *device, const Queue *after);
 
+/* The same for the queues that may have work, once a directive on them has ended. */
+Queue *next_active_queue(Device *device, const Queue *after);
+void note_active(Queue *queue);
+
+/* Whether another queue may be running work of ours, or of the program's on an exposed stream. */
+bool has_other_work(const Queue *queue);
+
 /* Counts one piece of work, given what the backend said when it was queued. */
 void issue(Queue *queue, Status status);
 
@@ -79,7 +101,8 @@ void join_queue(Queue *queue, Queue *other);
 void begin_alone(Queue *queue);
 void end_alone(Queue *queue);
 
-/* Comes before a directive's work on the queue. */
+/* Both come before a directive's work on the queue. */
 void pass_fence(Queue *queue);
+void follow_synchronous_work(Queue *queue);
 
 #endif

@@ -4,14 +4,18 @@
 #include "core/transfer.h"
 
 #include "core/events.h"
+#include "core/mirror.h"
 #include "core/observe.h"
+#include "core/shortcuts.h"
+#include "core/submit.h"
 
 enum {
   WORTH_ASKING = 64 << 10, /* Below this, staging is cheaper than asking if memory is pinned. */
   SMALLEST_SLICE = 512 << 10,
   LARGEST_SLICE = 4 << 20,
   BEYOND_CACHE = 8 << 20,
-  RING = 4
+  RING = 4,
+  USES_TO_PAY = 128
 };
 
 typedef struct Slicer {
@@ -20,9 +24,14 @@ typedef struct Slicer {
   size_t limit;
 } Slicer;
 
-static Slicer slicer_of(const Transfer *whole) {
+/* Pinning memory takes many times as long as copying it, so slices grow with what they have moved.
+ */
+static Slicer slicer_of(Device *device, const Transfer *whole) {
   size_t total = rows_bytes(&whole->host);
-  size_t limit = smaller(round_up(total / 8 + 1, SMALLEST_SLICE), LARGEST_SLICE);
+  device->staged_in_all += total;
+  size_t limit = SMALLEST_SLICE;
+  while (limit < LARGEST_SLICE && limit < smaller(total / 8, device->staged_in_all / USES_TO_PAY))
+    limit *= 2;
   return (Slicer){whole, 0, total, limit};
 }
 
@@ -55,7 +64,7 @@ static void enqueue(Queue *queue, const Transfer *part, char *pinned, size_t pit
   Copy copy = part->direction == TO_DEVICE
                   ? (Copy){part->device, pinned, width, rows, device_pitch, pitch}
                   : (Copy){pinned, part->device, width, rows, pitch, device_pitch};
-  issue(queue, backend.copy(&copy, queue->stream));
+  issue(queue, backend.copy(&copy, stream_of(queue)));
 }
 
 /* A slice with its staging buffer. */
@@ -84,6 +93,7 @@ static void upload_staged(Queue *queue, Slicer *slicer) {
     Stage *filled = filling;
     filling = &stages[filled == stages];
     if (next_slice(slicer, &filling->slice)) {
+      if (is_sync(queue) && filled) limit_staging(queue, (RING - 2) * slicer->limit);
       filling->buffer = take_staging(queue->device, rows_bytes(&filling->slice.host));
       start_stage(filling, slicer);
     } else {
@@ -99,7 +109,10 @@ static void upload_staged(Queue *queue, Slicer *slicer) {
 static void download_later(Queue *queue, Slicer *slicer) {
   for (Stage stage; next_slice(slicer, &stage.slice);) {
     stage.buffer = take_staging(queue->device, rows_bytes(&stage.slice.host));
-    enqueue_stage(queue, &stage);
+    const Rows *rows = &stage.slice.host;
+    if (rows->count > 1 ||
+        !download_by_kernel(queue, stage.buffer->data, stage.slice.device, rows->width))
+      enqueue_stage(queue, &stage);
     deliver_later(queue, stage.buffer, &stage.slice.host, slicer->total >= BEYOND_CACHE);
   }
 }
@@ -119,7 +132,7 @@ static void download_now(Queue *queue, Slicer *slicer) {
       finish_job(&stage->job);
       next_slice(slicer, &stage->slice);
       enqueue_stage(queue, stage);
-      check_work(queue, backend.record_event(arrived[sent % RING], queue->stream));
+      check_work(queue, backend.record_event(arrived[sent % RING], stream_of(queue)));
     }
     check_work(queue, backend.wait_event(arrived[emptied % RING]));
     start_stage(&ring[emptied % RING], slicer);
@@ -140,23 +153,29 @@ static bool goes_direct(const Queue *queue, const Transfer *whole, Range host) {
 }
 
 static void upload(Queue *queue, const Transfer *whole, Range host) {
-  Slicer slicer = slicer_of(whole);
+  Slicer slicer = slicer_of(queue->device, whole);
   settle(queue->device, host);
+  bool is_direct = goes_direct(queue, whole, host), is_one_row = whole->host.count == 1;
+  size_t span = (whole->host.count - 1) * whole->device_pitch + whole->host.width;
+  mirror_write(queue->device, range_at(whole->device, span),
+               is_one_row && !is_direct ? (void *)host.low : NULL);
   if (whole->host.original.block) {
     char *kept = (char *)(host.low + whole->host.original.offset);
     Job job = {.rows = whole->host, .packed = kept, .direction = TO_DEVICE};
     start_job(&job);
     finish_job(&job);
     enqueue(queue, whole, kept, whole->host.pitch);
-  } else if (goes_direct(queue, whole, host))
+  } else if (is_direct) {
     enqueue(queue, whole, whole->host.first, whole->host.pitch);
-  else
+  } else if (!is_one_row || !upload_by_kernel(queue, whole->device, (void *)host.low, span)) {
     upload_staged(queue, &slicer);
-  queue->last_upload = queue->issued;
+  }
+  queue->unawaited = queue->issued;
+  if (is_direct || slicer.total >= SMALLEST_SLICE) queue->host_needs = queue->issued;
 }
 
 static void download(Queue *queue, const Transfer *whole, Range host) {
-  Slicer slicer = slicer_of(whole);
+  Slicer slicer = slicer_of(queue->device, whole);
   /* The program may wait for an exposed stream by itself, and then expects the data. */
   bool now = whole->immediate || queue->exposed;
   if (goes_direct(queue, whole, host)) {
@@ -170,6 +189,7 @@ static void download(Queue *queue, const Transfer *whole, Range host) {
     download_later(queue, &slicer);
     if (now) settle(queue->device, host);
   }
+  if (!whole->immediate) queue->host_needs = queue->issued;
 }
 
 static void tell_of_transfer(acc_event_t type, const Queue *queue, const Transfer *whole) {
@@ -206,5 +226,12 @@ void store(Queue *queue, void *device, const void *host, size_t bytes) {
 
 void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes) {
   Copy copy = {.to = to, .from = from, .width = bytes, .rows = 1};
-  issue(queue, backend.copy(&copy, queue->stream));
+  mirror_copy(queue->device, range_at(to, bytes), (uintptr_t)from);
+  issue(queue, backend.copy(&copy, stream_of(queue)));
+  if (!pool_find(&queue->device->memory, from)) queue->host_needs = queue->issued;
+}
+
+void zero_on_device(Queue *queue, void *device, size_t bytes) {
+  mirror_write(queue->device, range_at(device, bytes), NULL);
+  issue(queue, backend.zero(device, bytes, stream_of(queue)));
 }

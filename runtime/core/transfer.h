@@ -32,5 +32,6 @@ void fetch(Queue *queue, void *host, const void *device, size_t bytes);
 void store(Queue *queue, void *device, const void *host, size_t bytes);
 
 void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes);
+void zero_on_device(Queue *queue, void *device, size_t bytes);
 
 #endif

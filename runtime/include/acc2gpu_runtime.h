@@ -72,13 +72,14 @@ enum {
   ACC2GPU_MUST_BE_PRESENT = 1 << 3, /* default(present): never copied over its reach. */
   ACC2GPU_TABLE = 1 << 4,           /* It leads to pointers to rows, which the region follows. */
   ACC2GPU_ROWS_WRITTEN = 1 << 5,    /* The region may write to those rows. */
-  ACC2GPU_COMPARED = 1 << 6,     /* It is only compared with `partner`, so it moves as that does. */
-  ACC2GPU_ESCAPES = 1 << 7,      /* The region may store an address that is made from it. */
-  ACC2GPU_EXACT = 1 << 8,        /* The region does touch the first and last elements of `reach`. */
-  ACC2GPU_GOES_BACK = 1 << 9,    /* The region may step back from it, as from an array's end. */
-  ACC2GPU_SUBTRACTED = 1 << 10,  /* Its distance from `partner` matters. */
-  ACC2GPU_ORDERED = 1 << 11,     /* Which of the two comes first matters. */
-  ACC2GPU_USES_GLOBALS = 1 << 12 /* Of a region: it calls routines that may name globals. */
+  ACC2GPU_COMPARED = 1 << 6,    /* It is only compared with `partner`, so it moves as that does. */
+  ACC2GPU_ESCAPES = 1 << 7,     /* The region may store an address that is made from it. */
+  ACC2GPU_EXACT = 1 << 8,       /* The region does touch the first and last elements of `reach`. */
+  ACC2GPU_GOES_BACK = 1 << 9,   /* The region may step back from it, as from an array's end. */
+  ACC2GPU_SUBTRACTED = 1 << 10, /* Its distance from `partner` matters. */
+  ACC2GPU_ORDERED = 1 << 11,    /* Which of the two comes first matters. */
+  ACC2GPU_USES_GLOBALS = 1 << 12, /* Of a region: it calls routines that may name globals. */
+  ACC2GPU_PRINTS = 1 << 13        /* Of a region: it may print. */
 };
 
 /* A member of a struct, in bytes. A flexible array has no size. */
@@ -123,7 +124,6 @@ typedef struct acc2gpu_link {
 /* What a launcher knows of the device and queue that it launches on. */
 typedef struct acc2gpu_launch {
   const acc2gpu_argument *arguments;
-  void *stream;
   int multiprocessors, threads_per_multiprocessor, warp_size;
   unsigned *arrivals; /* A device counter for this queue. Kernels find it zero and leave it zero. */
 
@@ -173,7 +173,7 @@ typedef struct acc2gpu_directive {
   int argument_count;
   const acc2gpu_link *links;
   int link_count;
-  unsigned use;             /* USES_GLOBALS; DEREFERENCED and WRITTEN for pointers that it loads. */
+  unsigned use; /* USES_GLOBALS, PRINTS; DEREFERENCED, WRITTEN and ESCAPES for loaded pointers. */
   const char *unverifiable; /* Why the host version may rightly give another result. */
 
   void *state; /* The runtime's. */
@@ -198,6 +198,13 @@ void acc2gpu_set(acc2gpu_directive *directive);
  * so the wait for it may be put off to the second. They nest, and do nothing unless `is_quiet`. */
 void acc2gpu_begin_batch(int is_quiet);
 void acc2gpu_end_batch(void);
+
+/* Between these two there is no batch, unless `is_quiet`. The second takes the first's result. */
+int acc2gpu_pause_batch(int is_quiet);
+void acc2gpu_resume_batch(int depth);
+
+/* Starts the kernels that a batch holds back, before the host does long work of its own. */
+void acc2gpu_submit(void);
 
 /* The device address that `host_data` gives to the base of data[index]. */
 void *acc2gpu_use_device(acc2gpu_directive *directive, int index);
@@ -236,6 +243,11 @@ typedef struct acc2gpu_global {
   const volatile void *(*locate)(void); /* In place of `host`, for a thread-local variable. */
 } acc2gpu_global;
 
+/* An external function that batches call, and what --wrap would put in its place. */
+typedef struct acc2gpu_function {
+  void (*address)(void), (*wrapper)(void);
+} acc2gpu_function;
+
 /* One translated source, registered by a constructor. The runtime copies what it keeps. */
 typedef struct acc2gpu_module {
   int format; /* First in every format. */
@@ -248,6 +260,8 @@ typedef struct acc2gpu_module {
   int (*bind_global)(int index, void *device); /* For the current device; 0 on success. */
   int uses_heap;
   unsigned exported_demands;
+  const acc2gpu_function *batched;
+  int batched_count;
 } acc2gpu_module;
 
 void acc2gpu_register(const acc2gpu_module *module);
@@ -273,11 +287,44 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
  * its `use` first. */
 int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target);
 
-/* Around each kernel launch. `status` is the platform's error code; nonzero stops the program. */
-void acc2gpu_launching(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
-                       const unsigned block[3]);
-void acc2gpu_launched(acc2gpu_launch *launch, const char *kernel, const unsigned grid[3],
-                      const unsigned block[3], int status);
+/* A word of host memory, and what a kernel writes there once all its results can be seen. */
+typedef struct acc2gpu_signal {
+  unsigned *word;
+  unsigned long value;
+} acc2gpu_signal;
+
+/* For the next kernel. There is no word unless the host is going to wait for its result. */
+acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch);
+
+/* The argument of the kernel that makes small copies. A null `from` stands for `values`. */
+typedef struct acc2gpu_move {
+  char *to;
+  const char *from;
+  acc2gpu_signal signal;
+  unsigned bytes;
+  char values[60];
+} acc2gpu_move;
+
+enum { ACC2GPU_MOVE_THREADS = 32 };
+
+/* That kernel, and the platform's calls that name a kernel, as a kernel file is linked to them. */
+typedef struct acc2gpu_platform {
+  const void *mover;
+  void (*launch)(void), (*add_node)(void), (*change_node)(void);
+} acc2gpu_platform;
+
+typedef struct acc2gpu_kernel {
+  const char *name;
+  const void *function;
+  const acc2gpu_platform *platform;
+  unsigned grid[3], block[3], shared_bytes;
+  int argument_count;
+  const unsigned *sizes; /* Unlike the arguments, these last. */
+  void **arguments;
+} acc2gpu_kernel;
+
+/* Queues a kernel. If it cannot be launched the program stops, perhaps at a later call. */
+void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel);
 
 #ifdef __cplusplus
 }

@@ -23,14 +23,26 @@ NEAR_MISSES = [
     ("t = finite(t);", 'int finite(double x) { return printf("%f", x); }'),
     ("t = y1(t);", "double y1(double);"),
     ("soft();", STEP.replace("void step", "__attribute__((weak)) void soft")),
-    ("if (t) return;", ""),
     ("again: t++;", ""),
     ("#pragma omp barrier", ""),
-    ("#pragma acc wait", ""),
-    ("#pragma acc serial async\na[0]++;", ""),
-    ('#pragma acc serial\nprintf("x");', ""),
+    ("#pragma acc init", ""),
+    ("{ int k __attribute__((cleanup(tidy))) = 0; }", "void tidy(int *);"),
+    ("if (t) { inside: t++; clock(); }", ""),
+    ("tell();", "static void tell(void) { clock(); }"),
+    ("share();", "static void share(void) {\n#pragma omp barrier\n}"),
+    ("lax();", "#pragma weak lax\n" + STEP.replace("void step", "void lax")),
     ("#pragma acc serial if(t)\nflag = 1;", ""),
-    ("#pragma acc serial present(rows[0:1])\nrows[0][0]++;", "int **rows;"),
+]
+QUIET = [
+    ("t += __builtin_sqrt(t);", ""),
+    ("t += cleanup_steps;", "int cleanup_steps;"),
+    ('t += sizeof "#pragma omp #pragma weak";', ""),
+    ("if (t) return;", ""),
+    ('if (t) __builtin_puts("x");', ""),
+    ("assert(t);", "#include <assert.h>"),
+    ("free(malloc(t));", "#include <stdlib.h>"),
+    ("twice();", "static void twice(void) { step(); step(); }"),
+    ("#pragma acc serial async\na[0]++;\n#pragma acc wait", ""),
 ]
 # The emulator's memory can be read directly, so `done` counts the kernels that have run.
 MAIN = """\
@@ -51,6 +63,58 @@ int main(void) {
 }
 """
 LOUD = "#include <time.h>\n" + STEP.replace("a[0]++;", "a[0]++;\n  clock();")
+OUTER = """\
+extern int a[1];
+void step(void);
+void outer(void) {
+#pragma acc data present(a)
+  step();
+}
+"""
+HANDLER = """\
+#include <setjmp.h>
+#include <signal.h>
+static sigjmp_buf back;
+static void handle(int number) { siglongjmp(back, 1); }
+void install(void) { signal(SIGINT, handle); }
+"""
+# In a loud branch, after a jump out, and after a region that may print.
+WAITS = """\
+#include <openacc.h>
+#include <stdio.h>
+int a[1], *done, seen[9], count;
+static void look(void) { seen[count++] = *done; }
+static void report(int i) {
+  if (i == 2) printf("%d %d ", seen[0], *done);
+}
+static void leave(void) {
+  for (int i = 0;; i++) {
+    step();
+    step();
+    if (i == 1) return;
+  }
+}
+int main(void) {
+  done = acc_copyin(a, sizeof a);
+  for (int i = 0; i < 4; i++) {
+    step();
+    step();
+    if (i >= 2) look();
+    report(i);
+  }
+  printf("%d %d ", seen[1], *done);
+  leave();
+  printf("%d ", *done);
+  for (int i = 0; i < 3; i++) {
+#pragma acc serial present(a)
+    a[0]++;
+    if (i == 1) look();
+#pragma acc serial
+    if (a[0] < 0) printf("never");
+  }
+  printf("%d %d", seen[2], *done);
+}
+"""
 SHAPES = """\
 #include <stdio.h>
 #define TWICE(x) x; x
@@ -99,17 +163,17 @@ class Batches(ScratchCase):
     backend = "emu"
 
     def test_only_quiet_code_is_batched(self):
-        cases = [("t += __builtin_sqrt(t);", ""), *NEAR_MISSES]
+        cases = [*QUIET, *NEAR_MISSES]
         text = STEP + "long t;\n"
         for number, (between, needed) in enumerate(cases):
             text += f"{needed}\nvoid case{number}(void) {{\n#pragma acc serial\na[0]++;\n{between}\nstep();\n}}\n"
         self.write("a.c", text)
         self.call("acc2gpu -fopenmp --translate a.c")
-        bodies = re.split(r"void case\d+", self.read("a.host.c"))[1:]
+        bodies = re.findall(r"void case\d+.*?\nstep\(\);", self.read("a.host.c"), re.DOTALL)
         batched = [
             case[0] for case, body in zip(cases, bodies, strict=True) if "begin_batch" in body
         ]
-        self.assertEqual(batched, [cases[0][0]])
+        self.assertEqual(batched, [case[0] for case in QUIET])
         self.call("acc2gpu -fopenmp -gpu=managed --translate a.c")
         self.assertNotIn("begin_batch", self.read("a.host.c"))
 
@@ -128,6 +192,46 @@ class Batches(ScratchCase):
                 self.call(f"acc2gpu main.o loud.o {loser}")
                 self.assertEqual(self.output("./a.out"), "6 6")
 
+    def test_other_files_ask_in_turn(self):
+        self.write("main.c", MAIN.replace("step", "outer"))
+        self.write("outer.c", OUTER)
+        self.write("quiet.c", STEP)
+        self.write("loud.c", LOUD)
+        self.call("acc2gpu -c main.c outer.c quiet.c loud.c")
+        for inner, expected in (("quiet.o", "1 6"), ("loud.o", "6 6")):
+            self.call(f"acc2gpu main.o outer.o {inner}")
+            self.assertEqual(self.output("./a.out"), expected)
+
+    def test_replaced_functions_end_batches(self):
+        self.write("main.c", MAIN)
+        self.write("quiet.c", STEP)
+        self.write("wrap.c", "void __real_step(void);\nvoid __wrap_step(void) { __real_step(); }\n")
+        self.write("loud.c", LOUD)
+        self.call("acc2gpu -fPIC -c main.c quiet.c wrap.c loud.c")
+        self.call("acc2gpu main.o quiet.o wrap.o -Wl,--wrap=step")
+        self.assertEqual(self.output("./a.out"), "6 6")
+        self.call("acc2gpu -shared main.o quiet.o -o libmain.so")
+        self.write("empty.c", "int unused;\n")
+        self.call("acc2gpu empty.c ./libmain.so")
+        self.assertEqual(self.output("./a.out"), "1 6")
+        self.call("acc2gpu loud.o ./libmain.so")
+        self.assertEqual(self.output("./a.out"), "6 6")
+
+    def test_a_handler_that_can_jump_ends_batches(self):
+        self.write("main.c", MAIN)
+        self.write("quiet.c", STEP)
+        self.write("handler.c", HANDLER)
+        self.write("plain.c", HANDLER.replace("siglongjmp(back, 1)", "(void)back"))
+        self.call("acc2gpu -c main.c quiet.c")
+        for other, expected in (("handler.c", "6 6"), ("plain.c", "1 6")):
+            self.call(f"acc2gpu main.o quiet.o {other}")
+            self.assertEqual(self.output("./a.out"), expected)
+
+    def test_the_host_waits_where_it_could_tell(self):
+        self.write("a.c", STEP + WAITS)
+        self.call("acc2gpu a.c")
+        self.assertEqual(self.output("./a.out"), "1 6 6 8 12 13 15")
+
     def test_statements_keep_their_meaning(self):
         self.write("a.c", SHAPES)
         self.call("acc2gpu -std=c99 -pedantic -Wall -Wextra -Werror -Wno-unknown-pragmas a.c")
@@ -139,6 +243,6 @@ class Batches(ScratchCase):
         self.call("acc2gpu --translate a.c")
         host = self.read("a.host.c")
         self.assertIn("TWICE(step());", host)
-        self.assertEqual((host.count("begin_batch"), host.count("end_batch")), (5, 5))
+        self.assertEqual((host.count("begin_batch"), host.count("end_batch")), (2, 2))
         flags = self.output("acc2gpu --print-compile-flags")
         self.call(f"clang {flags} -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only a.host.c")

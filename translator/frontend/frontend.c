@@ -98,6 +98,7 @@ static void lower_unit(Lowering *lowering, CXCursor root) {
   lower_device_functions(lowering);
   lower_users_of_statics(lowering, declarations);
   check_functions(lowering);
+  lower_host_functions(lowering);
 }
 
 void read_unit(Unit *unit) {

@@ -170,6 +170,11 @@ size_t append_directive(Lowering *lowering, Marker *marker, CXCursor cursor);
 /* Lowers the other functions that name a file-scope static which a compute construct assigns. */
 void lower_users_of_statics(Lowering *lowering, CursorList declarations);
 
+/* host_functions.c */
+
+/* Gives functions their host_body. It comes last, so that nothing else rests on it. */
+void lower_host_functions(Lowering *lowering);
+
 /* routines.c */
 
 void attach_routine(Lowering *lowering, const Marker *marker);

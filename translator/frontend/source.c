@@ -70,6 +70,12 @@ static void note_storage_order(Source *source, size_t offset, bool is_big_endian
   if (is_big_endian) LIST_ADD(source->unit->arena, *spans, (Span){offset, SIZE_MAX});
 }
 
+static void note_weak_name(Source *source, const char *line, size_t at) {
+  Arena *arena = source->unit->arena;
+  const char *name = arena_string(arena, line + at, line[at] ? token_end(line, at) - at : 0);
+  map_put_text(arena, &source->weak_names, name, name);
+}
+
 /* The preprocessor makes a line of each. One that is left comes from a file that skips it. */
 static void refuse_pragma_operators(Source *source, size_t length) {
   const char *code = source->code;
@@ -91,6 +97,10 @@ static void read_hash_line(Source *source, Span span, SourceLine *next) {
     if (token_is(line, second, "pack")) return;
     if (token_is(line, second, "acc"))
       LIST_ADD(arena, source->directives, span);
+    else if (token_is(line, second, "omp"))
+      LIST_ADD(arena, source->openmp_pragmas, span);
+    else if (token_is(line, second, "weak"))
+      note_weak_name(source, line, next_token(line, second));
     else if (token_is(line, second, "scalar_storage_order"))
       note_storage_order(source, span.begin, token_is(line, next_token(line, second), "big"));
     else

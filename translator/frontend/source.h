@@ -17,7 +17,8 @@ typedef struct {
   /* The same bytes at the same offsets, with blanks for every `#` line but `#pragma pack`. */
   char *code;
   LIST(SourceLine) lines;
-  SpanList directives;
+  SpanList directives, openmp_pragmas;
+  Map weak_names;            /* Those of `#pragma weak`. */
   SpanList big_endian_spans; /* Under `#pragma scalar_storage_order big-endian`. */
 } Source;
 

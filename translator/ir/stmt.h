@@ -84,6 +84,7 @@ struct Function {
   VariableList parameters; /* Of a declaration too, with made-up names where it has none. */
   /* Starts by declaring the parameters' extents. Null if not defined here, or not lowered. */
   Stmt *body;
+  Stmt *host_body;  /* For batches: lowered even if `body` is not, and null if it uses OpenMP. */
   bool is_defined;  /* In this file, whether or not it was lowered. */
   bool is_external; /* Other files can name it: neither static nor an inline definition. */
   bool is_variadic, is_from_system_header, is_builtin, is_weak;
@@ -96,6 +97,7 @@ typedef struct {
   const TranslateOptions *options;
   Diagnostics *diagnostics;
   FunctionList functions;          /* Those with a body or a routine directive, in source order. */
+  FunctionList host_functions;     /* Those with a host_body. */
   DirectiveList declares;          /* At file scope. */
   DirectiveList directives;        /* Every directive line, in source order; a combined one once. */
   StringList external_definitions; /* Names that no other file of the program can define. */

@@ -1,267 +1,158 @@
-/* Code is quiet if the host only computes in it and runs synchronous directives: it reads no clock,
- * prints nothing, and tells no other thread, library or process anything. */
+/* Finds the batches, and then covers all the code that each can reach, in its callees too: with
+ * pauses around loud branches, and with a note before the host's own long work. */
 #include "schedule/batches.h"
 
 #include "analysis/syntax.h"
-#include "ir/library.h"
-#include "ir/walk.h"
+#include "schedule/conduct.h"
 
 #include <string.h>
 
-enum { MANY = 2, MOST_ASKED = 32 };
-
-/* The ways past a statement's start or end, as a set. JUMP_FAR is a label, goto or return. */
-enum { JUMP_BREAK = 1, JUMP_CONTINUE = 2, JUMP_CASE = 4, JUMP_FAR = 8 };
-
 typedef struct {
-  bool is_loud;
-  int regions; /* How many it runs, up to MANY. A call to another file counts as one. */
-  unsigned jumps;
-  FunctionList elsewhere;
-} Conduct;
-
-typedef struct {
-  const Program *program;
+  Listening listening;
   Arena *arena;
-  Map conducts;    /* By statement or function. */
-  Map final_names; /* Of the external functions that no other file can replace. */
+  Map covered, planned; /* By statement. */
   Batches batches;
 } Batcher;
 
-typedef struct {
-  Batcher *batcher;
-  const Stmt *stmt;
-  Conduct conduct;
-} Listener;
+static void plan_neighbours(Batcher *batcher, StmtList statements, bool may_ask);
 
-static const Conduct loud = {.is_loud = true};
-
-static const Conduct *conduct_of(Batcher *batcher, const Stmt *stmt);
-
-static void add_conduct(Arena *arena, Conduct *total, const Conduct *part) {
-  total->is_loud |= part->is_loud;
-  total->regions = total->regions + part->regions < MANY ? total->regions + part->regions : MANY;
-  if (!total->is_loud)
-    FOR_EACH(callee, part->elsewhere) LIST_ADD_ONCE(arena, total->elsewhere, callee);
-  total->is_loud |= total->elsewhere.count > MOST_ASKED;
+static void list_under(Arena *arena, Map *map, const Stmt *key, Stretch *stretch) {
+  StretchList *list = map_get(map, key);
+  if (!list) map_put(arena, map, key, list = arena_allocate(arena, sizeof *list));
+  LIST_ADD(arena, *list, stretch);
 }
 
-/* The IR shows neither OpenMP directives nor the calls that a cleanup attribute makes. */
-static bool hides_effects(const Batcher *batcher, const Stmt *body) {
-  const char *text = batcher->program->unit->options->preprocessed + body->span.begin;
-  size_t length = body->span.end - body->span.begin;
-  return memmem(text, length, "#pragma omp", strlen("#pragma omp")) ||
-         memmem(text, length, "cleanup", strlen("cleanup"));
+static Stretch *add_stretch(Batcher *batcher, Stretch parts) {
+  Stretch *stretch = arena_copy(batcher->arena, &parts, sizeof parts);
+  if (!stretch->last) stretch->last = stretch->first;
+  list_under(batcher->arena, &batcher->batches.by_first, stretch->first, stretch);
+  list_under(batcher->arena, &batcher->batches.by_last, stretch->last, stretch);
+  return stretch;
 }
 
-/* The linker may put another file's definition in the place of a weak one. */
-static bool is_replaceable(const Batcher *batcher, const Function *function) {
-  return function->is_external && !map_get_text(&batcher->final_names, function->name);
+static void plan_alone(Batcher *batcher, Stmt *stmt, bool may_ask) {
+  plan_neighbours(batcher, (StmtList){.items = &stmt, .count = 1}, may_ask);
 }
 
-static const Conduct *conduct_of_function(Batcher *batcher, const Function *function) {
-  const Conduct *conduct = map_get(&batcher->conducts, function);
-  if (conduct) return conduct;
-  map_put(batcher->arena, &batcher->conducts, function, &loud); /* For recursion. */
-  if (!function->body || is_replaceable(batcher, function) ||
-      hides_effects(batcher, function->body))
-    return &loud;
-  conduct = conduct_of(batcher, function->body);
-  map_put(batcher->arena, &batcher->conducts, function, conduct);
-  return conduct;
+/* C89 allows no call before a declaration, and none may come between a label and its statement. */
+static bool can_start_stretch(const Stmt *stmt) {
+  return stmt->kind != STMT_DECLARE && stmt->kind != STMT_CASE && stmt->kind != STMT_LABEL &&
+         stmt->parent && (stmt->parent->kind != STMT_FOR || stmt == stmt->parent->body);
 }
 
-/* A call whose result is used is most likely no step of a solver, and so not worth asking about. */
-static Conduct conduct_of_call(Listener *listener, const Expr *call) {
-  Arena *arena = listener->batcher->arena;
-  Function *function = call->function;
-  LibraryFunction library;
-  bool is_system = function->is_from_system_header || function->is_builtin;
-  if (is_system && find_library_function(arena, function, &library))
-    return (Conduct){.is_loud = library.effect != LIBRARY_PURE};
-  if (function->is_defined) return *conduct_of_function(listener->batcher, function);
-  if (is_system || !function->is_external || listener->stmt->kind != STMT_EXPRESSION ||
-      listener->stmt->expr != call)
-    return loud;
-  Conduct conduct = {.regions = 1};
-  LIST_ADD(arena, conduct.elsewhere, function);
-  return conduct;
-}
+static void cover_function(Batcher *batcher, Function *function);
 
-static bool listen(void *context, Expr *expr) {
-  Listener *listener = context;
-  listener->conduct.is_loud |= expr->kind == EXPR_UNSUPPORTED || expr->kind == EXPR_STATEMENTS ||
-                               expr->type->is_volatile || expr->type->kind == TYPE_OPAQUE;
-  if (expr->kind == EXPR_CALL) {
-    Conduct call = conduct_of_call(listener, expr);
-    add_conduct(listener->batcher->arena, &listener->conduct, &call);
+static void cover(Batcher *batcher, Stmt *stmt) {
+  Listening *listening = &batcher->listening;
+  if (map_get(&batcher->covered, stmt)) return;
+  map_put(batcher->arena, &batcher->covered, stmt, stmt);
+  const Conduct *conduct = conduct_of(listening, stmt);
+  if (needs_pause(listening, stmt)) {
+    FunctionList elsewhere = conduct->is_loud ? (FunctionList){0} : conduct->elsewhere;
+    add_stretch(batcher, (Stretch){STRETCH_PAUSE, stmt, .elsewhere = elsewhere});
+    plan_alone(batcher, stmt, true);
+    if (conduct->is_loud) return;
   }
-  return !listener->conduct.is_loud;
+  if (conduct->takes_long && !conduct->has_work && can_start_stretch(stmt) &&
+      conduct_of(listening, stmt->parent)->has_work)
+    add_stretch(batcher, (Stretch){.kind = STRETCH_HOST_WORK, .first = stmt});
+  ExprList calls = own_calls(batcher->arena, stmt);
+  FOR_EACH(call, calls) cover_function(batcher, call->function);
+  StmtList parts = host_parts(batcher->arena, stmt);
+  FOR_EACH(part, parts) cover(batcher, part);
 }
 
-static bool is_synchronous_work(const Directive *directive) {
-  bool moves_data = directive->kind == DIRECTIVE_DATA || directive->kind == DIRECTIVE_UPDATE ||
-                    directive->kind == DIRECTIVE_ENTER_DATA ||
-                    directive->kind == DIRECTIVE_EXIT_DATA;
-  return (moves_data || is_compute_directive(directive)) && !find_clause(directive, CLAUSE_ASYNC) &&
-         !find_clause(directive, CLAUSE_WAIT);
+static void cover_function(Batcher *batcher, Function *function) {
+  if (!function->host_body || map_get(&batcher->covered, function->host_body)) return;
+  if (function->is_external) LIST_ADD(batcher->arena, batcher->batches.replaceable, function);
+  cover(batcher, function->host_body);
 }
 
-/* A loaded pointer may lead to memory that the host shares. Unread output may be overwritten. */
-static bool is_quiet_on_device(const Batcher *batcher, const Stmt *construct) {
-  const Region *region = map_get(&batcher->program->region_by_construct, construct);
-  FOR_EACH(capture, region->captures) {
-    if (capture->variable->type->kind == TYPE_POINTER && capture->passing < PASS_POINTER)
-      return false;
-  }
-  const Usage *usage = usage_of(batcher->program->analysis, construct);
-  return !usage->calls_ordered_library && !usage->calls_unknown_code &&
-         !usage->reads_unnamed_memory && !usage->writes_unnamed_memory;
+/* `leaving` holds the kinds of jump that leave the batch from here. */
+static void add_exits(Batcher *batcher, const Stretch *batch, const Stmt *stmt, unsigned leaving) {
+  leaving &= conduct_of(&batcher->listening, stmt)->jumps;
+  if (!leaving) return;
+  StmtList parts = host_parts(batcher->arena, stmt);
+  if (!parts.count) add_stretch(batcher, (Stretch){STRETCH_EXIT, stmt, .batch = batch});
+  FOR_EACH(part, parts) add_exits(batcher, batch, part, leaving);
 }
 
-/* Whether its statement may be the host's to run while the device runs another region. */
-static bool may_stay_on_host(const Stmt *stmt) {
-  return is_compute_construct(stmt) &&
-         (find_clause(stmt->directive, CLAUSE_IF) || find_clause(stmt->directive, CLAUSE_SELF));
-}
-
-static Conduct conduct_at(Batcher *batcher, const Stmt *stmt) {
-  Listener listener = {batcher, stmt, {.regions = is_compute_construct(stmt)}};
-  Visitor visitor = {.expr = listen, .context = &listener};
-  if (stmt->kind == STMT_UNSUPPORTED ||
-      (stmt->directive && !is_synchronous_work(stmt->directive)) ||
-      (is_compute_construct(stmt) && !is_quiet_on_device(batcher, stmt)))
-    return loud;
-  ExprList reads =
-      stmt->directive ? directive_reads(batcher->arena, stmt->directive) : (ExprList){0};
-  FOR_EACH(read, reads) walk_expr(&visitor, read);
-  walk_expr(&visitor, stmt->expr);
-  walk_expr(&visitor, stmt->step);
-  if (may_stay_on_host(stmt)) {
-    walk_stmt(&visitor, stmt->body);
-    listener.conduct.is_loud |= usage_of(batcher->program->analysis, stmt)->has_ordered_effect;
-  }
-  return listener.conduct;
-}
-
-static unsigned jumps_of(const Stmt *stmt, unsigned inner) {
-  switch (stmt->kind) {
-  case STMT_BREAK: return JUMP_BREAK;
-  case STMT_CONTINUE: return JUMP_CONTINUE;
-  case STMT_CASE: return inner | JUMP_CASE;
-  case STMT_LABEL:
-  case STMT_GOTO:
-  case STMT_RETURN: return JUMP_FAR;
-  case STMT_SWITCH: return inner & ~(unsigned)(JUMP_BREAK | JUMP_CASE);
-  default: return is_loop(stmt) ? inner & ~(unsigned)(JUMP_BREAK | JUMP_CONTINUE) : inner;
-  }
-}
-
-static void add_part(Batcher *batcher, Conduct *total, const Stmt *stmt) {
-  if (!stmt) return;
-  const Conduct *part = conduct_of(batcher, stmt);
-  add_conduct(batcher->arena, total, part);
-  total->jumps |= part->jumps;
-}
-
-static const Conduct *conduct_of(Batcher *batcher, const Stmt *stmt) {
-  Arena *arena = batcher->arena;
-  Conduct *conduct = map_get(&batcher->conducts, stmt);
-  if (conduct) return conduct;
-  Conduct own = conduct_at(batcher, stmt);
-  conduct = arena_copy(arena, &own, sizeof own);
-  if (!is_compute_construct(stmt)) {
-    FOR_EACH(child, stmt->statements) add_part(batcher, conduct, child);
-    add_part(batcher, conduct, stmt->body);
-    add_part(batcher, conduct, stmt->otherwise);
-  }
-  conduct->jumps = jumps_of(stmt, conduct->jumps);
-  if (is_loop(stmt) && conduct->regions) conduct->regions = MANY;
-  map_put(arena, &batcher->conducts, stmt, conduct);
-  return conduct;
-}
-
-static void add_batch(Batcher *batcher, const Stmt *first, const Stmt *last,
-                      FunctionList elsewhere) {
-  Arena *arena = batcher->arena;
-  Batch *batch = NEW(arena, Batch, first, last, elsewhere);
-  map_put(arena, &batcher->batches.by_first, first, batch);
-  map_put(arena, &batcher->batches.by_last, last, batch);
-  report_remark(batcher->program->unit->diagnostics, REMARK_TRANSFORMATION, first->location,
+static void add_batch(Batcher *batcher, StmtList statements, FunctionList elsewhere) {
+  const Stretch *batch = add_stretch(
+      batcher, (Stretch){STRETCH_BATCH, statements.items[0], LIST_LAST(statements), elsewhere, 0});
+  report_remark(batcher->listening.program->unit->diagnostics, REMARK_TRANSFORMATION,
+                batch->first->location,
                 "batched: from here the host waits once for several regions%s",
                 elsewhere.count ? ", if the functions called do nothing else" : "");
-}
-
-static bool is_quiet_here(Batcher *batcher, const Stmt *stmt) {
-  const Conduct *conduct = conduct_of(batcher, stmt);
-  return !conduct->is_loud && !conduct->jumps;
-}
-
-static void plan_in(Batcher *batcher, const Stmt *stmt, bool may_ask);
-
-/* C89 allows no call before a declaration. A call that runs many regions has its own batches. */
-static int regions_for_batch(Batcher *batcher, const Stmt *stmt) {
-  int regions = conduct_of(batcher, stmt)->regions;
-  return stmt->kind == STMT_DECLARE ? 0 : stmt->kind == STMT_EXPRESSION ? regions > 0 : regions;
-}
-
-static void plan_neighbours(Batcher *batcher, StmtList statements, bool may_ask) {
-  for (int next = 0; next < statements.count; next++) {
-    const Stmt *first = NULL, *last = NULL;
-    int regions = 0;
-    for (;
-         next < statements.count && !conduct_of(batcher, statements.items[next])->elsewhere.count &&
-         is_quiet_here(batcher, statements.items[next]);
-         next++) {
-      int more = regions_for_batch(batcher, statements.items[next]);
-      if (more) last = statements.items[next], first = first ? first : last;
-      regions += more;
-    }
-    if (regions >= MANY && first == last && !is_loop(first))
-      plan_in(batcher, first, may_ask);
-    else if (regions >= MANY)
-      add_batch(batcher, first, last, (FunctionList){0});
-    if (next < statements.count) plan_in(batcher, statements.items[next], may_ask);
+  FOR_EACH(stmt, statements) {
+    add_exits(batcher, batch, stmt, JUMP_BREAK | JUMP_CONTINUE | JUMP_AWAY);
+    cover(batcher, stmt);
   }
+}
+
+static bool is_quiet_here(const Conduct *conduct) {
+  return !conduct->is_loud && !(conduct->jumps & (JUMP_CASE | JUMP_LABEL));
 }
 
 /* Only a loop of several steps is worth asking other files about. If they say no, the batches
  * inside still hold. */
-static void plan_in(Batcher *batcher, const Stmt *stmt, bool may_ask) {
-  const Conduct *conduct = conduct_of(batcher, stmt);
-  if (!conduct->regions || is_compute_construct(stmt)) return;
-  if (may_ask && is_loop(stmt) && conduct->elsewhere.count &&
-      conduct_of(batcher, stmt->body)->regions == MANY && is_quiet_here(batcher, stmt)) {
-    add_batch(batcher, stmt, stmt, conduct->elsewhere);
+static void plan_in(Batcher *batcher, Stmt *stmt, bool may_ask) {
+  const Conduct *conduct = conduct_of(&batcher->listening, stmt);
+  if (!conduct->has_work || is_compute_construct(stmt)) return;
+  if (may_ask && is_loop(stmt) && conduct->elsewhere.count && is_quiet_here(conduct) &&
+      conduct_of(&batcher->listening, stmt->body)->regions == MANY) {
+    add_batch(batcher, (StmtList){.items = &stmt, .count = 1}, conduct->elsewhere);
     may_ask = false;
   }
-  if (stmt->kind == STMT_BLOCK) plan_neighbours(batcher, stmt->statements, may_ask);
-  Stmt *parts[] = {stmt->body, stmt->otherwise};
-  for (int i = 0; i < COUNT_OF(parts); i++)
-    if (parts[i]) plan_neighbours(batcher, (StmtList){.items = &parts[i], .count = 1}, may_ask);
+  if (stmt->kind == STMT_BLOCK && stmt->statements.count)
+    plan_neighbours(batcher, stmt->statements, may_ask);
+  if (stmt->body) plan_alone(batcher, stmt->body, may_ask);
+  if (stmt->otherwise) plan_alone(batcher, stmt->otherwise, may_ask);
 }
 
-/* The IR does not show which names a `weak` pragma covers. */
-static void note_final_names(Batcher *batcher) {
-  const Unit *unit = batcher->program->unit;
-  if (memmem(unit->options->preprocessed, unit->options->preprocessed_length, "#pragma weak",
-             strlen("#pragma weak")))
-    return;
-  FOR_EACH(name, unit->external_definitions)
-    map_put_text(batcher->arena, &batcher->final_names, name, batcher);
+/* A call that runs many regions has its own batches. */
+static int regions_for_batch(Batcher *batcher, const Stmt *stmt) {
+  int regions = conduct_of(&batcher->listening, stmt)->regions;
+  if (stmt->kind == STMT_DECLARE || stmt->kind == STMT_RETURN) return 0;
+  return stmt->kind == STMT_EXPRESSION ? regions > 0 : regions;
+}
+
+static void plan_neighbours(Batcher *batcher, StmtList statements, bool may_ask) {
+  if (map_get(&batcher->planned, statements.items[0])) return;
+  map_put(batcher->arena, &batcher->planned, statements.items[0], batcher);
+  for (int start = 0, end; start < statements.count; start = end + 1) {
+    int first = -1, last = -1, regions = 0;
+    for (end = start; end < statements.count; end++) {
+      const Conduct *conduct = conduct_of(&batcher->listening, statements.items[end]);
+      if (!is_quiet_here(conduct) || conduct->elsewhere.count) break;
+      int more = regions_for_batch(batcher, statements.items[end]);
+      if (more) last = end, first = first < 0 ? end : first;
+      regions += more;
+    }
+    bool is_batch = regions >= MANY && (first < last || is_loop(statements.items[first]) ||
+                                        statements.items[first]->kind == STMT_CONSTRUCT);
+    if (is_batch)
+      add_batch(batcher, (StmtList){.items = statements.items + first, .count = last + 1 - first},
+                (FunctionList){0});
+    for (int i = start; i <= end && i < statements.count; i++)
+      if (!is_batch || i < first || i > last) plan_in(batcher, statements.items[i], may_ask);
+  }
 }
 
 Batches plan_batches(const Program *program) {
-  Batcher batcher = {.program = program, .arena = program->unit->arena};
+  Arena *arena = program->unit->arena;
+  Batcher batcher = {.listening = {.program = program, .arena = arena}, .arena = arena};
   /* With some GPUs, the host may touch no managed memory while any kernel runs. */
   if (program->unit->options->has_managed_heap) return batcher.batches;
-  note_final_names(&batcher);
-  FOR_EACH(function, program->unit->functions) {
-    if (!function->body || hides_effects(&batcher, function->body) || function->routine) continue;
-    const Conduct *conduct = conduct_of_function(&batcher, function);
-    plan_in(&batcher, function->body, true);
-    if (function->is_external && conduct->regions && !conduct->is_loud && !conduct->elsewhere.count)
-      LIST_ADD(batcher.arena, batcher.batches.quiet_functions, function);
+  FOR_EACH(function, program->unit->host_functions) {
+    if (function->routine) continue;
+    const Conduct *conduct = conduct_of_function(&batcher.listening, function);
+    plan_in(&batcher, function->host_body, true);
+    if (!function->is_external || !conduct->regions || conduct->is_loud ||
+        !strcmp(function->name, "main"))
+      continue;
+    LIST_ADD(arena, batcher.batches.quiet_functions, {function, conduct->elsewhere});
+    cover_function(&batcher, function);
   }
   return batcher.batches;
 }

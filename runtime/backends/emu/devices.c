@@ -2,6 +2,7 @@
  * it. They are made to show mistakes that a real GPU often lets pass. */
 #include "backends/emu/devices.h"
 
+#include "backends/emu/graphs.h"
 #include "backends/emu/limits.h"
 #include "backends/emu/memory.h"
 #include "backends/emu/streams.h"
@@ -101,6 +102,15 @@ const Backend backend = {
     .kind_of = emu_kind_of,
     .copy = emu_copy,
     .zero = emu_zero,
+    .launch = emu_launch,
+    .launch_graph = emu_launch_graph,
+    .create_graph = emu_create_graph,
+    .add_node = emu_add_node,
+    .finish_graph = emu_finish_graph,
+    .change_node = emu_change_node,
+    .destroy_graph = emu_destroy_graph,
+    .changes_queued_graphs = true,
+    .works_only_when_asked = true,
     .record_event = emu_record_event,
     .await_event = emu_await_event,
     .create_stream = emu_create_stream,

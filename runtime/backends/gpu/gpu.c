@@ -2,7 +2,7 @@
  *
  * Both platforms remember the last error of any call, and the program's own code may read it. So an
  * error that is expected here is cleared here. */
-#include "backends/gpu/platform.h"
+#include "backends/gpu/launches.h"
 
 #include <stdint.h>
 
@@ -154,6 +154,13 @@ const Backend backend = {
     .kind_of = kind_of,
     .copy = copy,
     .zero = zero,
+    .launch = gpu_launch,
+    .launch_graph = gpu_launch_graph,
+    .create_graph = gpu_create_graph,
+    .add_node = gpu_add_node,
+    .finish_graph = gpu_finish_graph,
+    .change_node = gpu_change_node,
+    .destroy_graph = gpu_destroy_graph,
     .record_event = record_event,
     .await_event = await_event,
     .create_stream = create_stream,

@@ -14,6 +14,7 @@
 #define GPU(name) cuda##name
 typedef struct cudaDeviceProp DeviceProperties;
 typedef struct cudaPointerAttributes PointerAttributes;
+typedef struct cudaKernelNodeParams KernelNode;
 
 static inline Status allocate_pinned(void **memory, size_t bytes) {
   return cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
@@ -65,10 +66,10 @@ static inline void push_range(const char *name) { nvtxRangePushA(name); }
 static inline void pop_range(void) { nvtxRangePop(); }
 
 #define PLATFORM_FIELDS                                                                            \
-  .name = "cuda", .vendor = "NVIDIA", .profiler_attached = profiler_attached,                      \
-  .push_range = push_range, .pop_range = pop_range
+  .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true,                               \
+  .profiler_attached = profiler_attached, .push_range = push_range, .pop_range = pop_range
 #else
-#define PLATFORM_FIELDS .name = "cuda", .vendor = "NVIDIA"
+#define PLATFORM_FIELDS .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true
 #endif
 
 #elif defined(ACC2GPU_HIP)
@@ -78,6 +79,7 @@ static inline void pop_range(void) { nvtxRangePop(); }
 #define GPU(name) hip##name
 typedef hipDeviceProp_t DeviceProperties;
 typedef hipPointerAttribute_t PointerAttributes;
+typedef hipKernelNodeParams KernelNode;
 
 /* Some versions deprecate hipCtxGetCurrent, hipHostMalloc and hipHostFree; all have them. */
 #pragma GCC diagnostic push

@@ -106,7 +106,8 @@ total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &sha
                               volatile T *target, long count = 1) {
   /* The loop that reduces may be skipped for want of an array. */
   count = target ? most(count, 0L) : 0;
-  return {(T *)target, scratch<T>(launch, slot, shape.blocks() * count), count, launch->arrivals};
+  return {(T *)target, scratch<T>(launch, slot, shape.blocks() * count), count, launch->arrivals,
+          acc2gpu_next_signal(launch)};
 }
 
 /* Bins pay when they fit in shared memory and there are many more updates than blocks' bins. */
@@ -148,12 +149,7 @@ template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &sha
 template <class Kernel, class... Arguments>
 void run(acc2gpu_launch *launch, const char *name, Kernel kernel, const shape &shape,
          Arguments... arguments) {
-  const unsigned grid[] = {shape.grid.x, shape.grid.y, shape.grid.z};
-  const unsigned block[] = {shape.block.x, shape.block.y, shape.block.z};
-  acc2gpu_launching(launch, name, grid, block);
-  int status =
-      start_kernel(launch, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
-  acc2gpu_launched(launch, name, grid, block, status);
+  start_kernel(launch, name, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
 }
 
 } // namespace acc

@@ -7,6 +7,7 @@
  *   unsigned shuffle_xor_word(value, lane_mask, width)
  *   char *dynamic_shared()               Aligned to 16 bytes. At most 48 KiB with the static part.
  *   void trap()
+ *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
  *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
  *   T *assume_aligned_16(T *)
  *   void expect_device_memory(const volatile void *)   Not local or shared; only emu checks.
@@ -46,12 +47,16 @@ namespace acc {
 template <unsigned long bytes> constexpr unsigned long alignment() { return bytes; }
 template <class T> constexpr unsigned long alignment() { return alignof(T); }
 
-/* Casts the arguments to the kernel's parameter types and launches it on the region's queue.
- * Returns the status of this launch alone, for acc2gpu_launched. */
+/* Casts the arguments to the kernel's parameter types and queues it on the region's queue. */
 template <class... P, class... A>
-int start_kernel(acc2gpu_launch *launch, void (*kernel)(P...), dim3 grid, dim3 block,
-                 unsigned shared_bytes, A... arguments) {
-  return enqueue_kernel<P...>(launch->stream, kernel, grid, block, shared_bytes, (P)arguments...);
+void start_kernel(acc2gpu_launch *launch, const char *name, void (*kernel)(P...), dim3 grid,
+                  dim3 block, unsigned shared_bytes, A... arguments) {
+  acc2gpu_kernel record = {};
+  record.name = name;
+  record.grid[0] = grid.x, record.grid[1] = grid.y, record.grid[2] = grid.z;
+  record.block[0] = block.x, record.block[1] = block.y, record.block[2] = block.z;
+  record.shared_bytes = shared_bytes;
+  enqueue_kernel<P...>(launch, record, kernel, (P)arguments...);
 }
 
 } // namespace acc

@@ -89,6 +89,10 @@ inline char *dynamic_shared() { return acc2gpu_emu_dynamic_shared(); }
 
 inline void trap() { acc2gpu_emu_trap("the kernel trapped"); }
 
+ACC2GPU_UNCHECKED inline void send(acc2gpu_signal signal) {
+  if (signal.word) __atomic_store_n(signal.word, signal.value, __ATOMIC_RELEASE);
+}
+
 inline bool is_local(const void *address) { return acc2gpu_emu_is_local(address); }
 
 inline void expect_device_memory(const volatile void *address) {
@@ -108,13 +112,23 @@ template <class Closure> ACC2GPU_UNCHECKED void run_closure(const void *closure)
   (*(const Closure *)closure)();
 }
 
+/* The closure is the one argument. Its padding is cleared, so that equal launches look equal. */
 template <class... P>
-ACC2GPU_UNCHECKED int enqueue_kernel(void *stream, void (*kernel)(P...), dim3 grid, dim3 block,
-                                     unsigned shared_bytes, P... arguments) {
+ACC2GPU_UNCHECKED void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &record,
+                                      void (*kernel)(P...), P... arguments) {
   auto closure = [=]() ACC2GPU_UNCHECKED { kernel(arguments...); };
-  acc2gpu_emu_kernel launch = {
-      run_closure<decltype(closure)>, &closure, sizeof closure, grid, block, shared_bytes};
-  return acc2gpu_emu_launch(stream, &launch);
+  static const unsigned size = sizeof closure;
+  static const acc2gpu_platform platform = {(const void *)acc2gpu_emu_move, 0, 0, 0};
+  void *address = &closure;
+#if __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(&closure);
+#endif
+  record.function = (const void *)run_closure<decltype(closure)>;
+  record.platform = &platform;
+  record.argument_count = 1;
+  record.sizes = &size;
+  record.arguments = &address;
+  acc2gpu_run(launch, &record);
 }
 
 template <class... P> int resident_blocks(void (*)(P...), int threads, unsigned shared_bytes) {

@@ -21,6 +21,7 @@ typedef struct acc2gpu_emu_kernel {
 } acc2gpu_emu_kernel;
 
 int acc2gpu_emu_launch(void *stream, const acc2gpu_emu_kernel *kernel);
+void acc2gpu_emu_move(const void *move);
 int acc2gpu_emu_resident_blocks(int threads, unsigned shared_bytes);
 int acc2gpu_emu_bind(void *symbol, void *device);
 

@@ -16,13 +16,40 @@ template <class T> __device__ __forceinline__ T *assume_aligned_16(T *address) {
 
 __device__ __forceinline__ void expect_device_memory(const volatile void *) {}
 
-/* Unlike <<<>>>, this returns its own status, so the platform's last error is left to the user. */
+__device__ __forceinline__ void send(acc2gpu_signal signal) {
+  if (!signal.word) return;
+  __threadfence_system();
+  *(volatile unsigned *)signal.word = (unsigned)signal.value;
+}
+
+template <int threads> static __global__ void move_bytes(acc2gpu_move move) {
+  for (unsigned i = threadIdx.x; i < move.bytes; i += threads)
+    move.to[i] = move.from ? move.from[i] : move.values[i];
+  __syncthreads();
+  if (!threadIdx.x) send(move.signal);
+}
+
+template <int threads> static const acc2gpu_platform *own_platform() {
+  using Launch =
+      ACC2GPU_API(Error_t)(const void *, dim3, dim3, void **, size_t, ACC2GPU_API(Stream_t));
+  static const acc2gpu_platform platform = {(const void *)move_bytes<threads>,
+                                            (void (*)())(Launch *)ACC2GPU_API(LaunchKernel),
+                                            (void (*)())ACC2GPU_API(GraphAddKernelNode),
+                                            (void (*)())ACC2GPU_API(GraphExecKernelNodeSetParams)};
+  return &platform;
+}
+
 template <class... P>
-int enqueue_kernel(void *stream, void (*kernel)(P...), dim3 grid, dim3 block, unsigned shared_bytes,
-                   P... arguments) {
+void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &record, void (*kernel)(P...),
+                    P... arguments) {
+  static const unsigned sizes[] = {sizeof(P)..., 0};
   void *addresses[] = {(void *)&arguments..., nullptr};
-  return ACC2GPU_API(LaunchKernel)((const void *)kernel, grid, block, addresses, shared_bytes,
-                                   (ACC2GPU_API(Stream_t))stream);
+  record.function = (const void *)kernel;
+  record.platform = own_platform<ACC2GPU_MOVE_THREADS>();
+  record.argument_count = sizeof...(P);
+  record.sizes = sizes;
+  record.arguments = addresses;
+  acc2gpu_run(launch, &record);
 }
 
 template <class... P>

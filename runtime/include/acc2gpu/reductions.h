@@ -140,6 +140,7 @@ template <class Operator, class T> struct total {
   T *target, *partials;
   long count;
   unsigned *arrivals;
+  acc2gpu_signal signal;
 
   ACC_DEVICE T *own() const { return partials + block_number() * count; }
 
@@ -199,6 +200,7 @@ ACC_DEVICE void finish(const First &first, const Rest &...rest) {
   __threadfence();
   first.publish();
   (rest.publish(), ...);
+  if (gang_team::is_leader()) send(first.signal);
 }
 
 } // namespace acc

@@ -74,10 +74,12 @@ static void fault_in_batch(void) {
   set_up();
   acc2gpu_begin_batch(1);
   for (int line = 10; line < 13; line++) empty_region(line);
+  empty_region(11);
+  empty_region(12);
   check_work(current_device()->sync, 1);
 }
 
-/* The first of the three was waited for. */
+/* Each region's first run was waited for. */
 START_TEST(fault_names_the_running_regions) {
   EXPECT_STOP(fault_in_batch, "a.c:12: error: a kernel of this region, or of that at a.c:11 (");
 }
@@ -91,7 +93,7 @@ static void faulty_kernel(void *details, void *extra) {
 static void allocate_after_fault(void) {
   set_up();
   acc2gpu_begin_batch(1);
-  empty_region(10);
+  empty_region(11);
   empty_region(11);
   emu_enqueue(NULL, faulty_kernel, "", 0, NULL, 0);
   name_routine("a later directive");

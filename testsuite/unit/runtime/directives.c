@@ -1,6 +1,6 @@
 #include "directives.h"
 
-#include "backends/emu/streams.h"
+#include "acc2gpu/platform_emu_calls.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -19,17 +19,27 @@ acc2gpu_directive *on_queue(acc2gpu_directive *directive, int async) {
   return directive;
 }
 
-static void add_one_kernel(void *details, void *extra) {
-  (void)extra;
-  const Addition *work = details;
+static void add_one_kernel(const void *closure) {
+  const Addition *work = closure;
   for (long i = work->first; i < work->first + work->count; i++) work->values[i]++;
 }
 
+void launch_addition(acc2gpu_launch *launch, int *values, long first, long count) {
+  static const unsigned size = sizeof(Addition);
+  static const acc2gpu_platform platform = {.mover = (void *)acc2gpu_emu_move};
+  acc2gpu_run(launch,
+              &(acc2gpu_kernel){.name = "add_one",
+                                .function = (void *)add_one_kernel,
+                                .platform = &platform,
+                                .grid = {1, 1, 1},
+                                .block = {1, 1, 1},
+                                .argument_count = 1,
+                                .sizes = &size,
+                                .arguments = (void *[]){&(Addition){values, first, count}}});
+}
+
 static void launch_add_one(acc2gpu_launch *launch) {
-  static const unsigned one[] = {1, 1, 1};
-  addition.values = launch->arguments[0].device;
-  Status status = emu_enqueue(launch->stream, add_one_kernel, &addition, sizeof addition, NULL, 0);
-  acc2gpu_launched(launch, "add_one", one, one, status);
+  launch_addition(launch, launch->arguments[0].device, addition.first, addition.count);
 }
 
 void add_one(acc2gpu_argument *arguments, int argument_count, long first, long count, int async) {

@@ -31,6 +31,9 @@
 
 acc2gpu_directive *on_queue(acc2gpu_directive *directive, int async);
 
+/* For a launcher: one kernel that adds 1 to `count` ints from `first`. */
+void launch_addition(acc2gpu_launch *launch, int *values, long first, long count);
+
 /* Runs a region whose one kernel adds 1 to `count` ints from `first` through its first argument. */
 void add_one(acc2gpu_argument *arguments, int argument_count, long first, long count, int async);
 

@@ -35,7 +35,12 @@ static void reach_into_neighbour(void) {
 }
 
 static void refuse_launch(acc2gpu_launch *launch) {
-  acc2gpu_launched(launch, "solve_12", (unsigned[]){7, 1, 1}, (unsigned[]){2048, 1, 1}, 3);
+  acc2gpu_run(launch, &(acc2gpu_kernel){.name = "solve_12",
+                                        .grid = {7, 1, 1},
+                                        .block = {2048, 1, 1},
+                                        .argument_count = 1,
+                                        .sizes = &(unsigned){0},
+                                        .arguments = (void *[]){values}});
 }
 
 static void launch_badly(void) {

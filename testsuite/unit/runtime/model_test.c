@@ -2,6 +2,7 @@
  * queue, which changes by a wait; the host waits before it touches an array. */
 #include "directives.h"
 
+#include "core/queue.h"
 #include <stdlib.h>
 
 enum { ARRAYS = 6, LENGTH = 48, QUEUES = 3, DEPTH = 4, THREADS = 8 };
@@ -158,7 +159,8 @@ START_TEST(one_thread_agrees_with_the_model) {
     acc_wait_all();
     ck_assert_ptr_null(current_device()->table.by_host.root);
     ck_assert_uint_eq(current_device()->backlog.count, 0);
-    ck_assert_uint_eq(current_device()->pinned.used_bytes, 0);
+    const Block *signal = current_device()->sync->signal.block;
+    ck_assert_uint_eq(current_device()->pinned.used_bytes, signal ? signal->size : 0);
   }
 }
 END_TEST

@@ -2,6 +2,7 @@
  * the host version, the shadows that keep private things private. */
 #include "emit/host/links.h"
 
+#include "analysis/escapes.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -36,12 +37,16 @@ static const char *value_address(Site *site, const Capture *capture) {
   return object_address(site->arena, variable->type, text);
 }
 
-static const char *use_flags(Arena *arena, const Capture *capture, const CaptureUse *use) {
+static const char *use_flags(const Site *site, const Capture *capture, const CaptureUse *use) {
+  Arena *arena = site->arena;
   StringList flags = {0};
   if (capture->is_dereferenced) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
   if (capture->is_written) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
   if (capture->rows.depth) LIST_ADD(arena, flags, "ACC2GPU_TABLE");
   if (capture->rows.is_written) LIST_ADD(arena, flags, "ACC2GPU_ROWS_WRITTEN");
+  if (capture->passing > PASS_CURRENT_VALUE &&
+      may_store_address(site->host->program->analysis, site->stmt->body, capture->variable))
+    LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
   if (capture->is_order_dependent) LIST_ADD(arena, flags, "ACC2GPU_ORDER_DEPENDENT");
   if (capture->compared_with) LIST_ADD(arena, flags, "ACC2GPU_COMPARED");
   if (use->kept_with)
@@ -111,7 +116,7 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
   bool is_target = capture->passing >= PASS_POINTER && type->kind == TYPE_POINTER;
   const char *size = capture->variable->is_hidden ? arena_format(arena, "%ld", type->size)
                                                   : object_size(arena, type, text);
-  const char *entry = implicit_entry(site, capture), *flags = use_flags(arena, capture, use);
+  const char *entry = implicit_entry(site, capture), *flags = use_flags(site, capture, use);
   if (!entry && capture->item) entry = map_get(&site->host->entries, capture->item);
   StringList fields = {0};
   add_field(arena, &fields, ".passing = ACC2GPU_%s", passings[capture->passing]);

@@ -149,6 +149,9 @@ void emit_host(const Program *program, Writer *out) {
   FOR_EACH(directive, unit->directives) comment_out_directive(&host, directive);
   FOR_EACH(span, unit->stray_restricts) replace_span(&host, span, "/* restrict */")->is_word = true;
   FOR_EACH(function, unit->functions) emit_function(&host, function->body);
+  FOR_EACH(function, unit->host_functions) {
+    if (!function->body) emit_tree(&host, function->host_body);
+  }
   const char *ending = module_text(&host);
   sort_edits(&host.edits);
   if (host.options->edits_user_text)

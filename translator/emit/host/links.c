@@ -1,5 +1,7 @@
 #include "emit/host/links.h"
 
+#include "analysis/escapes.h"
+
 #include <string.h>
 
 /* The runtime is asked once for each struct. */
@@ -79,8 +81,21 @@ void describe_links(Site *site, const Region *region, LinkList all, StringList *
     add_field(arena, fields, ".links = %s, .link_count = %d", name, links.count);
   }
   const Usage *usage = usage_of(site->host->program->analysis, region->construct->body);
-  if (usage->reads_unnamed_memory) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
-  if (usage->writes_unnamed_memory) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
+  bool follows = usage->reads_unnamed_memory, writes = usage->writes_unnamed_memory;
+  bool copies = may_copy_pointers(site->host->program->analysis, region->construct->body);
+  /* A pointer that is on the device as a variable of its own is loaded there too. */
+  FOR_EACH(capture, region->captures) {
+    const Use *use = find_use(usage, capture->variable);
+    if (!use || capture->variable->type->kind != TYPE_POINTER || capture->passing >= PASS_POINTER)
+      continue;
+    follows = copies = true;
+    writes |= use->is_target_written;
+  }
+  if (follows) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
+  if (writes) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
+  if (copies) LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
+  if (usage->calls_ordered_library || usage->calls_unknown_code)
+    LIST_ADD(arena, flags, "ACC2GPU_PRINTS");
   if (usage->globals.count || usage->calls_unknown_code)
     LIST_ADD(arena, flags, "ACC2GPU_USES_GLOBALS");
   if (flags.count) add_field(arena, fields, ".use = %s", join_strings(arena, flags, " | "));

@@ -129,6 +129,7 @@ const char *module_text(Host *host) {
   if (!host->is_multicore) {
     describe_declares(&site, &fields);
     describe_globals(&site, &fields);
+    describe_replaceable(&site, &fields);
     Demand exported = host->program->exported_demand;
     if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
     if (exported.recurses || exported.uses_heap)

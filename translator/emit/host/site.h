@@ -30,7 +30,7 @@ typedef struct {
   Map entered;         /* Names of the variables in `enter data` and `declare` directives. */
   VariableList callee_globals;
   Batches batches;
-  Map batch_openings; /* Batch -> its first Edit. */
+  Map batch_openings; /* By Stretch. */
   MulticorePlan plan;
   Map gang_limits; /* ThreadedLoop -> C for the most gangs that its region allows it. */
   LIST(ShadowedArray) shadowed_arrays; /* Around the statement at hand, outermost first. */
@@ -210,6 +210,7 @@ void emit_atomic(Host *host, const Stmt *stmt);
 void open_batch(Host *host, const Stmt *stmt);
 void close_batch(Host *host, const Stmt *stmt);
 void define_quiet_symbols(Site *site);
+void describe_replaceable(Site *site, StringList *fields);
 
 /* module.c */
 

@@ -1,0 +1,13 @@
+/* What a region's kernels reach, for the mirror and for batches. The device's lock is held. */
+#ifndef CORE_LOADS_H
+#define CORE_LOADS_H
+
+#include "core/arguments.h"
+
+/* Before the launcher runs. */
+void note_arguments(Region *region);
+
+/* After each of its kernels is queued. */
+void note_kernel(Region *region);
+
+#endif

@@ -1,0 +1,18 @@
+/* The way of a launch to the platform. A queue holds short kernels back, until they are enough for
+ * a graph or something else needs its stream. Everything here needs the device's lock. */
+#ifndef CORE_SUBMIT_H
+#define CORE_SUBMIT_H
+
+#include "core/queue.h"
+
+/* Queues a kernel, as one piece of work. */
+void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, bool may_hold);
+
+/* Gives the platform all that the device's queues hold. */
+void submit(Device *device);
+
+/* The queue's stream, for work that comes after all that was queued. The host may be about to wait,
+ * so no queue holds anything then. */
+Stream stream_of(Queue *queue);
+
+#endif
