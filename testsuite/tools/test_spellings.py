@@ -151,8 +151,8 @@ class SpellingTest(ScratchCase):
         self.call("./a.out")
 
     def test_library_calls_that_would_give_another_value_are_refused(self):
-        headers = "double nan(const char *); long double sinl(long double); int printf(const char *, ...);"
-        for call in ('printf("ab")', '(printf("%1$d", 1), 2)', 'nan("1")', "sinl(x)"):
+        headers = "double nan(const char *); long double erfl(long double); int printf(const char *, ...);"
+        for call in ('printf("ab")', '(printf("%1$d", 1), 2)', 'nan("1")', "erfl(x)"):
             self.assert_refused("a.c", CALL % (headers, call), r"a\.c:5:\d+: error: ")
         self.write("a.c", CALL % (headers, '(x || printf("%%n"), nan("") != x) + 1'))
         self.call("acc2gpu a.c -lm")

@@ -90,10 +90,12 @@ static const Entry singles[] = {
 
 /* The families that have a long double function: in acc::extended, or else as a template. */
 static const char extended_names[] =
-    " ceil copysign fabs fdim floor fmax fmin fmod frexp ldexp llrint llround lrint lround modf "
-    "nearbyint rint round scalbln scalbn sqrt trunc ";
+    " acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 expm1 fabs fdim floor fmax fmin "
+    "fmod frexp hypot ldexp llrint llround log log10 log1p log2 lrint lround modf nearbyint pow "
+    "rint round scalbln scalbn sin sinh sqrt tan tanh trunc ";
 static const char generic_names[] =
-    " __finite __isinf __isnan __signbit cimag conj cproj creal finite isinf isnan signbit ";
+    " __finite __isinf __isnan __signbit cabs carg ccos ccosh cexp cimag conj cproj creal csin "
+    "csinh csqrt finite isinf isnan signbit ";
 
 /* ISO C leaves these to programs, which may define them in another file. */
 static const char unreserved_names[] = " drem exp10 ffs finite gamma j0 j1 jn sincos y0 y1 yn ";

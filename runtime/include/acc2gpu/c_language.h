@@ -5,7 +5,7 @@
 #include "atomic.h"
 #include "c_complex.h"
 #include "c_library.h"
-#include "c_long_double.h"
+#include "c_long_double_math.h"
 #include "c_objects.h"
 
 /* The user's C compiler has judged the source. Warnings about its style would only come twice. */

@@ -7,7 +7,8 @@
 
 #include <float.h>
 
-#define ACC2GPU_SOFT __host__ __device__ inline
+/* Inlined, a few dozen operations take a device compiler minutes. */
+#define ACC2GPU_SOFT __host__ __device__ inline __attribute__((noinline))
 
 namespace acc {
 
@@ -22,7 +23,7 @@ struct unpacked {
   int exponent;
   wide digits;
 
-  ACC2GPU_SOFT static wide shifted_right(wide bits, int count) {
+  ACC2GPU_ANYWHERE static wide shifted_right(wide bits, int count) {
     return count > 127 ? wide(bits != 0) : bits >> count | wide(bits >> count << count != bits);
   }
 
@@ -34,13 +35,13 @@ struct unpacked {
     return {is_negative, exponent, digits};
   }
 
-  ACC2GPU_SOFT static unpacked special(bool is_negative, int exponent) {
+  ACC2GPU_ANYWHERE static unpacked special(bool is_negative, int exponent) {
     return {is_negative, exponent, wide(exponent == infinite ? 2 : 3) << (point - 1)};
   }
 
-  ACC2GPU_SOFT bool is_finite() const { return exponent < infinite; }
-  ACC2GPU_SOFT bool is_nan() const { return exponent == not_a_number; }
-  ACC2GPU_SOFT bool is_smaller(unpacked b) const {
+  ACC2GPU_ANYWHERE bool is_finite() const { return exponent < infinite; }
+  ACC2GPU_ANYWHERE bool is_nan() const { return exponent == not_a_number; }
+  ACC2GPU_ANYWHERE bool is_smaller(unpacked b) const {
     return exponent != b.exponent ? exponent < b.exponent : digits < b.digits;
   }
 
@@ -127,11 +128,16 @@ struct unpacked {
 /* Whether T is one of C's real types, other than long double. */
 template <class T> using if_real = decltype(*(double *)0 = *(T *)0);
 
-struct alignas(16) long_double {
+/* Through this base, templates find the functions of long double as they do the toolkit's. */
+namespace extended {
+struct functions {};
+} // namespace extended
+
+struct alignas(16) long_double : extended::functions {
   using word = unpacked::word;
   using wide = unpacked::wide;
 #ifdef __x86_64__
-  enum { precision = 64 };
+  enum {precision = 64};
 #else
   enum { precision = 113 };
 #endif
@@ -204,7 +210,7 @@ struct alignas(16) long_double {
     return Integer(x.is_negative ? -whole : whole);
   }
 
-  ACC2GPU_SOFT long_double with_sign(bool is_negative) const {
+  ACC2GPU_ANYWHERE long_double with_sign(bool is_negative) const {
     long_double x = *this;
     word bit = 1ULL << (precision == 64 ? 15 : 63);
     x.high = is_negative ? high | bit : high & ~bit;
@@ -242,19 +248,13 @@ struct alignas(16) long_double {
   friend ACC2GPU_SOFT bool operator<=(long_double a, long_double b) { return a < b || a == b; }
   friend ACC2GPU_SOFT bool operator>=(long_double a, long_double b) { return b <= a; }
 
-  /* Found through their argument, so that templates can use them as they do the toolkit's. */
   friend ACC2GPU_SOFT bool isnan(long_double x) { return x.parts().is_nan(); }
   friend ACC2GPU_SOFT bool isinf(long_double x) { return x.parts().exponent == unpacked::infinite; }
   friend ACC2GPU_SOFT bool isfinite(long_double x) { return x.parts().is_finite(); }
   friend ACC2GPU_SOFT bool signbit(long_double x) { return x.parts().is_negative; }
-  friend ACC2GPU_SOFT long_double fabs(long_double x) { return x.with_sign(false); }
-  friend ACC2GPU_SOFT long_double copysign(long_double x, long_double y) {
-    return x.with_sign(signbit(y));
-  }
 };
 
-/* The functions of <math.h> whose result is exact or correctly rounded. The translator refuses the
- * others. */
+/* The functions of <math.h> whose result is exact or correctly rounded. */
 namespace extended {
 
 ACC2GPU_SOFT long_double infinity() { return __builtin_huge_val(); }
@@ -313,5 +313,4 @@ ACC2GPU_SOFT long_double modf(long_double x, long_double *integral) {
 } // namespace extended
 } // namespace acc
 
-#undef ACC2GPU_SOFT
 #endif

@@ -112,7 +112,7 @@ static int complex_numbers(int one) {
   EXPECT(NEAR(ctan(z), csin(z) / ccos(z)) && NEAR(ctanh(z), csinh(z) / ccosh(z)));
   EXPECT(NEAR(casin(csin(z)), z) && NEAR(cacos(ccos(z)), z) && NEAR(catan(ctan(z)), z));
   EXPECT(NEAR(casinh(csinh(z)), z) && NEAR(cacosh(ccosh(z)), z) && NEAR(catanh(ctanh(-z)), -z));
-  EXPECT(NEAR(cpow(z, 2), z * z) && NEAR(carg(unit), M_PI / 2));
+  EXPECT(NEAR(cpow(z, 2), z * z) && NEAR(carg(unit), M_PI / 2) && NEAR(cexpl(z), cexp(z)));
   return OUTCOME;
 }
 

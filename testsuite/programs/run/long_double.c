@@ -1,4 +1,5 @@
-/* long double gives the host's bits on the device, at the ends of its range and in between. */
+/* long double gives the host's bits on the device, at the ends of its range and in between. Its
+ * elementary functions are as near as the host's own. */
 #include <complex.h>
 #include <float.h>
 #include <math.h>
@@ -46,8 +47,42 @@ static void compute(long double a, long double b, long double out[RESULTS]) {
   out[at++] = ++a;
 }
 
+enum { FUNCTIONS = 22 };
+
+#pragma acc routine seq
+static void approximate(long double a, long double b, long double out[FUNCTIONS]) {
+  long double angle = fabsl(a) < 1e30 || !isfinite(a) ? a : M_PI * 1e9L;
+  long double all[FUNCTIONS] = {
+      expl(a),  exp2l(a), expm1l(a),   logl(a),     log2l(a),    log10l(a),    log1pl(a), cbrtl(a),
+      sinhl(a), coshl(a), tanhl(a),    sinl(angle), cosl(angle), tanl(angle),  asinl(a),  acosl(a),
+      atanl(a), powl(a, b), atan2l(a, b), hypotl(a, b), cabsl(CMPLXL(a, b)), powl(10, 18) - 1e18L};
+  for (int i = 0; i < FUNCTIONS; i++) out[i] = all[i];
+}
+
 static int differs(long double a, long double b) {
   return isnan(a) ? !isnan(b) : a != b || !signbit(a) != !signbit(b);
+}
+
+static int elementary_functions(const long double in[COUNT]) {
+  enum { SECOND = 22 };
+  static long double got[COUNT][SECOND][FUNCTIONS];
+  int bad = 0;
+#pragma acc parallel loop collapse(2) copyin(in[0 : COUNT]) copyout(got)
+  for (int i = 0; i < COUNT; i++)
+    for (int j = 0; j < SECOND; j++)
+      if (i < SECOND || j == i % SECOND) approximate(in[i], in[j], got[i][j]);
+  for (int i = 0; i < COUNT; i++)
+    for (int j = 0; j < SECOND; j++) {
+      if (i >= SECOND && j != i % SECOND) continue;
+      long double want[FUNCTIONS];
+      approximate(in[i], in[j], want);
+      for (int k = 0; k < FUNCTIONS; k++) {
+        long double room = isfinite(want[k]) && want[k] ? 4 * LDBL_EPSILON * fmaxl(fabsl(want[k]), LDBL_MIN) : 0;
+        if (differs(got[i][j][k], want[k]) && !(fabsl(got[i][j][k] - want[k]) < room) && bad++ < 10)
+          printf("function %d of %Lg, %Lg: %La, not %La\n", k, in[i], in[j], got[i][j][k], want[k]);
+      }
+    }
+  return bad;
 }
 
 int main(void) {
@@ -56,8 +91,8 @@ int main(void) {
       0x1.8p-1074L, 0x1p-150L, 1e4000L, INFINITY, -INFINITY, NAN};
   static long double got[COUNT][COUNT][RESULTS];
   for (int i = 22; i < COUNT; i++)
-    in[i] = ldexpl((rand() - 1e9L) / (rand() + 1.0L), i % 3 ? rand() % 140 - 70 : rand() % 32800 - 16420);
-  int bad = 0;
+    in[i] = ldexpl((rand() - 1e9L) / (rand() + 1.0L), i % 3 ? rand() % (i % 2 ? 140 : 12) - (i % 2 ? 70 : 4) : rand() % 32800 - 16420);
+  int bad = elementary_functions(in);
 #pragma acc parallel loop collapse(2) copyin(in) copyout(got)
   for (int i = 0; i < COUNT; i++)
     for (int j = 0; j < COUNT; j++) compute(in[i], in[j], got[i][j]);
