@@ -30,6 +30,7 @@ class Case:
         self.arrays: list[Array] = []
         self.parameters: list[Value] = []
         self.name_count = 0
+        # A shape that writes its data directives itself sets this to "own".
         self.transfer = rng.choice(["construct", "construct", "data", "enter", "update", "async"])
         self.has_plain_layouts = self.chance(0.5)
 
@@ -124,7 +125,7 @@ class Case:
         self.arrays.append(view)
         return view
 
-    def result(self, kind: Type, initial: int) -> str:
+    def result(self, kind: Type, initial: int | str) -> str:
         """A host scalar that is printed at the end."""
         self.results.append(self.name("r"))
         self.locals.append(f"{kind} {self.results[-1]} = {initial};")
@@ -155,6 +156,8 @@ class Case:
 
     def data_directives(self) -> tuple[list[str], str, list[str]]:
         """What goes before the body, on each construct, and after the body."""
+        if self.transfer == "own":
+            return [], "", []
         copies = self.clauses("copyin", "copy", "copyin")
         if self.transfer == "construct" or not copies:
             return [], copies, []

@@ -6,7 +6,10 @@ from random import Random
 
 import dense
 import dependences
+import inference
 import irregular
+import mappings
+import members
 import nests
 import solvers
 import spellings
@@ -37,6 +40,20 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     dependences.convergence: 1,
     solvers.line_solver: 4,
     solvers.time_steps: 2,
+    inference.nan_extrema: 3,
+    inference.fragile_reductions: 1,
+    inference.wrapping_index: 1,
+    inference.wrapping_subscript: 1,
+    inference.floating_limit: 1,
+    inference.pointed_scalar: 2,
+    inference.flags: 2,
+    inference.counters: 2,
+    mappings.lengths: 1,
+    mappings.pieces: 2,
+    mappings.task_graph: 1,
+    mappings.pipeline: 1,
+    members.unmapped_members: 2,
+    members.resident_members: 4,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 
@@ -44,6 +61,13 @@ PRELUDE = r"""#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef _OPENACC
+#include <openacc.h>
+#define HAS_DEVICE_COPY(pointer) (acc_deviceptr(pointer) != (void *)(pointer))
+#else
+#define HAS_DEVICE_COPY(pointer) 0
+#endif
 
 static unsigned long long random_state, hash;
 static int prints_elements;
@@ -62,6 +86,7 @@ static void *allocate(long count, long size) {
 /* Takes element k of count, and prints a line after the last. */
 static void digest(const char *name, long k, long count, double value) {
   unsigned long long bits = 0;
+  if (isnan(value)) value = NAN; /* Its sign and payload depend on the processor. */
   if (value != 0) memcpy(&bits, &value, sizeof bits); /* The sign of zero may depend on order. */
   hash = k ? hash : 0;
   hash = (hash ^ bits ^ hash >> 29) * 1099511628211u + 1;

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from program import SHAPES, Part, generate, source
-from trial import Outcome, Tools, try_parts
+from trial import Outcome, Tools, blame, try_parts
 
 
 def command(text: str) -> list[str]:
@@ -62,6 +62,12 @@ def parse_arguments() -> argparse.Namespace:
         default="random-failures",
         help="the folder for failing programs (random-failures)",
     )
+    parser.add_argument(
+        "--no-blame",
+        action="store_false",
+        dest="blames",
+        help="do not rebuild a failing case with each --disable",
+    )
     parser.add_argument("-j", type=int, default=1, dest="jobs", help="programs tried at once")
     return parser.parse_args()
 
@@ -75,17 +81,17 @@ def keep(path: Path, parts: list[Part]) -> Path:
 def try_seed(options: argparse.Namespace, seed: int) -> tuple[int, Outcome]:
     parts = generate(seed, options.regions, options.shapes)
     parts = [part for part in parts if options.case in (None, part.number)]
-    outcome = Outcome()
+    tools, outcome = Tools(options.compiler, options.reference, options.warps), Outcome()
     with tempfile.TemporaryDirectory() as folder:
-        try_parts(
-            Tools(options.compiler, options.reference, options.warps), parts, Path(folder), outcome
-        )
-    if outcome.failures:
-        keep(options.keep / f"seed{seed}.c", parts)
-    for failure in outcome.failures:
-        first = failure.parts[0]
-        reduced = keep(options.keep / f"seed{seed}-case{first.number}.c", list(failure.parts))
-        print(f"{reduced} ({first.shape}): {failure.message}\n", end="", flush=True)
+        try_parts(tools, parts, Path(folder), outcome)
+        if outcome.failures:
+            keep(options.keep / f"seed{seed}.c", parts)
+        for failure in outcome.failures:
+            first = failure.parts[0]
+            reduced = keep(options.keep / f"seed{seed}-case{first.number}.c", list(failure.parts))
+            verdict = blame(tools, failure, Path(folder)) if options.blames else ""
+            message = f"{failure.message}\n  {verdict}" if verdict else failure.message
+            print(f"{reduced} ({first.shape}): {message}\n", end="", flush=True)
     return sum(part.region_count for part in parts), outcome
 
 

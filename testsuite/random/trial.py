@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from program import Part, part_at_line, source
@@ -145,3 +145,25 @@ def try_parts(tools: Tools, parts: Sequence[Part], folder: Path, outcome: Outcom
         for part, message in compare(parts, expected, folder, warp).items():
             faults.setdefault(part, f"warp {warp}: {message}" if warp else message)
     outcome.failures += [Failure([part], message) for part, message in faults.items()]
+
+
+def blame(tools: Tools, failure: Failure, folder: Path) -> str:
+    """Says which optimizations the failure needs, by building without each."""
+
+    def passes(*flags: str) -> bool:
+        outcome = Outcome()
+        without = replace(tools, compiler=[*tools.compiler, *flags])
+        try_parts(without, failure.parts, folder, outcome)
+        return not outcome.failures
+
+    # The compiler lists its optimizations when it refuses a name.
+    listed = re.search("choose among (.*)", call([*tools.compiler, "--disable=?"], folder).stderr)
+    if not listed:
+        return ""
+    names = listed[1].split()
+    if passes():
+        return "passes without the other cases"
+    if not passes("--disable=" + ",".join(names)):
+        return "fails with every optimization disabled"
+    cures = [f"--disable={name}" for name in names if passes(f"--disable={name}")]
+    return "passes with " + (" or ".join(cures) or "every optimization disabled, but no single one")

@@ -29,3 +29,18 @@ class RandomPrograms(ScratchCase):
             self.assertIn(program.name, done.stdout)
             self.assertEqual(program.read_text().count("/* Case "), 1)
             self.assertIn("fmax(", program.read_text())
+
+    def test_the_optimization_at_fault_is_named(self):
+        script = """
+            fault=-Dfmax=fmin
+            case $1 in
+              '--disable=?') echo 'choose among inline hoist narrow' >&2; exit 1 ;;
+              --disable=*hoist*) fault=; shift ;;
+              --disable=*) shift ;;
+            esac
+            shift
+            exec cc -w $fault "$@"
+        """
+        self.stand_in("faulty-cc", script)
+        done = self.call([*RUNNER, "faulty-cc", "--shapes", "free_form", "--regions", "8"], 1)
+        self.assertIn("\n  passes with --disable=hoist\n", done.stdout)
