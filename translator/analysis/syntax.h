@@ -22,7 +22,8 @@ static inline bool is_variable(const Expr *expr, const Variable *variable) {
 
 /* Whether C defines a step past the end of an index's type. */
 static inline bool wraps_around(const Type *type) {
-  return type->kind == TYPE_INTEGER && (!type->is_signed || type->size < int_type()->size);
+  return type->kind == TYPE_INTEGER &&
+         (!type->is_signed || type->is_told_to_wrap || type->size < int_type()->size);
 }
 
 const Stmt *function_body_of(const Stmt *stmt);

@@ -165,7 +165,7 @@ static int direction_of(const LoopForm *form, const Polynomial *first, const Pol
   long stride = 0;
   bool is_known = is_constant(step, &stride);
   if (form->comparison == OP_NOT_EQUAL) {
-    bool wraps = type->size < int_type()->size || (type->size < 8 && !type->is_signed);
+    bool wraps = type->size < int_type()->size || (type->size < 8 && wraps_around(type));
     if (wraps && !(stride == 1 && is_zero(first)) && !(stride == -1 && is_zero(limit))) return 0;
     if (type->is_signed && !form->limit->type->is_signed && !is_zero(first)) return 0;
     return (stride > 0) - (stride < 0);

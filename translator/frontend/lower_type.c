@@ -144,6 +144,7 @@ Type *lower_type(Lowering *lowering, CXType type) {
           ? clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)))
           : type;
   if (!describe_basic_type(basic.kind, result)) describe_derived_type(lowering, type, result);
+  result->is_told_to_wrap = lowering->unit->wraps_signed_integers;
   if (type.data[0]) map_put(lowering->arena, &lowering->types, type.data[0], result);
   return result;
 }

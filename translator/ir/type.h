@@ -43,9 +43,10 @@ struct Type {
   long size;        /* In bytes; -1 if incomplete or known only at run time. */
   long alignment;
   bool is_signed, is_const, is_volatile, is_restrict;
-  Type *element;    /* Of a pointer, array or complex type. */
-  long length;      /* Of an array; -1 if incomplete or variable. */
-  Variable *extent; /* Of a variable-length array: a hidden `long` that holds its length. */
+  bool is_told_to_wrap; /* A signed integer under -fwrapv. */
+  Type *element;        /* Of a pointer, array or complex type. */
+  long length;          /* Of an array; -1 if incomplete or variable. */
+  Variable *extent;     /* Of a variable-length array: a hidden `long` that holds its length. */
   Record *record;
   int width; /* Of an integer that GCC computes in fewer bits than its size. Only for lowering. */
 };

@@ -41,7 +41,11 @@ template <class T> ACC_ANYWHERE trip trips_between(T low, T high, bool inclusive
 }
 
 /* C defines what happens when such an index steps past the end of its type. */
+#ifdef ACC2GPU_WRAPV
+template <class Index> constexpr bool wraps = true;
+#else
 template <class Index> constexpr bool wraps = sizeof(Index)<sizeof(int) || Index(-1)> Index(0);
+#endif
 template <class T> constexpr bool wraps<T *> = false;
 
 template <bool rises, bool inclusive, class Limit>

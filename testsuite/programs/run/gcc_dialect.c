@@ -46,6 +46,10 @@ static void wrapping(int most, long least) {
 #pragma acc kernels copy(slots)
   for (int i = 0; i < 64; i++) slots[i * 2 * half] += 1;
   CHECK(slots[0] == 64);
+  int trips = 0, limit = most / 2 + most / 3;
+#pragma acc parallel loop reduction(+ : trips)
+  for (int i = 0; i < limit; i += 9 << 27) trips++;
+  CHECK(trips == 23);
 #endif
 }
 

@@ -93,6 +93,7 @@ void emit_device(const Program *program, const Schedule *schedule, Writer *out) 
   /* They are expanded already, and a build may well give this file the same flags. */
   FOR_EACH(name, program->unit->options->flag_macros) write_line(out, "#undef %s", name);
   write_line(out, "#define ACC2GPU_SOURCE_FORMAT %d", ACC2GPU_FORMAT);
+  if (program->unit->wraps_signed_integers) write_line(out, "#define ACC2GPU_WRAPV");
   write_line(out, "#include <acc2gpu_device.h>\n");
   print_declarations(printer, out);
   write_bytes(out, writer_text(&functions), functions.length);
