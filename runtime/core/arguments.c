@@ -36,10 +36,7 @@ static void keep_host_values(Region *region, const acc2gpu_argument *argument, M
     if (is_unknown(reach) || range_size(intersection(reach, mapping->host)) <= bytes / 2) return;
     run_alone(region);
   }
-  note_use(mapping, queue);
-  Transfer whole = plain_transfer(TO_DEVICE, (void *)mapping->host.low,
-                                  hand_out(mapping, mapping->host.low), bytes, mapping->name);
-  transfer_mapped(queue, mapping, &whole);
+  copy_in_blank(queue, mapping);
 }
 
 static void bind_current_value(Region *region, Binding *binding) {
@@ -285,7 +282,7 @@ void bind_arguments(Region *region) {
   for (Binding *binding = first; region->implicit.count && binding < end; binding++)
     if (is_mapped(binding->argument)) find_implicit(region, binding);
 
-  place_windows(region);
+  bool has_windows = place_windows(region);
   for (Binding *binding = first; binding < end; binding++) {
     acc2gpu_argument *argument = binding->argument;
     if (is_mapped(argument)) bind_mapped(region, binding);
@@ -296,7 +293,7 @@ void bind_arguments(Region *region) {
     if (binding->argument->use & ACC2GPU_COMPARED)
       bind_compared(binding->argument, &directive->arguments[binding->argument->partner]);
   attach_links(region);
-  gather_pieces(region);
+  if (has_windows) gather_pieces(region);
   copy_back_aliased(region, directive->data, directive->data_count);
   copy_back_aliased(region, region->implicit.data, region->implicit.count);
 }
@@ -304,7 +301,7 @@ void bind_arguments(Region *region) {
 void release_arguments(Region *region) {
   Queue *queue = region->queue;
   const Binding *end = region->bindings + region->count;
-  scatter_pieces(region);
+  if (region->is_alone) scatter_pieces(region);
   if (region->attached_count) detach_links(region);
   for (const Binding *binding = region->bindings; binding < end; binding++) {
     const acc2gpu_argument *argument = binding->argument;

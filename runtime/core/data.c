@@ -235,6 +235,14 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   hold(data, first);
 }
 
+void copy_in_blank(Queue *queue, Mapping *mapping) {
+  uintptr_t host = mapping->host.low;
+  Transfer whole = plain_transfer(TO_DEVICE, (void *)host, hand_out(mapping, host),
+                                  range_size(mapping->host), mapping->name);
+  note_use(mapping, queue);
+  transfer_mapped(queue, mapping, &whole);
+}
+
 static void attach_clause(PointerWriter *writer, const acc2gpu_data *data) {
   const Device *device = writer->queue->device;
   uintptr_t pointer = (uintptr_t)data->pointer;
@@ -242,6 +250,8 @@ static void attach_clause(PointerWriter *writer, const acc2gpu_data *data) {
   if (!holder) return;
   uintptr_t base = names_data(data) ? (uintptr_t)data->base : read_pointer(pointer);
   Mapping *target = is_target(data) ? NULL : held_mapping(data);
+  /* Nothing tells whether a region fills what it reaches through a pointer in its data. */
+  if (target && target->is_blank && is_newborn(target)) copy_in_blank(writer->queue, target);
   if (!target) target = find_target(device, base);
   if (target || !base || is_device_accessible(base))
     attach(writer, pointer, base, target);

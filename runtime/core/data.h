@@ -29,6 +29,9 @@ void exit_clauses(Queue *queue, const Clauses *clauses);
 
 void update_clause(Queue *queue, const acc2gpu_data *data, bool if_present);
 
+/* Gives the host's values to a mapping that `is_blank`. */
+void copy_in_blank(Queue *queue, Mapping *mapping);
+
 /* The mapping that a construct's clause holds for its first level, or null. */
 Mapping *held_mapping(const acc2gpu_data *data);
 

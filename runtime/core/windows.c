@@ -45,7 +45,8 @@ static Range widest_window(const Region *region, Range window) {
   return window;
 }
 
-void place_windows(Region *region) {
+bool place_windows(Region *region) {
+  bool has_windows = false;
   Binding *end = region->bindings + region->count;
   for (Binding *binding = region->bindings; binding < end; binding++)
     if (binding->argument->use & (ACC2GPU_SUBTRACTED | ACC2GPU_ORDERED))
@@ -66,7 +67,9 @@ void place_windows(Region *region) {
       set_address(other->argument, (uintptr_t)block->data - window.low, extent);
     }
     block->users--;
+    has_windows = true;
   }
+  return has_windows;
 }
 
 static bool is_gathered(const Binding *binding, const Mapping *mapping) {

@@ -5,8 +5,9 @@
 
 #include "core/arguments.h"
 
-/* Gives addresses to the bindings that have `pieces`, and to all that share bytes with those. */
-void place_windows(Region *region);
+/* Gives addresses to the bindings that have `pieces`, and to all that share bytes with those.
+ * False if there are none. */
+bool place_windows(Region *region);
 
 void gather_pieces(Region *region);
 void scatter_pieces(const Region *region);

@@ -175,6 +175,7 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
   if (!scope || has_company(candidate) ||
       (constant_integer(candidate->subscript, &value) && value <= 0))
     return false;
+  if (scope->kind == STMT_FOR) return member_use(arena, scope, candidate) == ELEMENTS_OTHERS;
   if (scope->kind != STMT_CONSTRUCT) {
     if (scope->directive->kind != DIRECTIVE_ENTER_DATA) return false;
     scope = candidate->function->body;
@@ -225,9 +226,12 @@ static void add_candidates(Arena *arena, CandidateList *list, Candidate candidat
 static void add_directive(Arena *arena, CandidateList *list, const Directive *directive,
                           const Stmt *stmt, const Function *function) {
   FOR_EACH(clause, directive->clauses) {
-    if (clause->kind > CLAUSE_UPDATE_DEVICE) continue;
+    bool is_private = clause->kind == CLAUSE_PRIVATE || clause->kind == CLAUSE_FIRSTPRIVATE;
+    if (clause->kind > CLAUSE_UPDATE_DEVICE && !is_private) continue;
     FOR_EACH(item, clause->items) {
-      if (item->bounds.count == 1 && item->bounds.items[0].is_subscript)
+      bool has_no_colon = item->bounds.count;
+      FOR_EACH(bounds, item->bounds) has_no_colon &= bounds.is_subscript;
+      if (has_no_colon)
         add_candidates(arena, list,
                        (Candidate){item, clause, stmt, function, item->base.expr,
                                    item->bounds.items[0].start.expr, 0, NULL});
@@ -238,17 +242,18 @@ static void add_directive(Arena *arena, CandidateList *list, const Directive *di
 static void rewrite(const Program *program, const Candidate *candidate) {
   Arena *arena = program->unit->arena;
   DataItem *item = candidate->item;
-  ClauseValue length = item->bounds.items[0].start;
-  item->bounds.count = 0;
-  for (int i = 0; i <= candidate->depth; i++) LIST_ADD(arena, item->bounds, (Bounds){0});
-  for (int i = candidate->depth;; i--) {
-    item->bounds.items[i].length = length;
-    if (!i) break;
+  ClauseValue *lengths =
+      arena_allocate(arena, (candidate->depth + item->bounds.count) * sizeof *lengths);
+  int count = candidate->depth;
+  FOR_EACH(bounds, item->bounds) lengths[count++] = bounds.start;
+  for (int i = candidate->depth; i--;) {
     Expr *subscript = operand(item->base.expr, 1);
     Expr *array = without_conversions(operand(item->base.expr, 0));
-    length = (ClauseValue){describe_expr(arena, subscript), subscript};
+    lengths[i] = (ClauseValue){describe_expr(arena, subscript), subscript};
     item->base = (ClauseValue){describe_expr(arena, array), array};
   }
+  item->bounds.count = 0;
+  for (int i = 0; i < count; i++) LIST_ADD(arena, item->bounds, (Bounds){.length = lengths[i]});
   const char *text = item->base.text;
   FOR_EACH(bounds, item->bounds) text = arena_format(arena, "%s[0:%s]", text, bounds.length.text);
   report_remark(program->unit->diagnostics, REMARK_INFERENCE, item->location,
@@ -262,10 +267,12 @@ void read_subscripts_as_lengths(const Program *program) {
   CandidateList all = {0}, lengths = {0};
   FOR_EACH(directive, program->unit->declares) add_directive(arena, &all, directive, NULL, NULL);
   FOR_EACH(function, program->unit->functions) {
-    StmtKind kinds[] = {STMT_CONSTRUCT, STMT_STANDALONE};
+    StmtKind kinds[] = {STMT_CONSTRUCT, STMT_STANDALONE, STMT_FOR};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
       StmtList found = find_statements(arena, function->body, kinds[i]);
-      FOR_EACH(stmt, found) add_directive(arena, &all, stmt->directive, stmt, function);
+      FOR_EACH(stmt, found) {
+        if (stmt->directive) add_directive(arena, &all, stmt->directive, stmt, function);
+      }
     }
   }
   FOR_EACH(candidate, all) {

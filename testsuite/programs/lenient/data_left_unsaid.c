@@ -175,6 +175,10 @@ static void copyout_keeps_what_is_not_written(void) {
   CHECK(grid[3][7] + grid[3][3], 7);
   CHECK(odd, 17);
   CHECK(marks[8] + marks[9], 5);
+  struct atoms member = {64, marks};
+#pragma acc parallel loop copyout(member.x[0:64])
+  for (int i = 0; i < 9; i++) member.x[i] = 1;
+  CHECK(marks[8] + marks[9], 6);
 }
 
 #pragma acc routine seq
@@ -200,6 +204,12 @@ static void lengths_without_a_colon(int n, int k) {
   for (int i = 0; i < 100; i++) work[i] = square[i % 4][i % 6] + i;
 #pragma acc exit data copyout(work[n])
   CHECK(work[99], 99);
+  double row[8], block[2][3];
+#pragma acc parallel loop private(row[8], block[2][3])
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < 8; j++) row[j] = block[j % 2][j % 3] = i;
+    work[i] = row[i % 8] + block[i % 2][i % 3] - i;
+  }
   /* These are single elements. */
 #pragma acc parallel loop copyout(work[k])
   for (int i = 0; i < n; i++)
