@@ -84,7 +84,7 @@ FILLED = """int main(void) {
 }
 """
 
-SUBSCRIPT = """void f(double *a, int n, int k) {
+SUBSCRIPT = """void f(double *a, int n, int k, const int *place) {
 #pragma acc parallel loop copy(a[%s])
   for (int i = 0; i < n; i++) %s;
 }
@@ -112,6 +112,7 @@ class Data(ScratchCase):
 
     def test_a_subscript_that_is_a_length_is_told(self):
         self.assertIn("'a[n]' is taken as a[0:n]", self.explain("n", "a[i] = 0"))
+        self.assertIn("warning: 'a[k]' is one element", self.explain("k", "a[place[i]] = 0"))
         for subscript, body in (
             ("k", "a[k] = 0"),
             ("k", "if (i == k) a[i] = 0"),

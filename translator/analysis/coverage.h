@@ -16,7 +16,13 @@ typedef struct {
 Coverage coverage_of(Analysis *analysis, const Stmt *construct, const Variable *variable,
                      bool by_members);
 
-typedef enum { ELEMENTS_NONE, ELEMENTS_UNKNOWN, ELEMENTS_OTHERS, ELEMENTS_THAT_ONE } ElementUse;
+typedef enum {
+  ELEMENTS_NONE,
+  ELEMENTS_BY_DATA, /* As in a[index[i]], which may always be that one. */
+  ELEMENTS_UNKNOWN,
+  ELEMENTS_OTHERS,
+  ELEMENTS_THAT_ONE
+} ElementUse;
 
 /* Which elements of a pointer's target or an array the construct uses, beside the one at `index`.
  */

@@ -264,6 +264,14 @@ static bool may_be_singled_out(Algebra *algebra, const Reference *reference) {
   return false;
 }
 
+/* How many things change a value in a loop, other than what is loaded there. */
+static int count_counters(Algebra *algebra, const Polynomial *value) {
+  AtomList atoms = atoms_of(algebra->arena, value);
+  int count = 0;
+  FOR_EACH(atom, atoms) count += atom->loop && atom->kind != ATOM_LOAD;
+  return count;
+}
+
 ElementUse element_use(Analysis *analysis, const Stmt *construct, const Variable *variable,
                        const Expr *index) {
   Trace *trace = trace_of(analysis, construct);
@@ -281,11 +289,14 @@ ElementUse element_use(Analysis *analysis, const Stmt *construct, const Variable
         is_nonnegative(algebra, NULL, difference(algebra, last, named)))
       return ELEMENTS_THAT_ONE;
     const Atom *innermost = innermost_atom(element);
-    bool varies = innermost && innermost->loop && !may_be_singled_out(algebra, reference);
     bool is_below =
         is_nonnegative(algebra, reference->facts, plus(algebra, times(algebra, past, -1), -1));
     ElementUse use = element ? ELEMENTS_NONE : ELEMENTS_UNKNOWN;
-    if (varies || is_below) use = ELEMENTS_OTHERS;
+    if (innermost && innermost->loop)
+      use = count_counters(algebra, element) > may_be_singled_out(algebra, reference)
+                ? ELEMENTS_OTHERS
+                : ELEMENTS_BY_DATA;
+    if (is_below) use = ELEMENTS_OTHERS;
     if (use > most) most = use;
   }
   return most;

@@ -134,14 +134,20 @@ static ElementUse member_use(Arena *arena, const Stmt *region, const Candidate *
   return use;
 }
 
-/* A callee that we cannot see into is told of one element by an argument. */
-static bool is_told_to_callee(Arena *arena, const Stmt *region, const Expr *subscript) {
+/* Where the trace loses the pointer, the subscript's variables could lead to that element only
+ * through a call, a subscript or pointer arithmetic. */
+static bool may_select_it(Arena *arena, const Stmt *region, const Expr *subscript) {
   ExprList names = find_subexpressions(arena, subscript, EXPR_VARIABLE);
-  ExprList calls = find_expressions(arena, region, EXPR_CALL);
-  FOR_EACH(call, calls)
-    FOR_EACH(name, names) {
-      if (mentions(call, name)) return true;
+  ExprKind kinds[] = {EXPR_CALL, EXPR_SUBSCRIPT, EXPR_BINARY};
+  for (int i = 0; i < COUNT_OF(kinds); i++) {
+    ExprList found = find_expressions(arena, region, kinds[i]);
+    FOR_EACH(expr, found) {
+      if (expr->kind == EXPR_BINARY && expr->type->kind != TYPE_POINTER) continue;
+      FOR_EACH(name, names) {
+        if (mentions(expr, name)) return true;
+      }
     }
+  }
   return !names.count;
 }
 
@@ -185,7 +191,7 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
         return false;
     }
   }
-  bool uses_others = false;
+  bool uses_others = false, is_in_doubt = false;
   StmtList constructs = find_statements(arena, scope, STMT_CONSTRUCT);
   FOR_EACH(region, constructs) {
     if (!is_compute_directive(region->directive)) continue;
@@ -195,10 +201,16 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
             ? element_use(program->analysis, region, array->variable, candidate->subscript)
             : member_use(arena, region, candidate);
     if (use == ELEMENTS_THAT_ONE) return false;
+    is_in_doubt |= use == ELEMENTS_BY_DATA;
     uses_others |= use == ELEMENTS_OTHERS ||
                    (use == ELEMENTS_UNKNOWN && candidate->stmt->kind == STMT_CONSTRUCT &&
-                    !is_told_to_callee(arena, region, candidate->subscript));
+                    !may_select_it(arena, region, candidate->subscript));
   }
+  if (is_in_doubt && !uses_others)
+    report_warning(program->unit->diagnostics, candidate->item->location,
+                   "'%s' is one element; write [0:length] if it is meant as a length, or "
+                   "[index:1] if not",
+                   candidate->item->text);
   return uses_others;
 }
 

@@ -196,9 +196,28 @@ static double sum_through(double *work, int size, int n) {
   return sum;
 }
 
+struct shape { int angles, groups; };
+
+#pragma acc routine vector
+static void sweep_cell(struct shape d, int cell, double *scratch, double *out) {
+  if (cell < 0 || cell > 7) return;
+#pragma acc loop vector
+  for (int a = 0; a < d.angles; a++) scratch[a + d.angles * cell] = a + cell;
+  out[cell] = scratch[d.angles * (cell + 1) - 1];
+}
+
+static double sweep(struct shape d, double *scratch) {
+  double out[8];
+  int size = d.angles * 8;
+#pragma acc parallel loop gang create(scratch[size])
+  for (int cell = 0; cell < 8; cell++) sweep_cell(d, cell, scratch, out);
+  return out[7];
+}
+
 static void lengths_without_a_colon(int n, int k) {
   double *work = malloc(n * sizeof *work), square[4][6] = {{0}};
   CHECK(sum_through(work, n, n), 4950);
+  CHECK(sweep((struct shape){12}, work), 18);
 #pragma acc enter data create(work[n])
 #pragma acc parallel loop default(present) copy(square[4][6])
   for (int i = 0; i < 100; i++) work[i] = square[i % 4][i % 6] + i;
