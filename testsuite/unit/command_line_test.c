@@ -46,6 +46,23 @@ START_TEST(nvc_flags_never_reach_the_host_compiler) {
 }
 END_TEST
 
+START_TEST(nvc_flags_have_equivalents) {
+  const char *text = "-target=gpu -c17 -c++libs -fortranlibs -alias=traditional --diag_error 177 "
+                     "--diag_warning=550 --display_error_number -cudalib=nvtx3,cublas -tp zen3 "
+                     "-tp=host -Werror all-warnings -target x86_64-linux-gnu "
+                     "-gpu=tripcount:host,loadcache:L1 -Xnvcc -G -Xhipcc=-O1 a.c";
+  ck_assert_str_eq(words(text, ANY_FLAG | ANY_INPUT),
+                   "-std=gnu17 -lstdc++ -lgfortran -fno-strict-aliasing -march=znver3 "
+                   "-march=native -Werror --target=x86_64-linux-gnu a.c");
+  CommandLine line = parse(text);
+  ck_assert(!line.warnings.count && !line.wants_multicore);
+  ck_assert_str_eq(quoted_words(&arena, line.cuda_libraries), "cublas");
+  ck_assert_str_eq(quoted_words(&arena, line.nvcc_flags), "-G");
+  ck_assert_str_eq(quoted_words(&arena, line.hipcc_flags), "-O1");
+  ck_assert(parse("-target=multicore a.c").wants_multicore);
+}
+END_TEST
+
 START_TEST(gpu_options_part_at_commas_and_colons) {
   CommandLine line = parse("-ta=tesla:managed:cc70 -gpu=cc80,maxregcount:64,fastmath a.c");
   ck_assert_str_eq(quoted_words(&arena, line.nvc_architectures), "sm_70 sm_80");
@@ -80,7 +97,6 @@ static const char *const refusals[][2] = {{"", "no input files"},
                                           {"a.c -o", "'-o' needs a value"},
                                           {"a.c '--offload-arch=sm_9$(x)'", "unknown architecture"},
                                           {"a.c -gpu=maxregcount:1x", "needs a number"},
-                                          {"a.c -gpu=mem:unified", "not supported"},
                                           {"a.c --dump=parse", "unknown pass"},
                                           {"a.c -Mfcon", "not supported"},
                                           {"a.c -mlong-double-64", "not supported"},
@@ -111,6 +127,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, language_flag_applies_until_the_next);
   tcase_add_test(tests, nvc_flags_never_reach_the_host_compiler);
   tcase_add_test(tests, gpu_options_part_at_commas_and_colons);
+  tcase_add_test(tests, nvc_flags_have_equivalents);
   tcase_add_test(tests, a_gpu_wins_over_other_targets);
   tcase_add_test(tests, the_earliest_stop_wins);
   tcase_add_loop_test(tests, mistakes_are_named, 0, COUNT_OF(refusals));

@@ -55,9 +55,12 @@ static int read_flag(FlagParser *parser, const char *word, const char *next) {
     refuse_flag(parser, "'%s' needs a value", word);
     return 1;
   }
+  /* CMake gives nvc `-Werror all-warnings`. */
+  if (next && strcmp(word, "-Werror") == 0) takes_next = strcmp(next, "all-warnings") == 0;
   parser->word = word;
   if (flag->passed_as) pass_word(parser, flag->passed_as, word);
-  if (flag->passed_as && takes_next) pass_word(parser, flag->passed_as, next);
+  if (flag->passed_as && takes_next && flag->form != FORM_PREFIX)
+    pass_word(parser, flag->passed_as, next);
   apply_flag(parser, flag, takes_next ? next : joined_value(flag, word));
   return 1 + takes_next;
 }

@@ -14,6 +14,7 @@ typedef enum {
   MODE_TRANSLATE,
   MODE_DEVICE_LINK,
   MODE_ASK_HOST, /* A question that the host compiler answers, such as -dumpversion. */
+  MODE_CHECK_FLAGS,
   MODE_COMPILE_FLAGS,
   MODE_LINK_FLAGS,
   MODE_VERSION,
@@ -53,13 +54,14 @@ typedef struct {
   StringList nvc_architectures; /* -gpu=cc80, as "sm_80" */
   const char *execution_charset;
   StringList language_flags, host_only_flags, sanitizer_flags, cuda_libraries;
+  StringList nvcc_flags, hipcc_flags;
   const char *register_limit;
 
   bool wants_multicore, wants_serial_host, wants_all_architectures, disables_openacc;
-  bool explains, hides_warnings, is_verbose, has_managed_heap, has_openmp;
+  bool explains, hides_warnings, is_verbose, has_managed_heap, has_unified_memory, has_openmp;
   StringList disabled;
   unsigned safe_pointers;
-  bool has_optimization_level, has_debug_info, has_line_info;
+  bool has_optimization_level, has_debug_info, has_line_info, debugs_kernels, keeps_files;
   bool has_fast_math, forbids_fma, flushes_denormals, shows_kernel_resources;
   bool writes_dependencies, names_dependency_target;
   bool links_statically, links_partially;

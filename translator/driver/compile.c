@@ -87,12 +87,27 @@ static StringList translated_host_command(Driver *driver, const Source *source) 
   return command;
 }
 
+/* Beside the output, under a name that is no source's. */
+static void keep_file(Driver *driver, const Source *source, const char *suffix, Bytes text) {
+  Arena *arena = driver->arena;
+  const char *folder =
+      starts_with(source->output, "/dev/") ? "." : folder_name(arena, source->output);
+  const char *name = with_suffix(arena, base_name(source->word.text), ".acc2gpu");
+  write_file(arena_format(arena, "%s/%s%s", folder, name, suffix), text);
+}
+
 static bool compile_translated(Driver *driver, const Source *source, const char *output,
                                bool relocatable) {
   Mode mode = driver->line->mode;
   const Translation *translation = &source->translation;
   bool has_device_half =
       translation->has_device_code && translation->device_text && mode != MODE_SYNTAX;
+  if (driver->line->keeps_files) {
+    keep_file(driver, source, ".i", (Bytes){translation->host_text, translation->host_length});
+    if (has_device_half)
+      keep_file(driver, source, driver->target->suffix,
+                (Bytes){translation->device_text, strlen(translation->device_text)});
+  }
   StringList command = translated_host_command(driver, source);
   if (!has_device_half) {
     add_output(driver, &command, output);

@@ -2,6 +2,7 @@
 #ifndef DRIVER_DRIVER_H
 #define DRIVER_DRIVER_H
 
+#include "driver/alias.h"
 #include "driver/command_line.h"
 #include "driver/process.h"
 
@@ -11,7 +12,8 @@ typedef struct {
   Arena *arena;
   const CommandLine *line;
   Workspace *workspace;
-  const char *root; /* Holds bin/, lib/ and include/. */
+  const char *root;   /* Holds bin/, lib/ and include/. */
+  const Alias *alias; /* Or null. */
   Bytes standard_input;
 
   const Target *target; /* Null if none was named and no toolkit was found. */

@@ -29,6 +29,14 @@ static void read_disabled(FlagParser *parser, const char *list) {
   }
 }
 
+static void read_nvcc_flag(FlagParser *parser, const char *flag) {
+  ADD_WORDS(parser->arena, &parser->line->nvcc_flags, flag);
+}
+
+static void read_hipcc_flag(FlagParser *parser, const char *flag) {
+  ADD_WORDS(parser->arena, &parser->line->hipcc_flags, flag);
+}
+
 const Flag own_flags[] = {{"--translate", .mode = MODE_TRANSLATE},
                           {"--device-link", .mode = MODE_DEVICE_LINK},
                           {"--print-compile-flags", .mode = MODE_COMPILE_FLAGS},
@@ -42,6 +50,8 @@ const Flag own_flags[] = {{"--translate", .mode = MODE_TRANSLATE},
                           {"--explain-json", FORM_ASSIGNED, .stores = FIELD(report_path)},
                           {"--dump", FORM_ASSIGNED, .stores = FIELD(dump), .read = read_pass},
                           {"--disable", FORM_ASSIGNED, .read = read_disabled},
+                          {"-Xnvcc", FORM_ASSIGNED, .read = read_nvcc_flag},
+                          {"-Xhipcc", FORM_ASSIGNED, .read = read_hipcc_flag},
                           {0}};
 
 static void read_language(FlagParser *parser, const char *language) {
@@ -187,7 +197,6 @@ const Flag cc_flags[] = {
     {"-Xassembler", FORM_VALUE, .passed_as = FLAG_COMMON},
     {"-Xclang", FORM_VALUE, .passed_as = FLAG_COMMON},
     {"-mllvm", FORM_ASSIGNED, .passed_as = FLAG_COMMON},
-    {"-target", FORM_ASSIGNED, .passed_as = FLAG_COMMON},
     {"--param", FORM_ASSIGNED, .passed_as = FLAG_COMMON},
     {"--sysroot", FORM_ASSIGNED, .passed_as = FLAG_COMMON},
     {"-", FORM_PREFIX, .passed_as = FLAG_COMMON},

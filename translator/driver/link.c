@@ -83,6 +83,16 @@ static void add_runtime(Driver *driver, const LinkInputs *inputs, StringList *co
     ADD_WORDS(driver->arena, command, "-lgomp");
 }
 
+/* CUDA 12.9 dropped the library, as its headers need none. */
+static bool is_missing_nvtx(Driver *driver, StringList words, const char *word) {
+  if (strcmp(word, "-lnvToolsExt") != 0 || names_library(driver->arena, words, word + 2) ||
+      toolkit_folder(driver, "lib64/libnvToolsExt.so"))
+    return false;
+  StringList command = host_command(driver, 0);
+  ADD_WORDS(driver->arena, &command, "-print-file-name=libnvToolsExt.so");
+  return *tool_output(driver->workspace, command) != '/';
+}
+
 void link_program(Driver *driver, StringList words, const char *output) {
   Arena *arena = driver->arena;
   LinkInputs inputs = read_link_inputs(driver, words);
@@ -93,7 +103,10 @@ void link_program(Driver *driver, StringList words, const char *output) {
   const char *device_code = is_final ? link_device_code(driver, &inputs) : NULL;
   if (device_code) ADD_WORDS(arena, &command, device_code);
   /* libgomp has acc_* functions of its own, and the first library that has them wins. */
-  FOR_EACH(word, words) ADD_WORDS(arena, strcmp(word, "-lgomp") ? &command : &after_runtime, word);
+  FOR_EACH(word, words) {
+    if (is_missing_nvtx(driver, words, word)) word = "-ldl";
+    ADD_WORDS(arena, strcmp(word, "-lgomp") ? &command : &after_runtime, word);
+  }
   if (is_final) {
     ADD_WORDS(arena, &command, "-Wl,--push-state,--as-needed");
     if (has_runtime) add_runtime(driver, &inputs, &command);

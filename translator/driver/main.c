@@ -16,7 +16,9 @@ static const char usage[] =
     "                         that of the first of nvcc and hipcc on PATH)\n"
     "  --offload-arch=ARCH    such as sm_90 or gfx90a; repeatable (default: the local GPU)\n"
     "  --host-cc=COMMAND      the host C compiler (default: ACC2GPU_CC, else cc)\n"
-    "  -gpu=OPTION,...        ccXY, managed, fastmath, nofma, lineinfo, maxregcount:N\n"
+    "  -gpu=OPTION,...        ccXY, managed, fastmath, nofma, debug, keep, maxregcount:N\n"
+    "  -Xnvcc FLAG, -Xhipcc FLAG\n"
+    "                         a flag for that compiler, if the backend uses it\n"
     "  --explain              say what each region and loop became, and why (-Minfo=accel)\n"
     "  --explain-json=FILE    the same, as JSON\n"
     "  --translate            only write OUTPUT/NAME.host.c and OUTPUT/NAME.cu or .hip\n"
@@ -45,6 +47,10 @@ static StringList compile_flags(const Driver *driver) {
 
 /* The host compiler's version follows ours, since build systems tell a compiler's kind by it. */
 static _Noreturn void print_version(const Driver *driver) {
+  const Alias *alias = driver->alias;
+  if (alias)
+    write_text_file(
+        "-", arena_format(driver->arena, "%s %s, stood in for by ", alias->name, alias->version));
   write_text_file("-", "acc2gpu " ACC2GPU_VERSION " (OpenACC 3.3), with the host compiler\n");
   StringList command = host_command(driver, 0);
   ADD_WORDS(driver->arena, &command, "--version");
@@ -71,6 +77,7 @@ static bool run(Driver *driver) {
   Arena *arena = driver->arena;
   switch (driver->line->mode) {
   case MODE_HELP: write_text_file("-", usage); return true;
+  case MODE_CHECK_FLAGS: return true;
   case MODE_VERSION: print_version(driver);
   case MODE_ASK_HOST: become_tool(arena, host_command(driver, ANY_FLAG | ANY_INPUT));
   case MODE_COMPILE_FLAGS: print_words(arena, compile_flags(driver)); return true;
@@ -94,8 +101,10 @@ int main(int count, char **words) {
   for (int i = 1; i < count; i++) LIST_ADD(&arena, arguments, words[i]);
   CommandLine line = parse_command_line(&arena, expand_response_files(&arena, arguments));
   if (line.error) fail("%s", line.error);
-  Driver driver = {
-      .arena = &arena, .line = &line, .root = installation_root(&arena, "/proc/self/exe")};
+  Driver driver = {.arena = &arena,
+                   .line = &line,
+                   .root = installation_root(&arena, "/proc/self/exe"),
+                   .alias = alias_of(words[0])};
   choose_target(&driver);
   setenv(NESTING_VARIABLE, "1", 1);
   setenv("HIP_PLATFORM", "amd", 1); /* Else hipcc may hand its work to nvcc. */

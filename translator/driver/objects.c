@@ -183,6 +183,10 @@ static StringList library_folders(Arena *arena, StringList words) {
   return folders;
 }
 
+bool names_library(Arena *arena, StringList link_line, const char *name) {
+  return *find_library(arena, library_folders(arena, linker_words(arena, link_line)), name, false);
+}
+
 LinkInputs read_link_inputs(Driver *driver, StringList link_line) {
   Arena *arena = driver->arena;
   StringList words = linker_words(arena, link_line), folders = library_folders(arena, words);

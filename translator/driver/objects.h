@@ -33,6 +33,9 @@ const char *bridges_declaration(Arena *arena, const char *bridges);
 /* Reads the objects, archives and shared libraries that a link line names. */
 LinkInputs read_link_inputs(Driver *driver, StringList link_line);
 
+/* Whether -lNAME finds something in the folders that the link line and the environment name. */
+bool names_library(Arena *arena, StringList link_line, const char *name);
+
 /* A temporary object that holds both. */
 const char *merged_objects(Driver *driver, const char *one, const char *other);
 

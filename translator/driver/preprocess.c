@@ -34,10 +34,15 @@ StringList source_command(Driver *driver, const Source *source, unsigned kinds) 
     ADD_WORDS(arena, &command, "-U_OPENACC"); /* GCC's -fopenacc defines its own. */
     add_openacc_flags(driver, &command);
   }
+  if (driver->alias && source->word.kind == INPUT_C)
+    add_strings(arena, &command, split_words(arena, driver->alias->macro_flags));
   if (source->lacks_openacc_header) ADD_WORDS(arena, &command, "-include", openacc_header(driver));
   add_strings(arena, &command, words_of_kind(arena, driver->line, kinds));
   const char *toolkit_headers = toolkit_folder(driver, "include");
   if (toolkit_headers) ADD_WORDS(arena, &command, "-idirafter", toolkit_headers);
+  /* For <nvToolsExt.h>, which CUDA 12.9 moved. */
+  const char *nvtx_headers = toolkit_folder(driver, "include/nvtx3");
+  if (nvtx_headers) ADD_WORDS(arena, &command, "-idirafter", nvtx_headers);
   if (kinds & FLAG_DEPENDENCY) add_dependency_names(driver, source, &command);
   if (source->path != source->word.text) ADD_WORDS(arena, &command, "-iquote", ".");
   if (source->word.language) ADD_WORDS(arena, &command, "-x", source->word.language);

@@ -41,26 +41,26 @@ static void run_on_deep_stack(TranslationJob *job) {
 static TranslateOptions options_for(Driver *driver, const Source *source, Bytes text) {
   const CommandLine *line = driver->line;
   bool only_translates = line->mode == MODE_TRANSLATE;
-  return (TranslateOptions){.backend = required_target(driver)->backend,
-                            .source_path = source->path,
-                            .preprocessed = plainly_spelt(driver->arena, text.text, text.length),
-                            .preprocessed_length = text.length,
-                            .language_flags = host_language_flags(driver),
-                            .execution_charset = line->execution_charset,
-                            .has_clang_host = host_is_clang(driver),
-                            .diagnostics = stderr,
-                            .dump = line->dump,
-                            .disabled = line->disabled,
-                            .edits_user_text = only_translates,
-                            .lacks_openacc_header = source->lacks_openacc_header,
-                            .writes_line_marks =
-                                !only_translates || line->has_debug_info || line->has_line_info,
-                            .explains = line->explains,
-                            .wants_report = line->report_path != NULL,
-                            .hides_warnings = line->hides_warnings,
-                            .safe_pointers = line->safe_pointers,
-                            .has_managed_heap = line->has_managed_heap,
-                            .has_host_openmp = line->has_openmp};
+  return (TranslateOptions){
+      .backend = required_target(driver)->backend,
+      .source_path = source->path,
+      .preprocessed = plainly_spelt(driver->arena, text.text, text.length),
+      .preprocessed_length = text.length,
+      .language_flags = host_language_flags(driver),
+      .execution_charset = line->execution_charset,
+      .has_clang_host = host_is_clang(driver),
+      .diagnostics = stderr,
+      .dump = line->dump,
+      .disabled = line->debugs_kernels ? split_words(driver->arena, OPTIMIZATIONS) : line->disabled,
+      .edits_user_text = only_translates,
+      .lacks_openacc_header = source->lacks_openacc_header,
+      .writes_line_marks = !only_translates || line->has_debug_info || line->has_line_info,
+      .explains = line->explains,
+      .wants_report = line->report_path != NULL,
+      .hides_warnings = line->hides_warnings,
+      .safe_pointers = line->safe_pointers,
+      .has_managed_heap = line->has_managed_heap,
+      .has_host_openmp = line->has_openmp};
 }
 
 static const char *kept_text(Arena *arena, const char *text) {

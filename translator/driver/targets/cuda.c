@@ -92,17 +92,22 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
             "-DACC2GPU_NVCC_WORKAROUND");
   if (relocatable) ADD_WORDS(arena, command, "-rdc=true");
   if (line->has_debug_info) ADD_WORDS(arena, command, "-g");
-  if (line->has_debug_info || line->has_line_info) ADD_WORDS(arena, command, "-lineinfo");
+  if (line->debugs_kernels)
+    ADD_WORDS(arena, command, "-G");
+  else if (line->has_debug_info || line->has_line_info)
+    ADD_WORDS(arena, command, "-lineinfo");
   if (line->has_fast_math) ADD_WORDS(arena, command, "--use_fast_math");
   if (line->forbids_fma) ADD_WORDS(arena, command, "-fmad=false");
   if (line->flushes_denormals) ADD_WORDS(arena, command, "-ftz=true");
   if (line->shows_kernel_resources) ADD_WORDS(arena, command, "--resource-usage");
   if (line->register_limit) ADD_WORDS(arena, command, "-maxrregcount", line->register_limit);
+  add_strings(arena, command, line->nvcc_flags);
 }
 
 static void add_device_link_flags(Driver *driver, StringList *command, StringList architectures) {
   (void)architectures;
   ADD_WORDS(driver->arena, command, "-dlink", "-Xcompiler=-fPIC");
+  add_strings(driver->arena, command, driver->line->nvcc_flags);
 }
 
 static const Toolkit toolkit = {.find_root = find_root,

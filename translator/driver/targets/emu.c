@@ -9,8 +9,8 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   (void)relocatable;
   Arena *arena = driver->arena;
   StringList sanitizers = driver->line->sanitizer_flags;
-  ADD_WORDS(arena, command, "-x", "c++", "-O1", driver->line->has_debug_info ? "-g" : "-g1",
-            "-fPIC", "-fno-rtti", "-ffp-contract=off");
+  ADD_WORDS(arena, command, "-x", "c++", driver->line->debugs_kernels ? "-Og" : "-O1",
+            driver->line->has_debug_info ? "-g" : "-g1", "-fPIC", "-fno-rtti", "-ffp-contract=off");
   add_strings(arena, command, sanitizers);
   FOR_EACH(flag, sanitizers) {
     if (starts_with(flag, "-fsanitize=") && strstr(flag, "address")) return;

@@ -36,15 +36,31 @@ static StringList local_amd_gpus(Arena *arena) {
   return found;
 }
 
+static const char *architecture_flag(Arena *arena, const char *name) {
+  return arena_format(arena, "--offload-arch=%s", name);
+}
+
+/* Its Clang must know the name, and find a device library for it. */
+static bool hipcc_knows(Driver *driver, const char *name) {
+  StringList command = {0};
+  ADD_WORDS(driver->arena, &command, device_compiler(driver),
+            architecture_flag(driver->arena, name), "-###", "-c", "-x", "hip", "/dev/null");
+  const char *log = temporary_path(driver->workspace, "log");
+  /* Clang before 17 exits 0 from -### after an error. */
+  return run_tool(driver->workspace, command, log) &&
+         !bytes_contain(read_file(driver->arena, log), "error: ");
+}
+
 static StringList choose_architectures(Driver *driver) {
   StringList chosen = driver->line->architectures;
   if (!chosen.count) chosen = local_amd_gpus(driver->arena);
-  if (!chosen.count) ADD_WORDS(driver->arena, &chosen, "gfx90a", "gfx1030");
+  if (chosen.count) return chosen;
+  ADD_WORDS(driver->arena, &chosen, "gfx90a", "gfx1030");
+  StringList newer = split_words(driver->arena, "gfx942 gfx1100");
+  FOR_EACH(name, newer) {
+    if (hipcc_knows(driver, name)) LIST_ADD(driver->arena, chosen, name);
+  }
   return chosen;
-}
-
-static const char *architecture_flag(Arena *arena, const char *name) {
-  return arena_format(arena, "--offload-arch=%s", name);
 }
 
 static void add_compile_flags(const Driver *driver, StringList *command, bool relocatable) {
@@ -53,11 +69,15 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   /* nvcc does not infer from types that pointers differ, and programs rely on that. */
   ADD_WORDS(arena, command, "-O3", "-fPIC", "-fno-strict-aliasing");
   if (relocatable) ADD_WORDS(arena, command, "-fgpu-rdc");
-  if (line->has_debug_info || line->has_line_info) ADD_WORDS(arena, command, "-gline-tables-only");
+  if (line->debugs_kernels)
+    ADD_WORDS(arena, command, "-g", "-Og");
+  else if (line->has_debug_info || line->has_line_info)
+    ADD_WORDS(arena, command, "-gline-tables-only");
   /* As nvcc's: faster functions and division. -ffast-math would also assume that nothing is NaN. */
   if (line->has_fast_math) ADD_WORDS(arena, command, "-fapprox-func", "-freciprocal-math");
   if (line->forbids_fma) ADD_WORDS(arena, command, "-ffp-contract=off");
   if (line->flushes_denormals) ADD_WORDS(arena, command, "-fgpu-flush-denormals-to-zero");
+  add_strings(arena, command, line->hipcc_flags);
 }
 
 /* Debian's hipcc would take the system's lld, which may not read its compiler's bitcode. */
@@ -74,6 +94,7 @@ static const char *matching_tools_flag(Driver *driver, StringList architectures)
 static void add_device_link_flags(Driver *driver, StringList *command, StringList architectures) {
   ADD_WORDS(driver->arena, command, "-fgpu-rdc", "--emit-static-lib",
             matching_tools_flag(driver, architectures));
+  add_strings(driver->arena, command, driver->line->hipcc_flags);
 }
 
 static const Toolkit toolkit = {.find_root = find_root,
