@@ -3,6 +3,7 @@
 #include "core/batch.h"
 #include "core/directive.h"
 #include "core/level.h"
+#include "core/managed.h"
 #include "core/mirror.h"
 
 static acc2gpu_data clause(unsigned action, const void *host, size_t bytes) {
@@ -93,7 +94,7 @@ static void *translate(const char *routine, const void *host, size_t bytes, unsi
   void *address = NULL;
   if (mapping && covers(mapping->host, range)) address = hand_out(mapping, range.low);
   if (address) expose_block(queue->device, mapping->block, exposure);
-  if (!mapping && backend.kind_of(host) == MEMORY_MANAGED) address = (void *)host;
+  if (!mapping && kind_for_kernels(host) == MEMORY_MANAGED) address = (void *)host;
   close_queue(queue);
   return address;
 }
@@ -116,7 +117,7 @@ void *acc_hostptr(void *device) {
   if (!queue) return (void *)device;
   const Mapping *mapping = find_by_device(queue->device, (uintptr_t)device);
   void *host = mapping ? (void *)((uintptr_t)device - mapping->offset) : NULL;
-  if (!mapping && backend.kind_of(device) == MEMORY_MANAGED) host = (void *)device;
+  if (!mapping && kind_for_kernels(device) == MEMORY_MANAGED) host = (void *)device;
   close_queue(queue);
   return host;
 }

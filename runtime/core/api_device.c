@@ -1,5 +1,6 @@
 /* The routines and directives that choose, start, describe and stop devices. */
 #include "core/directive.h"
+#include "core/managed.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -70,6 +71,7 @@ size_t acc_get_property(int number, acc_device_t type, acc_device_property_t pro
   if (means_host(type)) return host_property(property);
   Device *device = describe(number, type);
   if (device && property == acc_property_memory) return device->facts.memory;
+  if (device && property == acc_property_shared_memory_support) return has_unified_memory();
   return device && property == acc_property_free_memory ? free_memory(device) : 0;
 }
 

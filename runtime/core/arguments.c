@@ -46,13 +46,22 @@ static void bind_current_value(Region *region, Binding *binding) {
   settle(device, host);
   Mapping *mapping = find_overlap(device, host);
   if (!mapping || !covers(mapping->host, host)) return;
+  /* nvc takes bounds from the host. That is allowed where the device's value is undefined. */
+  bool is_bound = argument->use & ACC2GPU_BOUNDS_LOOP;
+  if (is_bound && mapping->is_unset) return;
   binding->mapping = mapping;
   keep_host_values(region, argument, mapping);
   note_use(mapping, region->queue);
   argument->device = binding->value = allocate_zeroed(1, argument->size);
   load(region->queue, binding->value, device_address(mapping, host.low), argument->size, false);
-  if (memcmp(binding->value, (void *)host.low, argument->size) != 0)
-    region->reaches_are_stale = true;
+  if (memcmp(binding->value, (void *)host.low, argument->size) == 0) return;
+  region->reaches_are_stale = true;
+  if (!is_bound || mapping->may_differ) return;
+  mapping->may_differ = true;
+  say_at(&current_site, "warning",
+         "the loop bound '%s' has changed on the host since it was copied to the device. The "
+         "device's value is used, where nvc takes the host's: add '#pragma acc update device(%s)'",
+         argument->name, argument->name);
 }
 
 static void find_whole_or_members(Region *region, Binding *binding) {
@@ -215,6 +224,8 @@ static void bind_mapped(const Region *region, Binding *binding) {
       attach_members(region->queue, mapping, argument->layout, 0);
     note_use(mapping, region->queue);
     mapping->is_blank = false;
+    mapping->is_unset &= !is_written(argument);
+    mapping->may_differ |= is_written(argument);
     if (is_empty(binding->pieces))
       set_address(argument, mapping->offset,
                   intersection(mapping->host, reach_of(region, argument)));

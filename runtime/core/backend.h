@@ -33,6 +33,7 @@ typedef struct DeviceFacts {
   size_t memory;
   int multiprocessors, threads_per_multiprocessor, warp_size;
   bool locks_managed_memory; /* The host faults on any of it while a kernel runs. */
+  bool reaches_pageable_memory;
 } DeviceFacts;
 
 /* `rows` runs of `width` bytes. The pitches mean nothing for one row. Each side is pinned, managed

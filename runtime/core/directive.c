@@ -6,6 +6,7 @@
 #include "core/callbacks.h"
 #include "core/data.h"
 #include "core/events.h"
+#include "core/managed.h"
 #include "core/mirror.h"
 #include "core/module.h"
 #include "core/observe.h"
@@ -52,6 +53,10 @@ void finish_at_exit(void) {
 /* The exit handler is registered after the platform's own, and so runs before it. */
 static void start_device(Device *device) {
   learn_facts(device);
+  if (has_unified_memory() && !device->facts.reaches_pageable_memory)
+    fail("the program was built with -gpu=mem:unified, but device %d (%s) cannot reach the host's "
+         "pageable memory: build it with -gpu=mem:managed",
+         device->number, device->facts.name);
   check_status(backend.select_device(device->number), "starting the device");
   note_active(device->sync = queue_for(device, acc_async_sync));
   check_status(backend.wait_stream(NULL), "starting the device");

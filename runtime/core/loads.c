@@ -3,6 +3,7 @@
 #include "core/loads.h"
 
 #include "core/attach.h"
+#include "core/managed.h"
 #include "core/mirror.h"
 #include <string.h>
 
@@ -69,9 +70,9 @@ void note_kernel(Region *region) {
 
 /* The host reads managed memory faster than a copy would, once the queue is done with it. */
 static bool read_foreign(Queue *queue, void *host, const char *device, size_t bytes) {
-  MemoryKind kind = backend.kind_of(device);
+  MemoryKind kind = kind_for_kernels(device);
   if ((kind != MEMORY_DEVICE && kind != MEMORY_MANAGED) ||
-      backend.kind_of(device + bytes - 1) != kind)
+      kind_for_kernels(device + bytes - 1) != kind)
     return false;
   if (kind == MEMORY_DEVICE || queue->device->facts.locks_managed_memory) {
     fetch(queue, host, device, bytes);

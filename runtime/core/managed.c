@@ -10,6 +10,16 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Pool pool = {.kind = MEMORY_MANAGED};
 
+/* The link of such a program defines it. */
+extern const char acc2gpu_unified_memory __attribute__((weak, visibility("default")));
+
+bool has_unified_memory(void) { return &acc2gpu_unified_memory != NULL; }
+
+MemoryKind kind_for_kernels(const void *address) {
+  MemoryKind kind = backend.kind_of(address);
+  return kind != MEMORY_DEVICE && address && has_unified_memory() ? MEMORY_MANAGED : kind;
+}
+
 /* An address beyond the pool's alignment lies inside a larger block. */
 void *acc2gpu_managed_aligned_alloc(size_t alignment, size_t bytes) {
   if (!device_count()) return aligned_alloc(alignment, bytes);

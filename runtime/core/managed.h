@@ -3,7 +3,11 @@
 #ifndef CORE_MANAGED_H
 #define CORE_MANAGED_H
 
-#include <stddef.h>
+#include "core/backend.h"
+
+/* Under -gpu=mem:unified, all of the host's memory counts as managed. */
+bool has_unified_memory(void);
+MemoryKind kind_for_kernels(const void *address);
 
 #pragma GCC visibility push(default)
 void *acc2gpu_managed_malloc(size_t bytes);

@@ -3,6 +3,7 @@
 
 #include "core/batch.h"
 #include "core/data.h"
+#include "core/managed.h"
 #include "core/mirror.h"
 #include <dlfcn.h>
 #include <link.h>
@@ -28,9 +29,6 @@ static void *duplicate(const void *items, size_t count, size_t size) {
 static void keep_clause(acc2gpu_data *data) {
   for (acc2gpu_section *at = &data->section; at->inner; at = (acc2gpu_section *)at->inner)
     at->inner = duplicate(at->inner, 1, sizeof *at);
-  /* Programs count on a `declare create` variable having its initializer's value. */
-  if (data->action & ACC2GPU_CREATE && !(data->action & ACC2GPU_ZERO))
-    data->action |= ACC2GPU_COPYIN;
 }
 
 static acc2gpu_directive *keep_declares(const acc2gpu_module *module) {
@@ -81,8 +79,13 @@ static void declare(Queue *queue, const acc2gpu_directive *directive, uint64_t b
   name_directive(directive);
   for (int i = 0; i < directive->data_count; i++) {
     acc2gpu_data data = directive->data[i];
+    /* Programs count on a `declare create` variable having its initializer's value. */
+    bool is_unset =
+        data.action & ACC2GPU_CREATE && !(data.action & (ACC2GPU_COPYIN | ACC2GPU_ZERO));
+    if (is_unset) data.action |= ACC2GPU_COPYIN;
     enter_clauses(queue, &(Clauses){&data, 1, LIFETIME_DATA, false});
-    const Mapping *mapping = held_mapping(&data);
+    Mapping *mapping = held_mapping(&data);
+    if (mapping && mapping->born == queue->device->table.directive) mapping->is_unset = is_unset;
     if (mapping && data.action & ACC2GPU_COPYIN && mapping->born > batch &&
         mapping->born != queue->device->table.directive)
       update_clause(queue, &data, false);
@@ -151,6 +154,7 @@ void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_cou
       acc2gpu_global global = global_of(module, i);
       Mapping *mapping = mapping_of(device, &global);
       void *address = mapping ? hand_out(mapping, (uintptr_t)global.host) : NULL;
+      if (!mapping && has_unified_memory()) address = (void *)global.host;
       for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
         if (at->passing == ACC2GPU_OBJECT && at->host == global.host) address = at->device;
       if (mapping) expose_block(device, mapping->block, BLOCK_POINTED_TO);

@@ -2,6 +2,7 @@
 
 #include "core/backlog.h"
 #include "core/events.h"
+#include "core/managed.h"
 #include "core/section.h"
 #include <stdlib.h>
 
@@ -38,7 +39,7 @@ Range based_at(const Device *device, uintptr_t base) {
 }
 
 bool is_device_accessible(uintptr_t address) {
-  MemoryKind kind = backend.kind_of((void *)address);
+  MemoryKind kind = kind_for_kernels((void *)address);
   return kind == MEMORY_DEVICE || kind == MEMORY_MANAGED;
 }
 

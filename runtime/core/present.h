@@ -20,7 +20,9 @@ typedef struct Mapping {
   Tree vetted;           /* Its pointers that need no attaching, as links.c has found. */
   bool has_own_pointers; /* A clause has named one of its pointers, and found nothing to attach. */
   bool is_blank;         /* Made by `copyout`, and nothing can have written to it yet. */
-  bool is_gap;           /* Made for one region, to complete data that was partly present. */
+  bool is_unset;   /* Made by `declare create`, and likewise. It holds the host's first value. */
+  bool may_differ; /* From the host's value: a region has written it, or a warning has said so. */
+  bool is_gap;     /* Made for one region, to complete data that was partly present. */
 
   Node by_device, by_base;
   Block *block; /* Rows share one. Null if the program gave the memory, by acc_map_data. */
@@ -46,7 +48,7 @@ static inline char *device_address(const Mapping *mapping, uintptr_t host) {
 
 /* The same for a copy, a kernel or the program to use. */
 static inline char *hand_out(Mapping *mapping, uintptr_t host) {
-  mapping->is_blank = false;
+  mapping->is_blank = mapping->is_unset = false;
   return device_address(mapping, host);
 }
 

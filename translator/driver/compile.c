@@ -53,7 +53,7 @@ static void merge_carried_object(Driver *driver, const char *object) {
 
 static const char *write_host_text(Driver *driver, const Translation *translation) {
   BuildRecord record = {.backend = target_name(driver->target),
-                        .has_managed_heap = driver->line->has_managed_heap};
+                        .memory = memory_options(driver->line)};
   if (translation->has_device_code && driver->line->mode != MODE_SYNTAX)
     record.architectures = target_architectures(driver);
   Writer text = {.arena = driver->arena};

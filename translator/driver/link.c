@@ -46,7 +46,7 @@ static void add_toolkit_libraries(Driver *driver, StringList *flags) {
   driver->target->toolkit->add_libraries(driver, flags);
 }
 
-StringList runtime_link_flags(Driver *driver, bool has_managed_heap) {
+StringList runtime_link_flags(Driver *driver, unsigned memory) {
   static const char *const allocators[] = {"malloc", "calloc",        "realloc",
                                            "free",   "aligned_alloc", "posix_memalign"};
   Arena *arena = driver->arena;
@@ -59,8 +59,11 @@ StringList runtime_link_flags(Driver *driver, bool has_managed_heap) {
   ADD_WORDS(arena, &flags, arena_format(arena, "-lacc2gpu-%s", name));
   if (driver->target->toolkit) add_toolkit_libraries(driver, &flags);
   ADD_WORDS(arena, &flags, driver->target->uses_openmp ? "-fopenmp" : "-lstdc++", "-lm");
-  for (int i = 0; has_managed_heap && i < COUNT_OF(allocators); i++)
+  for (int i = 0; memory & MANAGED_HEAP && i < COUNT_OF(allocators); i++)
     ADD_WORDS(arena, &flags, "-Xlinker", arena_format(arena, "--wrap=%s", allocators[i]));
+  /* The runtime asks only whether the symbol is defined. */
+  if (memory & UNIFIED_MEMORY)
+    ADD_WORDS(arena, &flags, "-Xlinker", "--defsym=acc2gpu_unified_memory=1");
   return flags;
 }
 
@@ -74,10 +77,10 @@ static bool links_runtime(const Driver *driver, const LinkInputs *inputs) {
 }
 
 static void add_runtime(Driver *driver, const LinkInputs *inputs, StringList *command) {
-  bool has_managed_heap = driver->line->has_managed_heap;
-  FOR_EACH(record, inputs->records) has_managed_heap |= record.has_managed_heap;
+  unsigned memory = memory_options(driver->line);
+  FOR_EACH(record, inputs->records) memory |= record.memory;
   ADD_WORDS(driver->arena, command, "-Wl,-Bdynamic");
-  add_strings(driver->arena, command, runtime_link_flags(driver, has_managed_heap));
+  add_strings(driver->arena, command, runtime_link_flags(driver, memory));
   /* Programs written for nvc call omp_get_wtime without asking for OpenMP. */
   if (!driver->line->has_openmp && !driver->target->uses_openmp)
     ADD_WORDS(driver->arena, command, "-lgomp");

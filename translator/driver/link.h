@@ -8,7 +8,7 @@
 void adopt_records(Driver *driver, const LinkInputs *inputs);
 
 /* What follows the user's objects. Under cuda, nvcc takes them as cc does. */
-StringList runtime_link_flags(Driver *driver, bool has_managed_heap);
+StringList runtime_link_flags(Driver *driver, unsigned memory);
 
 /* `words` are the link line's inputs and flags, with objects in place of sources. */
 void link_program(Driver *driver, StringList words, const char *output);

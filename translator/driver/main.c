@@ -83,7 +83,7 @@ static bool run(Driver *driver) {
   case MODE_COMPILE_FLAGS: print_words(arena, compile_flags(driver)); return true;
   case MODE_LINK_FLAGS:
     enter_workspace(driver);
-    print_words(arena, runtime_link_flags(driver, driver->line->has_managed_heap));
+    print_words(arena, runtime_link_flags(driver, memory_options(driver->line)));
     return true;
   default: return build_in_workspace(driver);
   }

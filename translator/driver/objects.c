@@ -9,12 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Null-terminated lines of "format backend managed architecture...", one for each source. */
+/* Null-terminated lines of "format backend memory architecture...", one for each source. */
 #define RECORD_SECTION ".acc2gpu.record"
 enum { RECORD_FIELDS = 3 };
 
 /* The bridges of each source. The final link drops them. */
 #define BRIDGE_SECTION ".acc2gpu.bridges"
+
+unsigned memory_options(const CommandLine *line) {
+  return (line->has_managed_heap ? MANAGED_HEAP : 0) |
+         (line->has_unified_memory ? UNIFIED_MEMORY : 0);
+}
 
 static const char *text_declaration(Arena *arena, const char *section, const char *text) {
   const char *assembly = arena_format(arena, ".pushsection %s\n.asciz %s\n.popsection", section,
@@ -24,8 +29,8 @@ static const char *text_declaration(Arena *arena, const char *section, const cha
 
 const char *record_declaration(Arena *arena, BuildRecord record) {
   return text_declaration(arena, RECORD_SECTION,
-                          arena_format(arena, "%d %s %d %s", ACC2GPU_FORMAT, record.backend,
-                                       record.has_managed_heap,
+                          arena_format(arena, "%d %s %u %s", ACC2GPU_FORMAT, record.backend,
+                                       record.memory,
                                        join_strings(arena, record.architectures, " ")));
 }
 
@@ -107,7 +112,7 @@ static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, By
     BuildRecord record = {.origin = origin,
                           .format = (int)strtol(fields.items[0], NULL, 10),
                           .backend = fields.items[1],
-                          .has_managed_heap = *fields.items[2] == '1',
+                          .memory = strtoul(fields.items[2], NULL, 10),
                           .is_relocatable = code.text != NULL};
     for (int i = RECORD_FIELDS; i < fields.count; i++)
       LIST_ADD(arena, record.architectures, fields.items[i]);

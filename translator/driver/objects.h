@@ -5,12 +5,16 @@
 
 #include "driver/driver.h"
 
+/* The -gpu=mem: options, which apply to the whole program if any object has them. */
+enum { MANAGED_HEAP = 1, UNIFIED_MEMORY = 2 };
+unsigned memory_options(const CommandLine *line);
+
 typedef struct {
   const char *origin; /* The file that it was read from. */
   int format;
   const char *backend;
   StringList architectures;
-  bool has_managed_heap;
+  unsigned memory;
   bool is_relocatable; /* Its object has device code that is still to be linked. */
 } BuildRecord;
 

@@ -59,7 +59,7 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
       .wants_report = line->report_path != NULL,
       .hides_warnings = line->hides_warnings,
       .safe_pointers = line->safe_pointers,
-      .has_managed_heap = line->has_managed_heap,
+      .has_managed_heap = line->has_managed_heap || line->has_unified_memory,
       .has_host_openmp = line->has_openmp};
 }
 

@@ -9,11 +9,13 @@
 #include "backends/emu/memory.h"
 #include "backends/emu/shared.h"
 #include "backends/emu/threads.h"
+#include "core/managed.h"
+#include "core/readable.h"
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { REMEMBERED_AREAS = 256 };
+enum { REMEMBERED_AREAS = 256, HOST_AREA_BYTES = 4096 };
 
 /* Atomic and volatile accesses are meant to meet others, so they race only as reads do. */
 typedef enum AccessKind { ACCESS_READ, ACCESS_WRITE, ACCESS_SYNCHRONIZING } AccessKind;
@@ -64,6 +66,10 @@ static Area find_area(uintptr_t address, AccessKind kind) {
     return (Area){range->low, range->high, NULL};
   SegmentSearch search = {address, kind, emu_dynamic_shared_area()};
   if (!holds(&search.found, address, 1)) dl_iterate_phdr(search_module, &search);
+  if (!holds(&search.found, address, 1) && has_unified_memory() &&
+      emu_kind_of((void *)address) != MEMORY_DEVICE &&
+      is_readable_on_host(range_at((void *)address, 1)))
+    return (Area){address - address % HOST_AREA_BYTES, address + HOST_AREA_BYTES, NULL};
   return search.found;
 }
 

@@ -28,9 +28,13 @@ static void read_warp_size(const char *text) {
 
 static void read_fault(const char *text) {
   emu_settings.no_device = strcmp(text, "no-device") == 0;
-  if (!emu_settings.no_device && sscanf(text, "memory=%zu", &emu_settings.memory) != 1 &&
+  emu_settings.no_pageable_access = strcmp(text, "no-pageable-access") == 0;
+  if (!emu_settings.no_device && !emu_settings.no_pageable_access &&
+      sscanf(text, "memory=%zu", &emu_settings.memory) != 1 &&
       sscanf(text, "launch=%lu", &emu_settings.failing_launch) != 1)
-    fail("ACC2GPU_EMU_FAULT must be no-device, memory=BYTES or launch=NUMBER, not '%s'", text);
+    fail("ACC2GPU_EMU_FAULT must be no-device, no-pageable-access, memory=BYTES or launch=NUMBER, "
+         "not '%s'",
+         text);
 }
 
 static int count_devices(const char **why_none) {
@@ -76,7 +80,8 @@ static Status describe_device(int number, DeviceFacts *facts) {
                          .memory = emu_settings.memory,
                          .multiprocessors = EMU_MULTIPROCESSORS,
                          .threads_per_multiprocessor = EMU_THREADS_PER_MULTIPROCESSOR,
-                         .warp_size = acc2gpu_emu_warp_size};
+                         .warp_size = acc2gpu_emu_warp_size,
+                         .reaches_pageable_memory = !emu_settings.no_pageable_access};
   return EMU_SUCCESS;
 }
 

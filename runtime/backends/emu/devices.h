@@ -29,7 +29,7 @@ enum {
 typedef struct EmuSettings {
   size_t memory;                /* Of each device. */
   unsigned long failing_launch; /* Counted from 1, or 0 for none. */
-  bool no_device;
+  bool no_device, no_pageable_access;
 } EmuSettings;
 
 extern EmuSettings emu_settings;

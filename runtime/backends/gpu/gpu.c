@@ -32,6 +32,7 @@ static Status describe_device(int number, DeviceFacts *facts) {
                          .multiprocessors = properties.multiProcessorCount,
                          .threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor,
                          .warp_size = properties.warpSize,
+                         .reaches_pageable_memory = properties.pageableMemoryAccess,
                          .locks_managed_memory =
                              properties.managedMemory && !properties.concurrentManagedAccess};
   snprintf(facts->name, sizeof facts->name, "%s", properties.name);

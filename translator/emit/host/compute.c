@@ -37,6 +37,18 @@ static const char *value_address(Site *site, const Capture *capture) {
   return object_address(site->arena, variable->type, text);
 }
 
+static bool bounds_loop(const Site *site, const Variable *variable) {
+  StmtList loops = find_statements(site->arena, site->stmt, STMT_FOR);
+  FOR_EACH(loop, loops) {
+    if (!loop->form) continue;
+    Analysis *analysis = site->host->program->analysis;
+    if (find_use(usage_of_expr(analysis, loop->form->first), variable) ||
+        find_use(usage_of_expr(analysis, loop->form->limit), variable))
+      return true;
+  }
+  return false;
+}
+
 static const char *use_flags(const Site *site, const Capture *capture, const CaptureUse *use) {
   Arena *arena = site->arena;
   StringList flags = {0};
@@ -47,6 +59,8 @@ static const char *use_flags(const Site *site, const Capture *capture, const Cap
   if (capture->passing > PASS_CURRENT_VALUE &&
       may_store_address(site->host->program->analysis, site->stmt->body, capture->variable))
     LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
+  if (capture->passing == PASS_CURRENT_VALUE && bounds_loop(site, capture->variable))
+    LIST_ADD(arena, flags, "ACC2GPU_BOUNDS_LOOP");
   if (capture->is_order_dependent) LIST_ADD(arena, flags, "ACC2GPU_ORDER_DEPENDENT");
   if (capture->compared_with) LIST_ADD(arena, flags, "ACC2GPU_COMPARED");
   if (use->kept_with)

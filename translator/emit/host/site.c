@@ -97,9 +97,20 @@ void comment_out_pragma(Host *host, size_t begin, const char *text) {
 }
 
 static bool is_loop_hint(const char *line) {
-  static const char *const hints[] = {
-      "#pragma GCC ivdep", "#pragma GCC novector", "#pragma GCC unroll", "#pragma clang loop",
-      "#pragma nounroll",  "#pragma unroll",       "#pragma omp simd"};
+  static const char *const hints[] = {"#pragma GCC ivdep",
+                                      "#pragma GCC novector",
+                                      "#pragma GCC unroll",
+                                      "#pragma clang loop",
+                                      "#pragma nounroll",
+                                      "#pragma unroll",
+                                      "#pragma omp simd",
+                                      "#pragma omp parallel for",
+                                      "#pragma omp parallel loop",
+                                      "#pragma omp taskloop",
+                                      "#pragma omp target teams distribute",
+                                      "#pragma omp target teams loop",
+                                      "#pragma omp target parallel for",
+                                      "#pragma omp teams distribute"};
   for (int i = 0; i < COUNT_OF(hints); i++)
     if (starts_with(line, hints[i])) return true;
   return false;
@@ -113,6 +124,9 @@ void drop_loop_hints(Host *host, size_t offset) {
     offset += strspn(text + offset, " \t");
     if (text[offset] != '#') return;
     if (is_loop_hint(text + offset)) comment_out_pragma(host, offset, "/* Left out. */");
+    /* Of the threads that would share the loop, one runs it. */
+    if (host->options->has_host_openmp && starts_with(text + offset, "#pragma omp for"))
+      comment_out_pragma(host, offset, "#pragma omp single");
   }
 }
 
