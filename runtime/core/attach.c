@@ -3,6 +3,7 @@
 #include "core/layout.h"
 #include "core/mirror.h"
 #include "core/section.h"
+#include "core/sealed.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,10 @@ void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, Mapping *t
   }
   attachment->count = 1;
   attachment->value = value;
+  bool is_ours = target ? target->block != NULL : !base;
+  if (is_ours && target) note_target(target);
+  count_attached(holder, is_ours - attachment->is_ours);
+  attachment->is_ours = is_ours;
   expose_link(holder->device, holder->block,
               target ? device_address(target, target->host.low) : NULL);
   attachment->target = target ? target->host.low + target->offset : 0;
@@ -89,6 +94,7 @@ void detach(PointerWriter *writer, uintptr_t pointer, bool finalize) {
   Attachment *attachment = holder && !holder->dying ? attachment_at(holder, pointer) : NULL;
   if (!attachment || (--attachment->count && !finalize)) return;
   tree_remove(&holder->attachments, &attachment->node);
+  count_attached(holder, -attachment->is_ours);
   free(attachment);
   holder->device->table.row_epoch += holder->is_row;
   write_pointer(writer, device_address(holder, pointer), read_pointer(pointer));

@@ -14,6 +14,7 @@
 #include "core/shortcuts.h"
 #include "core/submit.h"
 #include "core/verify.h"
+#include "core/pointer_tables.h"
 #include <stdlib.h>
 
 enum { LONG_KERNEL_BYTES = 32 << 20 };
@@ -66,6 +67,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .links = links,
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
+  narrow_tables(queue->device, directive);
   queue->has_output = directive->use & ACC2GPU_PRINTS;
   tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
@@ -79,7 +81,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   exit_clauses(queue, &clauses);
   tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
   if (is_sync(queue) && is_batching(queue->device) &&
-      (!list_as_running(queue, directive) || region.shares_with_host || region.follows_pointers ||
+      (!list_as_running(queue, directive) || region.shares_with_host || 
        queue->has_output))
     queue->host_needs = queue->issued;
   queue->has_output = false;

@@ -160,6 +160,9 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   if (actions & ACC2GPU_ZERO) zero_on_device(queue, block->data, block->bytes);
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
+  mapping->is_sole_section = true;
+  for (const acc2gpu_data *other = clauses->data; other < clauses->data + clauses->count; other++)
+    mapping->is_sole_section &= !has_rows(other) && (other == data || other->base != data->base);
   bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
   bool is_scalar =
       data->layout && !data->layout[1] && range_size(span) == scalar_size(*data->layout);
@@ -171,14 +174,24 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   return mapping;
 }
 
-static uint64_t fingerprint(const Device *device, const Level *first) {
-  uint64_t hash = hash_word(1, device->table.row_epoch);
-  for (const Level *level = first; level; level = level->next) {
-    Range span = level_span(level->section, 0);
-    hash = hash_word(hash_word(hash, span.low), span.high);
-    hash = hash_bytes(hash, level->bases, level->count * sizeof *level->bases);
-  }
+/* The host's pointers, of a table and of the tables that it leads to. */
+static uint64_t hash_table(uint64_t hash, const acc2gpu_section *section, uintptr_t base) {
+  const acc2gpu_section *next = next_level(section);
+  Range span = level_span(section, base);
+  if (base) hash = hash_bytes(hash, (void *)span.low, range_size(span));
+  if (!next_level(next)) return hash;
+  size_t count = 1;
+  uintptr_t *pointers = level_pointers(section, &base, &count);
+  for (size_t i = 0; i < count; i++) hash = hash_table(hash, next, read_pointer(pointers[i]));
+  free(pointers);
   return hash;
+}
+
+static uint64_t fingerprint(const Device *device, const acc2gpu_data *data) {
+  uint64_t hash = hash_word(1, device->table.row_epoch);
+  for (const acc2gpu_section *at = &data->section; at; at = at->inner)
+    hash = hash_word(hash_word(hash_word(hash, at->start), at->length), at->element_size);
+  return hash_table(hash, &data->section, (uintptr_t)data->base);
 }
 
 static void attach_rows(Queue *queue, const Level *level) {
@@ -194,12 +207,10 @@ static void enter_rows(Queue *queue, Level *first, Lifetime lifetime) {
   const acc2gpu_data *data = first->data;
   Mapping *top = first->mappings[0];
   if (!top && !creates(data)) return;
-  first->next = list_rows(first);
   if (top && lifetime == LIFETIME_COMPUTE && !is_newborn(top) &&
-      top->rows_checked == fingerprint(queue->device, first)) {
-    free_rows(first->next);
-    first->next = NULL;
-  }
+      top->rows_checked == fingerprint(queue->device, data))
+    return;
+  first->next = list_rows(first);
   for (Level *level = first->next; level; level = level->next) {
     find_rows(queue, level, creates(data));
     if (data->action & ACC2GPU_PRESENT) require_present(level);
@@ -227,7 +238,7 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   if (has_rows(data)) enter_rows(queue, first, clauses->lifetime);
   for (Level *level = first; level; level = level->next) count_up(queue, level, clauses->lifetime);
   if (mapping && first->next && !(data->action & ACC2GPU_NO_CREATE))
-    mapping->rows_checked = fingerprint(queue->device, first);
+    mapping->rows_checked = fingerprint(queue->device, data);
   /* Nothing tells whether a region fills its rows, so `copyout` keeps their values too. */
   bool keeps_rows = data->action == ACC2GPU_COPYOUT && first->next;
   if ((data->action & ACC2GPU_COPYIN || keeps_rows) && (first->next || !has_rows(data)))

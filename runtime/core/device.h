@@ -29,6 +29,7 @@ typedef struct Table {
   uint64_t row_epoch; /* Advances when a row is removed or a pointer stops pointing to one. */
   uint64_t directive; /* The serial number of the data directive in progress. */
   bool has_outlying_pointers; /* Some device pointer may lie outside the data that it leads to. */
+  size_t loose_targets; /* See sealed.h. */
 } Table;
 
 typedef struct EventStock {
@@ -62,6 +63,8 @@ typedef struct Reserves {
 
 typedef struct Mirror {
   Tree lines;
+  Node *last_line;
+  const Block *last_block;
   size_t count;
   uint64_t unnamed_writes;     /* Kernels that wrote through pointers unknown to the host. */
   uint64_t kernel;             /* Numbers the kernel that is to be queued next. */

@@ -10,8 +10,18 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
   return hash ^ hash >> 29;
 }
 
+/* Much is hashed in several lanes, which the processor works on at once. */
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
+  enum { LANES = 8 };
   const unsigned char *at = bytes;
+  if (count >= LANES * LANES * sizeof hash) {
+    uint64_t lanes[LANES] = {0}, words[LANES];
+    for (; count >= sizeof words; count -= sizeof words, at += sizeof words) {
+      memcpy(words, at, sizeof words);
+      for (int i = 0; i < LANES; i++) lanes[i] = hash_word(lanes[i] + 1, words[i]);
+    }
+    for (int i = 0; i < LANES; i++) hash = hash_word(hash, lanes[i]);
+  }
   for (uint64_t word; count >= sizeof word; count -= sizeof word, at += sizeof word) {
     memcpy(&word, at, sizeof word);
     hash = hash_word(hash, word);

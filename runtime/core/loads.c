@@ -5,6 +5,7 @@
 #include "core/attach.h"
 #include "core/managed.h"
 #include "core/mirror.h"
+#include "core/sealed.h"
 #include <string.h>
 
 /* Memory that the program allocated may be managed or pinned, and so in the host's reach. A pointer
@@ -64,7 +65,8 @@ void note_kernel(Region *region) {
   for (size_t i = 0; i < queue->written_count; i++)
     mirror_kernel_write(queue->device, queue->written[i], launch->keeps_reads);
   if (unnamed & ACC2GPU_WRITTEN) mirror_kernel_write(queue->device, all_memory(), false);
-  region->follows_pointers |= (unnamed & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN)) != 0;
+  if (unnamed & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) && !follows_only_sealed(region))
+    region->shares_with_host = true;
   mirror_next_kernel(queue->device);
 }
 
@@ -87,7 +89,7 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
   Queue *queue = ((Region *)launch)->queue;
   Range wanted = range_at(device, bytes);
   if (is_empty(wanted)) return 0;
-  const Block *block = pool_find(&queue->device->memory, device);
+  const Block *block = find_block(queue->device, device);
   if (!block) return read_foreign(queue, host, device, bytes);
   if (!covers(range_at(block->data, block->bytes), wanted)) return 0;
   load(queue, host, device, bytes, true);

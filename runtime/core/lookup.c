@@ -40,6 +40,7 @@ static bool names_other_piece(const acc2gpu_directive *directive, const acc2gpu_
 /* Of the enclosing constructs' clauses only one is known, so the table must tell of the others. */
 static bool reaches_other_piece(const Region *region, const acc2gpu_argument *argument,
                                 const Mapping *named, Range reach) {
+  if (is_unknown(reach) && named->is_sole_section) return false;
   Range span = is_unknown(reach) ? based_at(named->device, host_of(argument)) : reach;
   for (const Mapping *other = NULL; (other = next_overlap(named->device, span, other));) {
     if (other == named || !is_piece(argument, other)) continue;

@@ -30,6 +30,7 @@ static uint64_t mask_of(const Line *line, Range bytes) {
 static void drop_line(Mirror *mirror, Line *line) {
   tree_remove(&mirror->lines, &line->node);
   mirror->count--;
+  mirror->last_line = NULL;
   free(line);
 }
 
@@ -48,7 +49,10 @@ void expose_link(Device *device, Block *holder, const void *target) {
 
 /* The line at `address`, less what may have changed unannounced; or null. */
 static Line *current_line(Mirror *mirror, const Block *block, uintptr_t address) {
-  Line *line = line_of(tree_find(&mirror->lines, address - address % LINE));
+  address -= address % LINE;
+  if (!mirror->last_line || mirror->last_line->key != address)
+    mirror->last_line = tree_find(&mirror->lines, address);
+  Line *line = line_of(mirror->last_line);
   if (!line) return NULL;
   bool is_pointed_to = block->exposure & BLOCK_POINTED_TO;
   bool is_seen = block->owned_by_program || block->exposure & BLOCK_SEEN ||
@@ -60,9 +64,16 @@ static Line *current_line(Mirror *mirror, const Block *block, uintptr_t address)
   return line;
 }
 
+/* A pool never frees its records. */
+const Block *find_block(Device *device, const void *address) {
+  const Block *last = device->mirror.last_block;
+  if (last && last->users && (uintptr_t)address - (uintptr_t)last->data < last->bytes) return last;
+  return device->mirror.last_block = pool_find(&device->memory, address);
+}
+
 /* The block that holds all these bytes, if they can be mirrored. */
-static const Block *block_of(const Device *device, Range bytes) {
-  const Block *block = pool_find(&device->memory, (void *)bytes.low);
+static const Block *block_of(Device *device, Range bytes) {
+  const Block *block = find_block(device, (void *)bytes.low);
   bool is_inside = block && covers(range_at(block->data, block->bytes), bytes);
   return is_inside && !(block->exposure & BLOCK_UNMIRRORED) ? block : NULL;
 }

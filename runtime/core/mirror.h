@@ -24,6 +24,9 @@ void expose_link(Device *device, Block *holder, const void *target);
 /* The program may come to know every address that a device pointer holds. */
 void expose_pointers(Device *device);
 
+/* As pool_find, but quick for one block again and again. */
+const Block *find_block(Device *device, const void *address);
+
 /* The device's value of a few bytes, in the queue's order. `keeps_loads` below is about those that
  * are loaded for the kernel. */
 void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_for_kernel);

@@ -5,6 +5,7 @@
 #include "core/data.h"
 #include "core/managed.h"
 #include "core/mirror.h"
+#include "core/sealed.h"
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -157,6 +158,7 @@ void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_cou
       if (!mapping && has_unified_memory()) address = (void *)global.host;
       for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
         if (at->passing == ACC2GPU_OBJECT && at->host == global.host) address = at->device;
+      if (mapping) note_target(mapping);
       if (mapping) expose_block(device, mapping->block, BLOCK_POINTED_TO);
       if (address == *bound) continue;
       if (*bound) drain_device(device);

@@ -142,3 +142,39 @@ bool has_row_in(const acc2gpu_data *table, Range host) {
   free_rows(rows);
   return is_found;
 }
+
+/* Not if another argument leads into the table, or is a bound that the device may know better. */
+static bool reaches_table_alone(const acc2gpu_directive *directive,
+                                const acc2gpu_argument *argument, const Mapping *table) {
+  for (int i = 0; i < directive->argument_count; i++) {
+    const acc2gpu_argument *other = &directive->arguments[i];
+    if (other == argument || other->passing == ACC2GPU_VALUE) continue;
+    const Mapping *mapping = find_target(table->device, (uintptr_t)other->host);
+    if (other->passing == ACC2GPU_CURRENT_VALUE ? mapping != NULL : mapping == table) return false;
+  }
+  return !(directive->use & ACC2GPU_USES_GLOBALS);
+}
+
+void narrow_tables(const Device *device, const acc2gpu_directive *directive) {
+  enum { FEW = 64 }; /* One row in this many. */
+  for (int i = 0; i < directive->argument_count; i++) {
+    const acc2gpu_argument *argument = &directive->arguments[i];
+    const acc2gpu_section *reach = &argument->reach;
+    for (int k = 0; reach->element_size && reach->length > 0 && k < directive->data_count; k++) {
+      acc2gpu_data *data = &directive->data[k];
+      acc2gpu_section *section = &data->section;
+      if (argument->data != data || data->action != ACC2GPU_PRESENT || !section->inner ||
+          !section->inner->follows_pointer || data->base != argument->host ||
+          reach->length > section->length / FEW)
+        continue;
+      Range whole = level_span(section, (uintptr_t)data->base);
+      const Mapping *table = find_overlap(device, whole);
+      if (!table || !table->rows_checked || !covers(table->host, whole) ||
+          !covers(whole, level_span(reach, (uintptr_t)data->base)) ||
+          !reaches_table_alone(directive, argument, table))
+        continue;
+      section->start = reach->start;
+      section->length = reach->length;
+    }
+  }
+}

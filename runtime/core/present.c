@@ -4,6 +4,7 @@
 #include "core/events.h"
 #include "core/managed.h"
 #include "core/section.h"
+#include "core/sealed.h"
 #include <stdlib.h>
 
 Mapping *next_overlap(const Device *device, Range host, const Mapping *after) {
@@ -88,6 +89,7 @@ static void release_memory(Queue *queue, const Mapping *mapping) {
 void remove_mapping(Queue *queue, Mapping *mapping) {
   Table *table = &queue->device->table;
   tell_of_mapping(acc_ev_delete, mapping);
+  forget_target(mapping);
   tree_remove(&table->by_host, &mapping->by_host);
   tree_remove(&table->by_device, &mapping->by_device);
   if (mapping->base != mapping->host.low) tree_remove(&table->by_base, &mapping->by_base);

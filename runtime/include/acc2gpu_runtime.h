@@ -79,6 +79,7 @@ enum {
   ACC2GPU_SUBTRACTED = 1 << 10, /* Its distance from `partner` matters. */
   ACC2GPU_ORDERED = 1 << 11,    /* Which of the two comes first matters. */
   ACC2GPU_USES_GLOBALS = 1 << 12, /* Of a region: it calls routines that may name globals. */
+  ACC2GPU_HIDES_POINTERS = 1 << 20, /* Of a region: it may follow some that no layout shows. */
   ACC2GPU_PRINTS = 1 << 13,       /* Of a region: it may print. */
   ACC2GPU_BOUNDS_LOOP = 1 << 14   /* Of a current value: a loop starts or ends by it. */
 };
@@ -174,7 +175,7 @@ typedef struct acc2gpu_directive {
   int argument_count;
   const acc2gpu_link *links;
   int link_count;
-  unsigned use; /* USES_GLOBALS, PRINTS; DEREFERENCED, WRITTEN and ESCAPES for loaded pointers. */
+  unsigned use; /* Also DEREFERENCED, WRITTEN and ESCAPES, for the pointers that it loads. */
   const char *unverifiable; /* Why the host version may rightly give another result. */
 
   void *state; /* The runtime's. */

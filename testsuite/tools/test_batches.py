@@ -115,6 +115,30 @@ int main(void) {
   printf("%d %d", seen[2], *done);
 }
 """
+ROWS = """\
+#include <openacc.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+  int first[1] = {0}, second[1] = {0}, *rows[2] = {first, second}, **t = rows, inside = 0;
+#ifdef SHARED
+  acc_map_data(second, acc_malloc(sizeof second), sizeof second);
+#endif
+#pragma acc enter data copyin(t[0:2][0:1])
+  int *done = acc_deviceptr(first);
+  for (int i = 0; i < 3; i++) {
+#pragma acc parallel loop present(t[0:2][0:1])
+    for (int k = 0; k < 2; k++)
+#ifdef CAST
+      ((unsigned **)t)[k][0]++;
+#else
+      t[k][0]++;
+#endif
+    inside = *done;
+  }
+  printf("%d %d", inside, *done);
+}
+"""
 SHAPES = """\
 #include <stdio.h>
 #define TWICE(x) x; x
@@ -231,6 +255,13 @@ class Batches(ScratchCase):
         self.write("a.c", STEP + WAITS)
         self.call("acc2gpu a.c")
         self.assertEqual(self.output("./a.out"), "1 6 6 8 12 13 15")
+
+    def test_only_sealed_pointers_are_left_running(self):
+        self.write("a.c", ROWS)
+        for flags, expected in (("", "1 3"), ("-DSHARED", "3 3"), ("-DCAST", "3 3")):
+            with self.subTest(flags):
+                self.call(f"acc2gpu {flags} a.c")
+                self.assertEqual(self.output("./a.out"), expected)
 
     def test_statements_keep_their_meaning(self):
         self.write("a.c", SHAPES)

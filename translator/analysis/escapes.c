@@ -16,7 +16,7 @@ bool may_store_address(Analysis *analysis, const Stmt *code, const Variable *var
   return detail && (detail->own | detail->target) & EFFECT_LOST;
 }
 
-static bool holds_pointer(const Type *type) {
+bool holds_pointer(const Type *type) {
   while (type->kind == TYPE_ARRAY) type = type->element;
   if (type->kind == TYPE_RECORD)
     FOR_EACH(field, type->record->fields) {
@@ -32,6 +32,16 @@ static bool is_own_variable(const Search *search, const Expr *target) {
   return !use || use->is_declared_here || variable->type->kind == TYPE_POINTER;
 }
 
+/* memcpy and its kin may move pointers as bytes. */
+static bool note_call(Search *search, const Expr *expr) {
+  const Callee *callee = expr->kind == EXPR_CALL ? callee_of(search->analysis, expr) : NULL;
+  if (callee && callee->is_library)
+    search->is_found |= callee->library.effect == LIBRARY_WRITES_ARGUMENTS;
+  else if (callee)
+    LIST_ADD_ONCE(search->analysis->arena, search->callees, callee->function);
+  return !search->is_found;
+}
+
 static bool note_copy(void *context, Expr *expr) {
   Search *search = context;
   if (expr->kind == EXPR_ASSIGN) {
@@ -39,20 +49,37 @@ static bool note_copy(void *context, Expr *expr) {
   } else if (expr->kind == EXPR_CONVERT) {
     search->is_found |=
         expr->type->kind == TYPE_INTEGER && operand(expr, 0)->type->kind == TYPE_POINTER;
-  } else if (expr->kind == EXPR_CALL) {
-    const Callee *callee = callee_of(search->analysis, expr);
-    if (callee->is_library)
-      search->is_found |= callee->library.effect == LIBRARY_WRITES_ARGUMENTS;
-    else
-      LIST_ADD_ONCE(search->analysis->arena, search->callees, callee->function);
   }
-  return !search->is_found;
+  return note_call(search, expr);
 }
 
-bool may_copy_pointers(Analysis *analysis, const Stmt *code) {
+static bool note_disguise(void *context, Expr *expr) {
+  Search *search = context;
+  if (expr->kind == EXPR_MEMBER) {
+    search->is_found |= operand(expr, 0)->type->record->is_union && holds_pointer(expr->type);
+  } else if (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER) {
+    const Type *from = operand(expr, 0)->type, *target = expr->type->element;
+    long long value;
+    if (is_integer(from))
+      search->is_found |= !constant_integer(operand(expr, 0), &value) || value;
+    else if (holds_pointer(target))
+      search->is_found |= !from->element || !same_type(from->element, target);
+  }
+  return note_call(search, expr);
+}
+
+static bool is_anywhere_in(Analysis *analysis, const Stmt *code, bool (*note)(void *, Expr *)) {
   Search search = {.analysis = analysis, .usage = usage_of(analysis, code)};
-  Visitor visitor = {.expr = note_copy, .context = &search};
+  Visitor visitor = {.expr = note, .context = &search};
   walk_stmt(&visitor, code);
   FOR_EACH(callee, search.callees) walk_stmt(&visitor, callee->body);
   return search.is_found || search.usage->calls_unknown_code;
+}
+
+bool may_copy_pointers(Analysis *analysis, const Stmt *code) {
+  return is_anywhere_in(analysis, code, note_copy);
+}
+
+bool may_hide_pointers(Analysis *analysis, const Stmt *code) {
+  return is_anywhere_in(analysis, code, note_disguise);
 }

@@ -10,4 +10,9 @@ bool may_store_address(Analysis *analysis, const Stmt *code, const Variable *var
 /* The code, or a callee, may copy some pointer to other than a variable of its own. */
 bool may_copy_pointers(Analysis *analysis, const Stmt *code);
 
+/* It may follow a pointer that the types of its data do not show: one from a cast, or a union. */
+bool may_hide_pointers(Analysis *analysis, const Stmt *code);
+
+bool holds_pointer(const Type *type);
+
 #endif

@@ -83,9 +83,11 @@ void describe_links(Site *site, const Region *region, LinkList all, StringList *
   const Usage *usage = usage_of(site->host->program->analysis, region->construct->body);
   bool follows = usage->reads_unnamed_memory, writes = usage->writes_unnamed_memory;
   bool copies = may_copy_pointers(site->host->program->analysis, region->construct->body);
+  bool hides = may_hide_pointers(site->host->program->analysis, region->construct->body);
   /* A pointer that is on the device as a variable of its own is loaded there too. */
   FOR_EACH(capture, region->captures) {
     const Use *use = find_use(usage, capture->variable);
+    hides |= capture->passing <= PASS_CURRENT_VALUE && holds_pointer(capture->variable->type);
     if (!use || capture->variable->type->kind != TYPE_POINTER || capture->passing >= PASS_POINTER)
       continue;
     follows = copies = true;
@@ -93,6 +95,7 @@ void describe_links(Site *site, const Region *region, LinkList all, StringList *
   }
   if (follows) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
   if (writes) LIST_ADD(arena, flags, "ACC2GPU_WRITTEN");
+  if (hides && (follows || writes)) LIST_ADD(arena, flags, "ACC2GPU_HIDES_POINTERS");
   if (copies) LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
   if (usage->calls_ordered_library || usage->calls_unknown_code)
     LIST_ADD(arena, flags, "ACC2GPU_PRINTS");
