@@ -42,7 +42,7 @@ typedef struct Region {
 
   bool reaches_are_stale;
   bool is_alone;         /* It changes data that other queues may be using. */
-  bool shares_with_host; /* It may use memory that the host can reach. */
+  bool shares_with_host; /* It names memory that the host may be able to reach. */
   bool has_result;       /* It writes one straight into host memory. */
   bool will_signal;      /* Its next kernel does. */
   size_t bytes;          /* Of the data that it names. */

@@ -2,8 +2,8 @@
 
 #include "core/layout.h"
 #include "core/mirror.h"
-#include "core/section.h"
 #include "core/sealed.h"
+#include "core/section.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -10,11 +10,11 @@
 #include "core/mirror.h"
 #include "core/module.h"
 #include "core/observe.h"
+#include "core/pointer_tables.h"
 #include "core/reserves.h"
 #include "core/shortcuts.h"
 #include "core/submit.h"
 #include "core/verify.h"
-#include "core/pointer_tables.h"
 #include <stdlib.h>
 
 enum { LONG_KERNEL_BYTES = 32 << 20 };
@@ -47,6 +47,7 @@ static void launch_region(Region *region) {
   if (settings.observing) observe_launcher_start(queue);
   note_arguments(region);
   region->directive->launcher(&region->launch);
+  queue->needs_stream_wait |= may_reach_host(region);
   queue->issued++;
   note_launch(queue);
   if (settings.observing) observe_launcher_end(queue);
@@ -68,7 +69,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   narrow_tables(queue->device, directive);
-  queue->has_output = directive->use & ACC2GPU_PRINTS;
+  queue->needs_stream_wait = directive->use & ACC2GPU_PRINTS;
   tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
@@ -81,10 +82,9 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   exit_clauses(queue, &clauses);
   tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
   if (is_sync(queue) && is_batching(queue->device) &&
-      (!list_as_running(queue, directive) || region.shares_with_host || 
-       queue->has_output))
+      (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
     queue->host_needs = queue->issued;
-  queue->has_output = false;
+  queue->needs_stream_wait = false;
   return verification;
 }
 
@@ -158,7 +158,7 @@ void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsig
 acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
-  region->will_signal = region->has_result && is_sync(queue) && !queue->has_output;
+  region->will_signal = region->has_result && can_signal(queue) && !may_reach_host(region);
   return region->will_signal ? next_signal(queue) : (acc2gpu_signal){0};
 }
 

@@ -29,7 +29,7 @@ typedef struct Table {
   uint64_t row_epoch; /* Advances when a row is removed or a pointer stops pointing to one. */
   uint64_t directive; /* The serial number of the data directive in progress. */
   bool has_outlying_pointers; /* Some device pointer may lie outside the data that it leads to. */
-  size_t loose_targets; /* See sealed.h. */
+  size_t loose_targets;       /* See sealed.h. */
 } Table;
 
 typedef struct EventStock {

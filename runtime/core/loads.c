@@ -27,6 +27,7 @@ void note_arguments(Region *region) {
     const acc2gpu_argument *argument = at->argument;
     if (argument->passing <= ACC2GPU_CURRENT_VALUE || !argument->host) continue;
     region->has_result |= at->result_slot != NULL;
+    if (at->result_slot) continue;
     note_reach(region, argument, at->mapping && is_empty(at->pieces) ? at->mapping->block : NULL);
     if (argument->low) region->bytes += argument->high - argument->low;
   }
@@ -55,18 +56,23 @@ static void note_writes(const Region *region, const acc2gpu_argument *argument) 
   }
 }
 
+bool may_reach_host(const Region *region) {
+  bool follows = region->directive->use & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) &&
+                 !region->launch.names_all_memory;
+  return region->shares_with_host || (follows && !follows_only_sealed(region));
+}
+
 void note_kernel(Region *region) {
   Queue *queue = region->queue;
   const acc2gpu_launch *launch = &region->launch;
-  unsigned unnamed = launch->names_all_memory ? 0 : region->directive->use;
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
     if (at->argument->passing > ACC2GPU_CURRENT_VALUE && is_written(at->argument))
       note_writes(region, at->argument);
   for (size_t i = 0; i < queue->written_count; i++)
     mirror_kernel_write(queue->device, queue->written[i], launch->keeps_reads);
-  if (unnamed & ACC2GPU_WRITTEN) mirror_kernel_write(queue->device, all_memory(), false);
-  if (unnamed & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) && !follows_only_sealed(region))
-    region->shares_with_host = true;
+  if (region->directive->use & ACC2GPU_WRITTEN && !launch->names_all_memory)
+    mirror_kernel_write(queue->device, all_memory(), false);
+  queue->needs_stream_wait |= may_reach_host(region);
   mirror_next_kernel(queue->device);
 }
 

@@ -7,6 +7,9 @@
 /* Before the launcher runs. */
 void note_arguments(Region *region);
 
+/* Whether its kernels, so far and the next, may use the host's memory other than for results. */
+bool may_reach_host(const Region *region);
+
 /* After each of its kernels is queued. */
 void note_kernel(Region *region);
 

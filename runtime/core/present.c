@@ -3,8 +3,8 @@
 #include "core/backlog.h"
 #include "core/events.h"
 #include "core/managed.h"
-#include "core/section.h"
 #include "core/sealed.h"
+#include "core/section.h"
 #include <stdlib.h>
 
 Mapping *next_overlap(const Device *device, Range host, const Mapping *after) {

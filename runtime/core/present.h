@@ -19,7 +19,7 @@ typedef struct Mapping {
   Tree attachments;
   size_t pointers, attached; /* See sealed.h. */
   bool has_counted_pointers, is_target;
-  bool is_sole_section; /* Its directive has mapped nothing else through its base. */
+  bool is_sole_section;  /* Its directive has mapped nothing else through its base. */
   Tree vetted;           /* Its pointers that need no attaching, as links.c has found. */
   bool has_own_pointers; /* A clause has named one of its pointers, and found nothing to attach. */
   bool is_blank;         /* Made by `copyout`, and nothing can have written to it yet. */
@@ -43,7 +43,7 @@ typedef struct Attachment {
   size_t count;
   uintptr_t value;
   uintptr_t target; /* The first device byte of the mapping that it leads to, or 0. */
-  bool is_ours; /* It is null, or leads to the runtime's own memory. */
+  bool is_ours;     /* It is null, or leads to the runtime's own memory. */
 } Attachment;
 
 static inline char *device_address(const Mapping *mapping, uintptr_t host) {

@@ -39,7 +39,7 @@ struct Queue {
   size_t sequence_length; /* That it aims at. */
   bool has_passed_beginning;
   Signal signal;
-  bool has_output; /* The region in progress may print, which only a wait for the stream shows. */
+  bool needs_stream_wait; /* The region in progress may print, or write to the host's memory. */
 
   Range *written; /* Through the pointers that its launcher has followed. */
   size_t written_count, written_room;

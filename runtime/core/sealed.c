@@ -1,4 +1,5 @@
-/* Rather than walk from each region's data, the table counts the targets that have a loose pointer. */
+/* Rather than walk from each region's data, the table counts the targets that have a loose pointer.
+ */
 #include "core/sealed.h"
 
 #include "core/layout.h"
@@ -31,7 +32,8 @@ void note_target(Mapping *mapping) {
 }
 
 void forget_target(const Mapping *mapping) {
-  if (mapping->is_target) mapping->device->table.loose_targets -= mapping->attached != mapping->pointers;
+  if (mapping->is_target)
+    mapping->device->table.loose_targets -= mapping->attached != mapping->pointers;
 }
 
 void count_attached(Mapping *holder, int change) {
@@ -48,8 +50,9 @@ bool follows_only_sealed(const Region *region) {
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
     const acc2gpu_argument *argument = at->argument;
     bool is_table = at->mapping && is_empty(at->pieces) && has_pointers(at->mapping->layout);
-    if (is_table ? is_loose(at->mapping)
-                 : argument->host && (has_pointers(argument->layout) || argument->use & ACC2GPU_TABLE))
+    if (is_table
+            ? is_loose(at->mapping)
+            : argument->host && (has_pointers(argument->layout) || argument->use & ACC2GPU_TABLE))
       return false;
   }
   return true;

@@ -8,6 +8,10 @@
 /* A fraction of a millisecond. A kernel that takes longer gains nothing, and may have failed. */
 enum { MOST_POLLS = 1 << 18, LARGEST_DOWNLOAD = 512 };
 
+bool can_signal(const Queue *queue) {
+  return is_sync(queue) && !queue->needs_stream_wait && !queue->device->facts.locks_managed_memory;
+}
+
 /* Counting from 0 again after each wait gives a repeated kernel the same arguments. */
 acc2gpu_signal next_signal(Queue *queue) {
   Signal *signal = &queue->signal;
@@ -79,7 +83,7 @@ bool upload_by_kernel(Queue *queue, void *device, const void *host, size_t bytes
 }
 
 bool download_by_kernel(Queue *queue, void *pinned, const void *device, size_t bytes) {
-  if (bytes > LARGEST_DOWNLOAD || !can_move(queue) || queue->has_output ||
+  if (bytes > LARGEST_DOWNLOAD || !can_move(queue) || !can_signal(queue) ||
       !pool_find(&queue->device->memory, device))
     return false;
   acc2gpu_signal signal = next_signal(queue);

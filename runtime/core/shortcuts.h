@@ -6,7 +6,10 @@
 
 #include "core/queue.h"
 
-/* What the next kernel of the synchronous queue is to write when all its work can be seen; and,
+/* Output, and managed memory on some devices, come to the host only by a wait for the stream. */
+bool can_signal(const Queue *queue);
+
+/* What the queue's next kernel is to write when all its work can be seen; and,
  * once that kernel is queued, the note that it will. */
 acc2gpu_signal next_signal(Queue *queue);
 void expect_signal(Queue *queue);

@@ -152,6 +152,11 @@ static bool goes_direct(const Queue *queue, const Transfer *whole, Range host) {
          backend.kind_of((void *)(host.high - 1)) != MEMORY_PAGEABLE;
 }
 
+/* What the program has mapped by itself may be managed or pinned, and so in the host's reach. */
+static bool is_ours(const Queue *queue, const void *device) {
+  return find_block(queue->device, device);
+}
+
 static void upload(Queue *queue, const Transfer *whole, Range host) {
   Slicer slicer = slicer_of(queue->device, whole);
   settle(queue->device, host);
@@ -171,7 +176,8 @@ static void upload(Queue *queue, const Transfer *whole, Range host) {
     upload_staged(queue, &slicer);
   }
   queue->unawaited = queue->issued;
-  if (is_direct || slicer.total >= SMALLEST_SLICE) queue->host_needs = queue->issued;
+  if (is_direct || slicer.total >= SMALLEST_SLICE || !is_ours(queue, whole->device))
+    queue->host_needs = queue->issued;
 }
 
 static void download(Queue *queue, const Transfer *whole, Range host) {
@@ -228,7 +234,7 @@ void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes) {
   Copy copy = {.to = to, .from = from, .width = bytes, .rows = 1};
   mirror_copy(queue->device, range_at(to, bytes), (uintptr_t)from);
   issue(queue, backend.copy(&copy, stream_of(queue)));
-  if (!pool_find(&queue->device->memory, from)) queue->host_needs = queue->issued;
+  if (!is_ours(queue, from) || !is_ours(queue, to)) queue->host_needs = queue->issued;
 }
 
 void zero_on_device(Queue *queue, void *device, size_t bytes) {

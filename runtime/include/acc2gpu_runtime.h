@@ -78,10 +78,10 @@ enum {
   ACC2GPU_GOES_BACK = 1 << 9,   /* The region may step back from it, as from an array's end. */
   ACC2GPU_SUBTRACTED = 1 << 10, /* Its distance from `partner` matters. */
   ACC2GPU_ORDERED = 1 << 11,    /* Which of the two comes first matters. */
-  ACC2GPU_USES_GLOBALS = 1 << 12, /* Of a region: it calls routines that may name globals. */
+  ACC2GPU_USES_GLOBALS = 1 << 12,   /* Of a region: it calls routines that may name globals. */
   ACC2GPU_HIDES_POINTERS = 1 << 20, /* Of a region: it may follow some that no layout shows. */
-  ACC2GPU_PRINTS = 1 << 13,       /* Of a region: it may print. */
-  ACC2GPU_BOUNDS_LOOP = 1 << 14   /* Of a current value: a loop starts or ends by it. */
+  ACC2GPU_PRINTS = 1 << 13,         /* Of a region: it may print. */
+  ACC2GPU_BOUNDS_LOOP = 1 << 14     /* Of a current value: a loop starts or ends by it. */
 };
 
 /* A member of a struct, in bytes. A flexible array has no size. */

@@ -34,6 +34,7 @@ Status gpu_launch(const acc2gpu_kernel *kernel, Stream stream) {
 }
 
 Status gpu_create_graph(Graph *graph, size_t nodes) {
+  if (!HAS_GRAPHS) return GPU(ErrorNotSupported);
   GpuGraph *created = allocate_zeroed(1, sizeof *created + nodes * sizeof(GPU(GraphNode_t)));
   Status status = GPU(GraphCreate)(&created->graph, 0);
   if (status)

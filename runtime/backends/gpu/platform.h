@@ -15,6 +15,7 @@
 typedef struct cudaDeviceProp DeviceProperties;
 typedef struct cudaPointerAttributes PointerAttributes;
 typedef struct cudaKernelNodeParams KernelNode;
+enum { HAS_GRAPHS = true };
 
 static inline Status allocate_pinned(void **memory, size_t bytes) {
   return cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
@@ -80,6 +81,7 @@ static inline void pop_range(void) { nvtxRangePop(); }
 typedef hipDeviceProp_t DeviceProperties;
 typedef hipPointerAttribute_t PointerAttributes;
 typedef hipKernelNodeParams KernelNode;
+enum { HAS_GRAPHS = HIP_VERSION_MAJOR >= 6 }; /* Before that, HIP marks them as a beta. */
 
 /* Some versions deprecate hipCtxGetCurrent, hipHostMalloc and hipHostFree; all have them. */
 #pragma GCC diagnostic push

@@ -191,6 +191,7 @@ template <class Operator, class T> struct total {
 template <class First, class... Rest>
 ACC_DEVICE void finish(const First &first, const Rest &...rest) {
   bool is_last = false;
+  gang_team::sync(); /* The signal speaks for every thread. */
   if (gang_team::is_leader()) {
     __threadfence();
     is_last = atomicAdd(first.arrivals, 1u) == block_count() - 1;

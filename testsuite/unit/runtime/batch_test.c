@@ -61,6 +61,9 @@ START_TEST(waits_for_memory_that_the_host_shares) {
   ck_assert_int_eq(steps_done(1, managed, managed), 3);
   acc_map_data(values, managed, sizeof values);
   ck_assert_int_eq(steps_done(1, values, managed), 3);
+  values[0] = 42;
+  acc2gpu_update(&DIRECTIVE(SECTION(ACC2GPU_COPYIN, values, 0, 1)));
+  ck_assert_int_eq(*managed, 42);
 }
 END_TEST
 
