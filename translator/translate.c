@@ -24,6 +24,8 @@ static bool dumps(const Unit *unit, const char *pass) {
 static void run_passes(Program *program, Writer *host, Writer *device) {
   const Unit *unit = program->unit;
   const int *errors = &unit->diagnostics->error_count;
+  normalize_reductions(unit);
+  if (*errors) return;
   join_reduced_sections(unit);
   infer_gang_routines(unit);
   resolve_device_code(program);

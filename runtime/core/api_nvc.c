@@ -3,6 +3,9 @@
 #include "core/directive.h"
 #include "core/present.h"
 
+void acc_set_device(acc_device_t type) { acc_set_device_type(type); }
+acc_device_t acc_get_device(void) { return acc_get_device_type(); }
+
 size_t acc_get_memory(void) { return acc_get_property(0, acc_device_current, acc_property_memory); }
 
 size_t acc_get_free_memory(void) {

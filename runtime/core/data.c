@@ -8,6 +8,9 @@
 #include "core/level.h"
 #include <stdlib.h>
 
+/* These do not change what a clause does with data that was absent. */
+enum { MODIFIERS = ACC2GPU_ALWAYS_IN | ACC2GPU_ALWAYS_OUT | ACC2GPU_CAPTURE };
+
 /* The state of a clause whose section follows pointers. That of any other is just its mapping. */
 typedef struct Holding {
   Mapping *first;
@@ -106,6 +109,8 @@ static void require_present(const Level *level) {
     if (!level->mappings[i]) require_accessible(level->data, part_span(level, i));
 }
 
+static bool is_any(const Mapping *mapping) { return mapping; }
+
 /* Entering. */
 
 static bool is_newborn(const Mapping *mapping) {
@@ -151,7 +156,8 @@ static void upload_original(Queue *queue, Mapping *mapping) {
 /* Element 0 gets an aligned address, as far as the host's own alignment allows. */
 static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu_data *data) {
   Range own = span_of(data);
-  if (is_empty(own) || is_device_accessible(own.low)) return NULL;
+  if (is_empty(own) || (!(data->action & ACC2GPU_CAPTURE) && is_device_accessible(own.low)))
+    return NULL;
   unsigned actions = 0;
   Range span = merged_span(queue->device, clauses, &data, &actions);
   uintptr_t base = (uintptr_t)data->base;
@@ -166,6 +172,7 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
   bool is_scalar =
       data->layout && !data->layout[1] && range_size(span) == scalar_size(*data->layout);
+  actions &= ~MODIFIERS;
   mapping->is_blank =
       !has_rows(data) && (actions == ACC2GPU_COPYOUT || (actions == ACC2GPU_CREATE && is_scalar));
   if (is_implicit && !has_rows(data) && !(actions & ACC2GPU_ZERO) &&
@@ -207,7 +214,7 @@ static void enter_rows(Queue *queue, Level *first, Lifetime lifetime) {
   const acc2gpu_data *data = first->data;
   Mapping *top = first->mappings[0];
   if (!top && !creates(data)) return;
-  if (top && lifetime == LIFETIME_COMPUTE && !is_newborn(top) &&
+  if (top && lifetime == LIFETIME_COMPUTE && !is_newborn(top) && !(data->action & MODIFIERS) &&
       top->rows_checked == fingerprint(queue->device, data))
     return;
   first->next = list_rows(first);
@@ -240,9 +247,10 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   if (mapping && first->next && !(data->action & ACC2GPU_NO_CREATE))
     mapping->rows_checked = fingerprint(queue->device, data);
   /* Nothing tells whether a region fills its rows, so `copyout` keeps their values too. */
-  bool keeps_rows = data->action == ACC2GPU_COPYOUT && first->next;
+  bool keeps_rows = (data->action & ~MODIFIERS) == ACC2GPU_COPYOUT && first->next;
   if ((data->action & ACC2GPU_COPYIN || keeps_rows) && (first->next || !has_rows(data)))
-    move_level(queue, last_level(first), TO_DEVICE, awaits_copyin);
+    move_level(queue, last_level(first), TO_DEVICE,
+               data->action & ACC2GPU_ALWAYS_IN ? is_any : awaits_copyin);
   hold(data, first);
 }
 
@@ -348,8 +356,11 @@ void exit_clauses(Queue *queue, const Clauses *clauses) {
   finish_writes(&writer);
   for (acc2gpu_data *data = clauses->data; data < end; data++) {
     View view;
-    if (dying && data->action & ACC2GPU_COPYOUT && (held_rows(data) || !has_rows(data)))
-      move_level(queue, last_level(held_levels(&view, data)), TO_HOST, is_dying);
+    bool is_always = data->action & ACC2GPU_ALWAYS_OUT;
+    if ((dying || is_always) && data->action & ACC2GPU_COPYOUT &&
+        (held_rows(data) || !has_rows(data)))
+      move_level(queue, last_level(held_levels(&view, data)), TO_HOST,
+                 is_always ? is_any : is_dying);
     let_go(data);
   }
   for (Mapping *next; dying; dying = next) {
@@ -367,8 +378,6 @@ void drop_dynamic_data(Queue *queue) {
 }
 
 /* Updating. */
-
-static bool is_any(const Mapping *mapping) { return mapping; }
 
 void update_clause(Queue *queue, const acc2gpu_data *data, bool if_present) {
   View view;

@@ -38,7 +38,10 @@ enum {
   ACC2GPU_DETACH = 1 << 7, /* Only `pointer` is used. */
   ACC2GPU_ZERO = 1 << 8,
   ACC2GPU_IMPLICIT = 1 << 9, /* No clause named it, so a part that is present stands for it all. */
-  ACC2GPU_TARGET = 1 << 10   /* A bare pointer: no section, but whatever mapping `base` leads to. */
+  ACC2GPU_TARGET = 1 << 10,  /* A bare pointer: no section, but whatever mapping `base` leads to. */
+  ACC2GPU_ALWAYS_IN = 1 << 11,  /* Copied even if it was present, */
+  ACC2GPU_ALWAYS_OUT = 1 << 12, /* or stays so. */
+  ACC2GPU_CAPTURE = 1 << 13     /* Regions get a copy even of memory that they could share. */
 };
 
 /* `layout` lists one element's scalars in order, each with an optional count in front, as in "3fi":
@@ -237,12 +240,20 @@ void acc2gpu_end_atomic(void);
 void *acc2gpu_host_allocate(unsigned long bytes);
 void acc2gpu_host_free(void *memory);
 
+typedef enum acc2gpu_global_kind {
+  ACC2GPU_VARIABLE,
+  ACC2GPU_POINTER_VARIABLE, /* One that no `declare` maps, so its value must be translated. */
+  ACC2GPU_FUNCTION,         /* Device code knows it by its host address. */
+  ACC2GPU_MAILBOX           /* See acc2gpu/mailbox.h. */
+} acc2gpu_global_kind;
+
 /* A global that routines use. Device code reaches it through a pointer that the runtime sets. */
 typedef struct acc2gpu_global {
   const char *name;
   const volatile void *host;
   unsigned long size;
   const volatile void *(*locate)(void); /* In place of `host`, for a thread-local variable. */
+  acc2gpu_global_kind kind;
 } acc2gpu_global;
 
 /* An external function that batches call, and what --wrap would put in its place. */

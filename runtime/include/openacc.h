@@ -1,4 +1,4 @@
-/* The OpenACC 3.3 runtime routines, for C, C++, CUDA and HIP sources. */
+/* The OpenACC 3.4 runtime routines, for C, C++, CUDA and HIP sources. */
 #ifndef ACC2GPU_OPENACC_H
 #define ACC2GPU_OPENACC_H
 
@@ -132,6 +132,8 @@ void *acc_get_current_hip_device(void);
 void *acc_get_current_hip_context(void);
 
 /* nvc's own. */
+void acc_set_device(acc_device_t /*type*/);
+acc_device_t acc_get_device(void);
 size_t acc_get_memory(void);
 size_t acc_get_free_memory(void);
 void acc_present_dump(void);

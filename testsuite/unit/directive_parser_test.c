@@ -59,9 +59,9 @@ START_TEST(splits_items_into_base_and_bounds) {
 END_TEST
 
 START_TEST(reads_modifiers) {
-  ck_assert(clause_of("data create(zero: a)", CLAUSE_CREATE)->is_zero);
-  ck_assert(!clause_of("data create(zero)", CLAUSE_CREATE)->is_zero);
-  ck_assert(clause_of("loop collapse(force: 2)", CLAUSE_COLLAPSE)->is_forced);
+  ck_assert(clause_of("data create(zero: a)", CLAUSE_CREATE)->modifiers == MODIFIER_ZERO);
+  ck_assert(!clause_of("data create(zero)", CLAUSE_CREATE)->modifiers);
+  ck_assert(clause_of("loop collapse(force: 2)", CLAUSE_COLLAPSE)->modifiers == MODIFIER_FORCE);
   ck_assert_int_eq(clause_of("loop reduction(-: s)", CLAUSE_REDUCTION)->reduction, OP_ADD);
   const Clause *gang = clause_of("loop gang(static: *, num: n + 1, dim: 2)", CLAUSE_GANG);
   ck_assert_str_eq(gang->static_chunk.text, "*");
@@ -103,7 +103,10 @@ static const char *const errors[][2] = {
     {"data copy(s[0:n].x)", "a member cannot be taken from the section 's[0:n]'"},
     {"data bad(a) worse(b)", "unknown clause 'worse'"},
     {"loop seq(1)", "'seq' takes no arguments"},
-    {"loop gang seq", "'seq' cannot be combined with 'gang'"},
+    {"routine gang seq", "'seq' cannot be combined with 'gang'"},
+    {"data copyin(always, alwaysout: a)", "'copyin' has no modifier 'alwaysout'"},
+    {"data copy(always, always: a)", "'always' may appear only once"},
+    {"enter data create(capture: a)", "'capture' is not allowed on 'enter data'"},
     {"loop auto independent", "'independent' cannot be combined with 'auto'"},
     {"routine gang vector", "'vector' cannot be combined with 'gang'"},
     {"atomic read write", "'write' cannot be combined with 'read'"},

@@ -138,7 +138,7 @@ static const char *const bodies[][2] = {
     {"@data copy(p[0:1][0:1])\n;", "has more dimensions"},
     {"@data deviceptr(n)\n;", "'n' must be a pointer"},
     {"@serial reduction(^:x)\n;", "'double', which '^' cannot reduce"},
-    {"@serial reduction(+:s.a)\n;", "'s.a' cannot be in a 'reduction' clause"},
+    {"@serial private(s.a)\n;", "'s.a' cannot be in a 'private' clause"},
     {"@loop collapse(n)\nfor (;;);", "must be a constant"},
     {"@parallel loop\nfor (int i = 1; i < n; i *= 2);", "2:1: error: 'parallel loop' cannot count"},
     {"int a[9];\n@parallel loop\nfor (int i = 0; i < *(n + a); i++) n++;", "its body changes 'n'"},
@@ -175,7 +175,8 @@ static const char *const bodies[][2] = {
     {"@serial reduction(max:x) reduction(+:x)\n;", "'x' is already in a 'reduction' clause"},
     {"@serial private(x) firstprivate(x)\n;", "'x' is already in a 'private' clause"},
     {"@routine(next) bind(\"a\")\n@routine(next) bind(\"b\")", "'next' is already bound to 'a'"},
-    {"@routine(absent) seq", "'absent' is not a declared function"},
+    {"@parallel loop gang seq num_gangs(2)\nfor (n = 0; n < m; n++);",
+     "'seq' cannot be combined with 'gang'"},
 };
 
 START_TEST(lowers_and_checks) { assert_holds(read_body(bodies[_i][0]), bodies[_i][1]); }

@@ -78,8 +78,18 @@ static bool refuse(Unit *unit, const DataItem *item, const char *why) {
   return false;
 }
 
+/* Whether the clause only looks for data, and can do without this dimension of a pointer. */
+static bool needs_no_length(const Clause *clause, const DataItem *item) {
+  ClauseKind kind = clause->kind;
+  if (kind == CLAUSE_PRESENT || kind == CLAUSE_NO_CREATE || kind == CLAUSE_USE_DEVICE) return true;
+  long long start = 0;
+  const Expr *first = item->bounds.items[0].start.expr;
+  return (kind == CLAUSE_DELETE || kind == CLAUSE_UPDATE_SELF || kind == CLAUSE_UPDATE_DEVICE) &&
+         item->bounds.count == 1 && (!first || (constant_integer(first, &start) && !start));
+}
+
 /* The type of the elements that the section selects, or null after an error. */
-static Type *check_section(Unit *unit, DataItem *item) {
+static Type *check_section(Unit *unit, const Clause *clause, DataItem *item) {
   Type *type = item->base.expr->type;
   if (item->bounds.count) infer_length(unit->arena, item->base.expr, item->bounds.items);
   FOR_EACH(bounds, item->bounds) {
@@ -90,6 +100,13 @@ static Type *check_section(Unit *unit, DataItem *item) {
                     bounds_index ? "has more dimensions than its variable"
                                  : "is a section of neither an array nor a pointer"),
              NULL;
+    if (!bounds.length.text && type->kind == TYPE_POINTER && needs_no_length(clause, item)) {
+      report_warning(unit->diagnostics, item->location,
+                     "OpenACC wants a length in '%s'; it stands for all that is present",
+                     item->text);
+      item->bounds.count = bounds_index;
+      break;
+    }
     if (!bounds.length.text && type->kind == TYPE_POINTER)
       return refuse(unit, item, "needs a length, because it is a section of a pointer"), NULL;
     if (!bounds.length.text && type->length < 0 && !type->extent)
@@ -134,11 +151,12 @@ static void check_item(Unit *unit, const ParsedClause *parsed, DataItem *item) {
     refuse(unit, item, "is not a variable, or a part of one");
     return;
   }
-  Type *type = check_section(unit, item);
+  Type *type = check_section(unit, clause, item);
   if (!type) return;
   if (base->kind == EXPR_MEMBER && base->field->is_bit_field)
     refuse(unit, item, "is a bit-field, which has no address; name the whole struct");
-  else if (makes_private_copy(clause->kind) && base->kind != EXPR_VARIABLE)
+  else if (makes_private_copy(clause->kind) && clause->kind != CLAUSE_REDUCTION &&
+           base->kind != EXPR_VARIABLE)
     refuse(
         unit, item,
         arena_format(unit->arena,
@@ -163,7 +181,7 @@ static void check_private_copies(Unit *unit, const Directive *directive) {
   FOR_EACH(clause, directive->clauses) {
     if (!makes_private_copy(clause->kind)) continue;
     FOR_EACH(item, clause->items) {
-      if (!item->variable) continue;
+      if (!item->variable || item->base.expr->kind != EXPR_VARIABLE) continue;
       const Clause *other = map_get(&earlier, item->variable);
       if (other && contradict(directive, other, clause))
         refuse(unit, item, arena_format(unit->arena, "is already in a '%s' clause", other->name));

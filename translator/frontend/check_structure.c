@@ -87,7 +87,8 @@ static const Stmt *next_associated(Checker *checker, const Directive *directive,
     report_error(checker->unit->diagnostics, directive->location,
                  "'%s' covers %d nested loops, but the loop on line %d does not hold exactly one",
                  name, associated_loop_count(directive), loop->location.line);
-  else if (!(is_collapsed && collapse->is_forced) && (work = work_beside(loop->body, inner)))
+  else if (!(is_collapsed && collapse->modifiers & MODIFIER_FORCE) &&
+           (work = work_beside(loop->body, inner)))
     report_error(checker->unit->diagnostics, work->location,
                  "no statement may come between the loops of '%s'%s", name,
                  is_collapsed ? "; 'collapse(force:n)' allows it" : "");
@@ -137,6 +138,23 @@ static void drop_levels(Arena *arena, Directive *directive) {
     if (!(ONLY(clause->kind) & LEVEL_CLAUSES)) LIST_ADD(arena, rest.clauses, clause);
   }
   directive->clauses = rest.clauses;
+}
+
+/* With nvc, `seq` overrides a level. Several gangs would then each run all of a gang loop. */
+static bool settle_seq(void *context, Stmt *loop) {
+  const Checker *checker = context;
+  const Clause *seq = loop->kind == STMT_FOR ? find_clause(loop->directive, CLAUSE_SEQ) : NULL;
+  unsigned levels = seq ? named_levels(loop->directive) : 0;
+  if (!levels) return true;
+  const Stmt *compute = enclosing_compute(loop);
+  if (levels & LEVEL_GANG && (!compute || find_clause(compute->directive, CLAUSE_NUM_GANGS)))
+    report_error(checker->unit->diagnostics, seq->location, "'seq' cannot be combined with 'gang'");
+  else
+    report_warning(checker->unit->diagnostics, seq->location,
+                   "OpenACC does not allow 'seq' with '%s'; the loop runs in order",
+                   level_name(levels));
+  drop_levels(checker->unit->arena, loop->directive);
+  return true;
 }
 
 /* As nvc does, this allows gang in gang, and in `kernels` a nest that repeats its levels. */
@@ -273,6 +291,7 @@ static bool check_directive(void *context, Stmt *stmt) {
 void check_structure(Unit *unit, Function *function, bool is_device_code) {
   Checker checker = {.unit = unit, .function = function, .is_device_code = is_device_code};
   walk_stmt(&(Visitor){.stmt = adopt, .context = function->body}, function->body);
+  walk_stmt(&(Visitor){.stmt = settle_seq, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = find_forms, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = check_directive, .context = &checker}, function->body);
 }

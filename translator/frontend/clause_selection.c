@@ -96,6 +96,9 @@ void select_clauses(Unit *unit, ParsedDirective *parsed) {
   filter_by_device_type(unit, parsed);
   FOR_EACH(entry, parsed->clauses) {
     KindSet conflicting = seen & conflicts(directive, entry->rule->kind);
+    /* On a loop, check_structure decides between `seq` and a level. */
+    if (directive->kind != DIRECTIVE_ROUTINE)
+      conflicting &= ONLY(entry->rule->kind) & LEVEL_CLAUSES ? 0 : ~LEVEL_CLAUSES;
     if ((entry->rule->flags & AT_MOST_ONCE) && (seen & ONLY(entry->rule->kind)))
       refuse(unit, parsed, entry->clause, "may appear only once");
     if (conflicting)

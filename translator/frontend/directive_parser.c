@@ -69,7 +69,7 @@ static bool at_modifier(const Parser *parser) {
 }
 
 static bool accept_modifier(Parser *parser, const char *word) {
-  return word && at_modifier(parser) && accept(parser, word) && accept(parser, ":");
+  return at_modifier(parser) && accept(parser, word) && accept(parser, ":");
 }
 
 static const char *text_between(Parser *parser, size_t begin, size_t end) {
@@ -224,13 +224,36 @@ static bool device_types(Parser *parser, Clause *clause) {
   return true;
 }
 
+/* Only the colon at its end tells a list of modifiers from one of variables. */
+static bool at_modifier_list(Parser ahead) {
+  while (starts_word(peek(&ahead)) && !at_modifier(&ahead)) {
+    advance(&ahead);
+    if (!accept(&ahead, ",")) return false;
+  }
+  return at_modifier(&ahead);
+}
+
+static bool modifier_list(Parser *parser, ParsedClause *parsed) {
+  const DirectiveRule *directive = parser->parsed->rule;
+  Clause *clause = parsed->clause;
+  do {
+    size_t begin = parser->at;
+    const char *name = take_token(parser);
+    Modifier modifier = find_modifier(name);
+    if (!(modifier & parsed->rule->modifiers))
+      return fail(parser, begin, "'%s' has no modifier '%s'", clause->name, name);
+    if (modifier & clause->modifiers) return fail(parser, begin, "'%s' may appear only once", name);
+    if (modifier == MODIFIER_CAPTURE && !directive->takes_statement && clause->kind != CLAUSE_COPY)
+      return fail(parser, begin, "'capture' is not allowed on '%s'", directive->name);
+    clause->modifiers |= modifier;
+  } while (accept(parser, ","));
+  return expect(parser, ":");
+}
+
 static bool arguments(Parser *parser, ParsedClause *parsed) {
   Clause *clause = parsed->clause;
-  const char *modifier = parsed->rule->modifier;
-  if (parsed->rule->shape != SHAPE_GANG && accept_modifier(parser, modifier)) {
-    clause->is_zero = !strcmp(modifier, "zero");
-    clause->is_forced = !strcmp(modifier, "force");
-  }
+  if (parsed->rule->modifiers && at_modifier_list(*parser) && !modifier_list(parser, parsed))
+    return false;
   switch (parsed->rule->shape) {
   case SHAPE_NONE: return fail(parser, parser->at, "'%s' takes no arguments", clause->name);
   case SHAPE_VARIABLES:
@@ -370,6 +393,13 @@ ParsedDirective *parse_directive(Unit *unit, const char *line, Location location
   directive->kind = parsed->rule->kind;
   directive->name = parsed->rule->name;
   directive->is_combined = parsed->rule->is_combined;
+  if (directive->kind == DIRECTIVE_DEEP_COPY) {
+    report_warning(unit->diagnostics, location_at(&parser, begin),
+                   "nvc's '%s' directive is ignored: a clause that names a struct does not move "
+                   "what its members point to",
+                   directive->name);
+    return parsed;
+  }
   if (has_matching_brackets(&parser) && own_arguments(&parser, begin)) clause_list(&parser);
   select_clauses(unit, parsed);
   return parsed;

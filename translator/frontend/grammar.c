@@ -33,6 +33,8 @@ static const DirectiveRule directive_rules[] = {
   {"cache",         DIRECTIVE_CACHE,      false, false, 0},
   {"declare",       DIRECTIVE_DECLARE,    false, false, ~(KindSet)0},
   {"routine",       DIRECTIVE_ROUTINE,    false, false, 0},
+  {"shape",         DIRECTIVE_DEEP_COPY,  false, false, 0},
+  {"policy",        DIRECTIVE_DEEP_COPY,  false, false, 0},
 };
 
 enum {
@@ -50,64 +52,66 @@ enum {
   FILTERED = REGION | LOOP | UPDATE | ROUTINE,
   /* A directive's own list is parsed as a clause that has the directive's name. */
   OWN_LIST = 1 << 30,
-  TUNING = AT_MOST_ONCE | PER_DEVICE_TYPE
+  TUNING = AT_MOST_ONCE | PER_DEVICE_TYPE,
+  MOVES_IN = MODIFIER_ALWAYS | MODIFIER_ALWAYSIN | MODIFIER_CAPTURE,
+  MOVES_OUT = MODIFIER_ALWAYS | MODIFIER_ALWAYSOUT | MODIFIER_CAPTURE
 };
 
 static const ClauseRule clause_rules[] = {
-  {"copy",            CLAUSE_COPY,            REGION | DECLARE,         SHAPE_VARIABLES, IN_FUNCTION, NULL},
-  {"copyin",          CLAUSE_COPYIN,          REGION | DECLARE | ENTER, SHAPE_VARIABLES, 0, "readonly"},
-  {"copyout",         CLAUSE_COPYOUT,         REGION | DECLARE | EXIT,  SHAPE_VARIABLES, IN_FUNCTION, "zero"},
-  {"create",          CLAUSE_CREATE,          REGION | DECLARE | ENTER, SHAPE_VARIABLES, 0, "zero"},
-  {"no_create",       CLAUSE_NO_CREATE,       REGION,                   SHAPE_VARIABLES, 0, NULL},
-  {"present",         CLAUSE_PRESENT,         REGION | DECLARE,         SHAPE_VARIABLES, IN_FUNCTION, NULL},
-  {"deviceptr",       CLAUSE_DEVICEPTR,       REGION | DECLARE,         SHAPE_POINTERS,  0, NULL},
-  {"attach",          CLAUSE_ATTACH,          REGION | ENTER,           SHAPE_POINTERS,  0, NULL},
-  {"detach",          CLAUSE_DETACH,          EXIT,                     SHAPE_POINTERS,  0, NULL},
-  {"delete",          CLAUSE_DELETE,          EXIT,                     SHAPE_VARIABLES, 0, NULL},
-  {"device_resident", CLAUSE_DEVICE_RESIDENT, DECLARE,                  SHAPE_VARIABLES, 0, NULL},
-  {"link",            CLAUSE_LINK,            DECLARE,                  SHAPE_VARIABLES, 0, NULL},
-  {"use_device",      CLAUSE_USE_DEVICE,      HOST_DATA,                SHAPE_VARIABLES, 0, NULL},
-  {"self",            CLAUSE_UPDATE_SELF,     UPDATE,                   SHAPE_VARIABLES, 0, NULL},
-  {"host",            CLAUSE_UPDATE_SELF,     UPDATE,                   SHAPE_VARIABLES, 0, NULL},
-  {"device",          CLAUSE_UPDATE_DEVICE,   UPDATE,                   SHAPE_VARIABLES, 0, NULL},
-  {"cache",           CLAUSE_CACHE,           OWN_LIST,                 SHAPE_VARIABLES, 0, "readonly"},
-  {"private",         CLAUSE_PRIVATE,         PARALLEL | SERIAL | LOOP, SHAPE_VARIABLES, 0, NULL},
-  {"firstprivate",    CLAUSE_FIRSTPRIVATE,    PARALLEL | SERIAL,        SHAPE_VARIABLES, 0, NULL},
-  {"reduction",       CLAUSE_REDUCTION,       PARALLEL | SERIAL | LOOP, SHAPE_REDUCTION, 0, NULL},
+  {"copy",            CLAUSE_COPY,            REGION | DECLARE,         SHAPE_VARIABLES, IN_FUNCTION, MOVES_IN | MOVES_OUT},
+  {"copyin",          CLAUSE_COPYIN,          REGION | DECLARE | ENTER, SHAPE_VARIABLES, 0, MOVES_IN | MODIFIER_READONLY},
+  {"copyout",         CLAUSE_COPYOUT,         REGION | DECLARE | EXIT,  SHAPE_VARIABLES, IN_FUNCTION, MOVES_OUT | MODIFIER_ZERO},
+  {"create",          CLAUSE_CREATE,          REGION | DECLARE | ENTER, SHAPE_VARIABLES, 0, MODIFIER_CAPTURE | MODIFIER_ZERO},
+  {"no_create",       CLAUSE_NO_CREATE,       REGION,                   SHAPE_VARIABLES, 0, 0},
+  {"present",         CLAUSE_PRESENT,         REGION | DECLARE,         SHAPE_VARIABLES, IN_FUNCTION, 0},
+  {"deviceptr",       CLAUSE_DEVICEPTR,       REGION | DECLARE,         SHAPE_POINTERS,  0, 0},
+  {"attach",          CLAUSE_ATTACH,          REGION | ENTER,           SHAPE_POINTERS,  0, 0},
+  {"detach",          CLAUSE_DETACH,          EXIT,                     SHAPE_POINTERS,  0, 0},
+  {"delete",          CLAUSE_DELETE,          EXIT,                     SHAPE_VARIABLES, 0, 0},
+  {"device_resident", CLAUSE_DEVICE_RESIDENT, DECLARE,                  SHAPE_VARIABLES, 0, 0},
+  {"link",            CLAUSE_LINK,            DECLARE,                  SHAPE_VARIABLES, 0, 0},
+  {"use_device",      CLAUSE_USE_DEVICE,      HOST_DATA,                SHAPE_VARIABLES, 0, 0},
+  {"self",            CLAUSE_UPDATE_SELF,     UPDATE,                   SHAPE_VARIABLES, 0, 0},
+  {"host",            CLAUSE_UPDATE_SELF,     UPDATE,                   SHAPE_VARIABLES, 0, 0},
+  {"device",          CLAUSE_UPDATE_DEVICE,   UPDATE,                   SHAPE_VARIABLES, 0, 0},
+  {"cache",           CLAUSE_CACHE,           OWN_LIST,                 SHAPE_VARIABLES, 0, MODIFIER_READONLY},
+  {"private",         CLAUSE_PRIVATE,         PARALLEL | SERIAL | LOOP, SHAPE_VARIABLES, 0, 0},
+  {"firstprivate",    CLAUSE_FIRSTPRIVATE,    PARALLEL | SERIAL,        SHAPE_VARIABLES, 0, 0},
+  {"reduction",       CLAUSE_REDUCTION,       COMPUTE | LOOP,           SHAPE_REDUCTION, 0, 0},
 
-  {"default",       CLAUSE_DEFAULT_NONE,  REGION,             SHAPE_DEFAULT,   AT_MOST_ONCE, NULL},
+  {"default",       CLAUSE_DEFAULT_NONE,  REGION,             SHAPE_DEFAULT,   AT_MOST_ONCE, 0},
   {"if",            CLAUSE_IF,            QUEUED | WAIT | SETUP | HOST_DATA | ATOMIC,
-                                                              SHAPE_CONDITION, AT_MOST_ONCE, NULL},
-  {"self",          CLAUSE_SELF,          COMPUTE,            SHAPE_CONDITION, AT_MOST_ONCE | MAY_BE_BARE, NULL},
-  {"if_present",    CLAUSE_IF_PRESENT,    UPDATE | HOST_DATA, SHAPE_NONE,      0, NULL},
-  {"finalize",      CLAUSE_FINALIZE,      EXIT,               SHAPE_NONE,      0, NULL},
-  {"async",         CLAUSE_ASYNC,         QUEUED | WAIT,      SHAPE_INTEGER,   TUNING | MAY_BE_BARE, NULL},
-  {"wait",          CLAUSE_WAIT,          QUEUED | OWN_LIST,  SHAPE_WAIT,      PER_DEVICE_TYPE | MAY_BE_BARE, NULL},
-  {"num_gangs",     CLAUSE_NUM_GANGS,     PARALLEL | KERNELS, SHAPE_INTEGERS,  TUNING, NULL},
-  {"num_workers",   CLAUSE_NUM_WORKERS,   PARALLEL | KERNELS, SHAPE_INTEGER,   TUNING | POSITIVE, NULL},
-  {"vector_length", CLAUSE_VECTOR_LENGTH, PARALLEL | KERNELS, SHAPE_INTEGER,   TUNING | POSITIVE, NULL},
+                                                              SHAPE_CONDITION, AT_MOST_ONCE, 0},
+  {"self",          CLAUSE_SELF,          COMPUTE,            SHAPE_CONDITION, AT_MOST_ONCE | MAY_BE_BARE, 0},
+  {"if_present",    CLAUSE_IF_PRESENT,    UPDATE | HOST_DATA, SHAPE_NONE,      0, 0},
+  {"finalize",      CLAUSE_FINALIZE,      EXIT,               SHAPE_NONE,      0, 0},
+  {"async",         CLAUSE_ASYNC,         QUEUED | WAIT,      SHAPE_INTEGER,   TUNING | MAY_BE_BARE, 0},
+  {"wait",          CLAUSE_WAIT,          QUEUED | OWN_LIST,  SHAPE_WAIT,      PER_DEVICE_TYPE | MAY_BE_BARE, 0},
+  {"num_gangs",     CLAUSE_NUM_GANGS,     PARALLEL | KERNELS, SHAPE_INTEGERS,  TUNING, 0},
+  {"num_workers",   CLAUSE_NUM_WORKERS,   PARALLEL | KERNELS, SHAPE_INTEGER,   TUNING | POSITIVE, 0},
+  {"vector_length", CLAUSE_VECTOR_LENGTH, PARALLEL | KERNELS, SHAPE_INTEGER,   TUNING | POSITIVE, 0},
 
-  {"gang",        CLAUSE_GANG,        LOOP | ROUTINE, SHAPE_GANG,     TUNING | MAY_BE_BARE, "num"},
-  {"worker",      CLAUSE_WORKER,      LOOP,           SHAPE_INTEGER,  TUNING | MAY_BE_BARE, "num"},
-  {"vector",      CLAUSE_VECTOR,      LOOP,           SHAPE_INTEGER,  TUNING | MAY_BE_BARE, "length"},
-  {"worker",      CLAUSE_WORKER,      ROUTINE,        SHAPE_NONE,     TUNING, NULL},
-  {"vector",      CLAUSE_VECTOR,      ROUTINE,        SHAPE_NONE,     TUNING, NULL},
-  {"seq",         CLAUSE_SEQ,         LOOP | ROUTINE, SHAPE_NONE,     PER_DEVICE_TYPE, NULL},
-  {"auto",        CLAUSE_AUTO,        LOOP,           SHAPE_NONE,     PER_DEVICE_TYPE, NULL},
-  {"independent", CLAUSE_INDEPENDENT, LOOP,           SHAPE_NONE,     PER_DEVICE_TYPE, NULL},
-  {"collapse",    CLAUSE_COLLAPSE,    LOOP,           SHAPE_COLLAPSE, TUNING, "force"},
-  {"tile",        CLAUSE_TILE,        LOOP,           SHAPE_SIZES,    TUNING | POSITIVE, NULL},
+  {"gang",        CLAUSE_GANG,        LOOP | ROUTINE, SHAPE_GANG,     TUNING | MAY_BE_BARE, 0},
+  {"worker",      CLAUSE_WORKER,      LOOP,           SHAPE_INTEGER,  TUNING | MAY_BE_BARE, MODIFIER_NUM},
+  {"vector",      CLAUSE_VECTOR,      LOOP,           SHAPE_INTEGER,  TUNING | MAY_BE_BARE, MODIFIER_LENGTH},
+  {"worker",      CLAUSE_WORKER,      ROUTINE,        SHAPE_NONE,     TUNING, 0},
+  {"vector",      CLAUSE_VECTOR,      ROUTINE,        SHAPE_NONE,     TUNING, 0},
+  {"seq",         CLAUSE_SEQ,         LOOP | ROUTINE, SHAPE_NONE,     PER_DEVICE_TYPE, 0},
+  {"auto",        CLAUSE_AUTO,        LOOP,           SHAPE_NONE,     PER_DEVICE_TYPE, 0},
+  {"independent", CLAUSE_INDEPENDENT, LOOP,           SHAPE_NONE,     PER_DEVICE_TYPE, 0},
+  {"collapse",    CLAUSE_COLLAPSE,    LOOP,           SHAPE_COLLAPSE, TUNING, MODIFIER_FORCE},
+  {"tile",        CLAUSE_TILE,        LOOP,           SHAPE_SIZES,    TUNING | POSITIVE, 0},
 
-  {"device_type",   CLAUSE_DEVICE_TYPE,   FILTERED, SHAPE_DEVICE_FILTER, PER_DEVICE_TYPE, NULL},
-  {"device_type",   CLAUSE_DEVICE_TYPE,   SETUP,    SHAPE_DEVICE_TYPES,  AT_MOST_ONCE, NULL},
-  {"device_num",    CLAUSE_DEVICE_NUM,    SETUP,    SHAPE_INTEGER,       AT_MOST_ONCE, NULL},
-  {"default_async", CLAUSE_DEFAULT_ASYNC, SET,      SHAPE_INTEGER,       AT_MOST_ONCE, NULL},
-  {"bind",          CLAUSE_BIND,          ROUTINE,  SHAPE_NAME,          TUNING, NULL},
-  {"nohost",        CLAUSE_NOHOST,        ROUTINE,  SHAPE_NONE,          0, NULL},
-  {"read",          CLAUSE_READ,          ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, NULL},
-  {"write",         CLAUSE_WRITE,         ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, NULL},
-  {"update",        CLAUSE_UPDATE,        ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, NULL},
-  {"capture",       CLAUSE_CAPTURE,       ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, NULL},
+  {"device_type",   CLAUSE_DEVICE_TYPE,   FILTERED, SHAPE_DEVICE_FILTER, PER_DEVICE_TYPE, 0},
+  {"device_type",   CLAUSE_DEVICE_TYPE,   SETUP,    SHAPE_DEVICE_TYPES,  AT_MOST_ONCE, 0},
+  {"device_num",    CLAUSE_DEVICE_NUM,    SETUP,    SHAPE_INTEGER,       AT_MOST_ONCE, 0},
+  {"default_async", CLAUSE_DEFAULT_ASYNC, SET,      SHAPE_INTEGER,       AT_MOST_ONCE, 0},
+  {"bind",          CLAUSE_BIND,          ROUTINE,  SHAPE_NAME,          TUNING, 0},
+  {"nohost",        CLAUSE_NOHOST,        ROUTINE,  SHAPE_NONE,          0, 0},
+  {"read",          CLAUSE_READ,          ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, 0},
+  {"write",         CLAUSE_WRITE,         ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, 0},
+  {"update",        CLAUSE_UPDATE,        ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, 0},
+  {"capture",       CLAUSE_CAPTURE,       ATOMIC,   SHAPE_NONE,          AT_MOST_ONCE, 0},
 };
 
 static const struct { const char *old, *current; } old_spellings[] = {
@@ -132,6 +136,14 @@ const ClauseRule *find_clause_rule(const char *name, KindSet directives) {
     if ((clause_rules[i].directives & directives) && !strcmp(clause_rules[i].name, name))
       return &clause_rules[i];
   return NULL;
+}
+
+Modifier find_modifier(const char *name) {
+  static const char *const names[] = {"readonly", "zero",  "always", "alwaysin", "alwaysout",
+                                      "capture",  "force", "num",    "length"};
+  for (int i = 0; i < COUNT_OF(names); i++)
+    if (!strcmp(names[i], name)) return 1 << i;
+  return 0;
 }
 
 /* Whether so many insertions, deletions, replacements and swaps turn one word into the other. */

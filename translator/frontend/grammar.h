@@ -1,4 +1,4 @@
-/* The directives and clauses of OpenACC 3.3 for C, as tables. A new clause is a ClauseKind and
+/* The directives and clauses of OpenACC 3.4 for C, as tables. A new clause is a ClauseKind and
  * one row, which says where it may stand and what its arguments must be. */
 #ifndef FRONTEND_GRAMMAR_H
 #define FRONTEND_GRAMMAR_H
@@ -52,12 +52,13 @@ typedef struct {
   KindSet directives;
   Shape shape;
   unsigned flags;
-  const char *modifier; /* A word that may come first, with a colon. */
+  unsigned modifiers;
 } ClauseRule;
 
 /* Each returns null for a name that it does not know. */
 const DirectiveRule *find_directive_rule(const char *name);
 const ClauseRule *find_clause_rule(const char *name, KindSet directives);
+Modifier find_modifier(const char *name);
 const char *nearest_directive_name(const char *name);
 const char *nearest_clause_name(const char *name, KindSet directives);
 

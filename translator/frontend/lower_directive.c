@@ -48,7 +48,12 @@ static void attach_loop_directive(Lowering *lowering, Directive *directive, Stmt
   if (loop->kind == STMT_BLOCK && loop->statements.count &&
       LIST_LAST(loop->statements)->span.begin == loop->span.begin)
     loop = LIST_LAST(loop->statements);
-  if (loop->kind != STMT_FOR)
+  bool only_says_seq = directive->clauses.count == 1 && find_clause(directive, CLAUSE_SEQ);
+  if ((loop->kind == STMT_WHILE || loop->kind == STMT_DO) && only_says_seq)
+    report_warning(lowering->unit->diagnostics, directive->location,
+                   "OpenACC wants a for loop after '%s'; this loop runs in order anyway",
+                   directive->name);
+  else if (loop->kind != STMT_FOR)
     report_error(lowering->unit->diagnostics, loop->location, "'%s' must be followed by a for loop",
                  directive->name);
   else if (loop->directive)
@@ -107,7 +112,11 @@ size_t append_directive(Lowering *lowering, Marker *marker, CXCursor cursor) {
   size_t end = marker->span.end;
   if (!marker->is_prefix) {
     lower_clauses(lowering, marker, cursor);
-    if (directive->kind != DIRECTIVE_ROUTINE)
+    if (directive->kind == DIRECTIVE_DATA)
+      report_warning(lowering->unit->diagnostics, directive->location,
+                     "no statement follows this 'data', so it has no effect; 'enter data' would "
+                     "keep the data on the device");
+    else if (directive->kind != DIRECTIVE_ROUTINE)
       LIST_ADD(lowering->arena, *statements,
                directive_stmt(lowering, STMT_STANDALONE, directive, NULL));
     return end;

@@ -94,17 +94,32 @@ static bool check_file_scope(Unit *unit, const ParsedDirective *parsed) {
   return true;
 }
 
+/* Whether only other `data` directives are left before the closing brace. */
+static bool ends_block(const Source *source, const Directive *data, const Scan *scan) {
+  if (source->code[scan->at] != '}') return false;
+  const char *text = source->unit->options->preprocessed;
+  int last = LIST_COUNT_BELOW(source->directives, begin, scan->at) - 1;
+  for (; source->directives.items[last].begin > data->span.begin; last--) {
+    size_t pragma = skip_blanks(text, source->directives.items[last].begin + 1);
+    if (!token_is(text, next_token(text, next_token(text, pragma)), "data")) return false;
+  }
+  return true;
+}
+
 /* `cache` may come between a loop's header and its body. */
 static void mark_directive(MarkedText *marked, ParsedDirective *parsed, Scan *scan) {
   Unit *unit = marked->source->unit;
   DirectiveKind kind = parsed->directive->kind;
+  LIST_ADD(unit->arena, unit->directives, parsed->directive);
+  if (kind == DIRECTIVE_DEEP_COPY) return;
   Marker marker = {.parsed = parsed,
                    .operands = directive_operands(unit->arena, parsed),
                    .is_at_file_scope = scan->brace_depth <= 0,
                    .is_prefix = parsed->rule->takes_statement ||
                                 (kind == DIRECTIVE_CACHE && scan->awaits_statement)};
+  if (kind == DIRECTIVE_DATA && ends_block(marked->source, parsed->directive, scan))
+    marker.is_prefix = false;
   scan->awaits_statement = marker.is_prefix;
-  LIST_ADD(unit->arena, unit->directives, parsed->directive);
   if (!marker.is_at_file_scope || check_file_scope(unit, parsed)) write_marker(marked, &marker);
 }
 

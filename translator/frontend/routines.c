@@ -67,12 +67,13 @@ void attach_routine(Lowering *lowering, const Marker *marker) {
   FunctionEntry *entry = name ? map_get_text(&lowering->function_by_name, name)
                               : following_function(lowering, marker->span.end);
   if (!entry && marker->parsed->has_errors) return;
-  if (!entry) {
-    report_error(lowering->unit->diagnostics, routine->location, "%s",
-                 name ? arena_format(lowering->arena, "'%s' is not a declared function", name)
-                      : "'routine' without a name must be followed by a function");
-    return;
-  }
+  if (!entry && name)
+    report_warning(lowering->unit->diagnostics, routine->location,
+                   "'%s' is not a declared function, so this directive has no effect", name);
+  else if (!entry)
+    report_error(lowering->unit->diagnostics, routine->location,
+                 "'routine' without a name must be followed by a function");
+  if (!entry) return;
   Function *function = function_of(lowering, entry);
   const Directive *earlier = function->routine;
   if (!states_level(earlier))

@@ -10,5 +10,7 @@ void infer_gang_routines(const Unit *unit);
 /* Sees to the scalars that loops hand from one iteration to the next, or to the host. Fills in
  * `results`, and starts the analysis afresh if it changes the tree. */
 void infer_loops(Program *program);
+/* Leaves no reduction clause on `kernels`, and none that names a member. */
+void normalize_reductions(const Unit *unit);
 
 #endif

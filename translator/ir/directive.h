@@ -23,7 +23,8 @@ typedef enum {
   DIRECTIVE_CACHE,
   DIRECTIVE_ATOMIC,
   DIRECTIVE_DECLARE,
-  DIRECTIVE_ROUTINE
+  DIRECTIVE_ROUTINE,
+  DIRECTIVE_DEEP_COPY /* nvc's `shape` and `policy`, which are ignored. */
 } DirectiveKind;
 
 typedef enum {
@@ -98,6 +99,19 @@ typedef struct {
   LIST(Bounds) bounds;
 } DataItem;
 
+/* The words that may come before a clause's arguments and a colon, as a set. */
+typedef enum {
+  MODIFIER_READONLY = 1 << 0,
+  MODIFIER_ZERO = 1 << 1,
+  MODIFIER_ALWAYS = 1 << 2,
+  MODIFIER_ALWAYSIN = 1 << 3,
+  MODIFIER_ALWAYSOUT = 1 << 4,
+  MODIFIER_CAPTURE = 1 << 5,
+  MODIFIER_FORCE = 1 << 6,
+  MODIFIER_NUM = 1 << 7,
+  MODIFIER_LENGTH = 1 << 8
+} Modifier;
+
 typedef struct {
   ClauseKind kind;
   const char *name; /* As spelt. */
@@ -108,7 +122,7 @@ typedef struct {
   ClauseValue device_number; /* wait(devnum:) */
   ClauseValue static_chunk;  /* gang(static:) */
   int count;                 /* collapse(n); gang(dim:n), or 1 without it. */
-  bool is_zero, is_forced;
+  unsigned modifiers;
 } Clause;
 
 /* A combined construct is two directives with one span: the compute directive, and a loop directive

@@ -265,8 +265,17 @@ static const char *clause_action(Arena *arena, const Clause *clause) {
       [CLAUSE_USE_DEVICE] = "PRESENT",  [CLAUSE_UPDATE_SELF] = "COPYOUT",
       [CLAUSE_UPDATE_DEVICE] = "COPYIN"};
   if (!actions[clause->kind]) return NULL;
-  return arena_format(arena, "ACC2GPU_%s%s", actions[clause->kind],
-                      clause->is_zero ? " | ACC2GPU_ZERO" : "");
+  unsigned modifiers = clause->modifiers;
+  bool is_always = modifiers & MODIFIER_ALWAYS;
+  bool is_always_in =
+      modifiers & MODIFIER_ALWAYSIN || (is_always && clause->kind != CLAUSE_COPYOUT);
+  bool is_always_out =
+      modifiers & MODIFIER_ALWAYSOUT || (is_always && clause->kind != CLAUSE_COPYIN);
+  return arena_format(arena, "ACC2GPU_%s%s%s%s%s", actions[clause->kind],
+                      modifiers & MODIFIER_ZERO ? " | ACC2GPU_ZERO" : "",
+                      is_always_in ? " | ACC2GPU_ALWAYS_IN" : "",
+                      is_always_out ? " | ACC2GPU_ALWAYS_OUT" : "",
+                      modifiers & MODIFIER_CAPTURE ? " | ACC2GPU_CAPTURE" : "");
 }
 
 static bool can_map(const Directive *directive, const Clause *clause) {

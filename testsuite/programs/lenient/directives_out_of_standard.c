@@ -1,0 +1,122 @@
+/* Directives that OpenACC forbids and nvc takes. */
+#include <assert.h>
+#include <math.h>
+#include <openacc.h>
+#include <stdlib.h>
+
+#pragma acc routine(renamed_long_ago) seq
+
+struct track {
+  int count;
+  double *length;
+#pragma acc shape(length[0:count]) init_needed(count)
+#pragma acc policy<lengths> copyin(length)
+};
+
+static void seq_loops(void) {
+  long last[40];
+  int digits[40];
+#pragma acc parallel loop copyout(last, digits)
+  for (int i = 0; i < 40; i++) {
+    long x = i;
+    int rest = 30 * i, count = 0;
+#pragma acc loop vector seq
+    for (int k = 0; k < 3; k++) x = 2 * x + k;
+#pragma acc loop seq worker
+    for (int k = 0; k < 2; k++) x = 3 * x + k;
+#pragma acc loop seq
+    while (rest >= 100) rest /= 10, count++;
+#pragma acc loop seq
+    do count++;
+    while (rest /= 10);
+    last[i] = x, digits[i] = count;
+  }
+#pragma acc parallel loop gang seq copy(digits)
+  for (int i = 1; i < 40; i++) digits[i] += digits[i - 1];
+  for (int i = 0; i < 40; i++) assert(last[i] == 72 * i + 37);
+  assert(digits[39] == 1 + 3 * 2 + 30 * 3 + 6 * 4);
+}
+
+static void open_sections(void) {
+  struct track t = {50, malloc(50 * sizeof(double))};
+  double *v = t.length;
+  for (int i = 0; i < 50; i++) {
+    v[i] = i;
+#pragma acc data copyin(v[0:50])
+#pragma acc data copyin(t)
+  }
+#pragma acc enter data copyin(v[0:50])
+#pragma acc parallel loop present(v[:])
+  for (int i = 0; i < 50; i++) v[i] *= 2;
+#pragma acc update self(v[0:])
+#pragma acc exit data delete(v[:])
+  assert(v[49] == 98);
+  free(v);
+}
+
+static void reductions_on_kernels(void) {
+  double change = 0, product = 1;
+  int bins[4] = {0};
+#pragma acc kernels reduction(max : change)
+  for (int i = 0; i < 400; i++) change = fmax(change, i == 123 ? 8 : 1);
+#pragma acc kernels reduction(+ : bins) reduction(* : product)
+  {
+#pragma acc loop independent
+    for (int i = 0; i < 400; i++) bins[i * i % 4]++;
+#pragma acc loop independent
+    for (int i = 0; i < 400; i++) product *= i % 100 ? 1 : 2;
+  }
+  assert(change == 8 && bins[0] == 200 && bins[1] == 200 && product == 16);
+}
+
+static void reductions_on_members(void) {
+  struct census { int boxes, atoms, most, kinds[3]; } all = {90, 5}, *c = &all, rows[6] = {{0}};
+#pragma acc parallel loop reduction(+ : c->atoms) reduction(max : c->most)
+  for (int b = 0; b < c->boxes; b++) {
+    c->atoms += b % 5;
+    if (b > c->most) c->most = b;
+  }
+  assert(all.atoms == 185 && all.most == 89);
+#pragma acc parallel loop gang num_gangs(7) reduction(+ : all.atoms)
+  for (int b = 0; b < 90; b++)
+#pragma acc loop vector reduction(+ : all.atoms)
+    for (int k = 0; k < 70; k++) all.atoms++;
+  assert(all.atoms == 185 + 6300);
+#pragma acc parallel reduction(+ : all.most)
+  {
+#pragma acc loop
+    for (int b = 0; b < 90; b++) all.most += 2;
+  }
+#pragma acc kernels loop independent reduction(+ : c->most)
+  for (int b = 0; b < 90; b++) c->most++;
+  assert(all.most == 89 + 270);
+#pragma acc parallel loop gang
+  for (int r = 0; r < 6; r++)
+#pragma acc loop vector reduction(+ : rows[r].atoms)
+    for (int k = 0; k < 70; k++) rows[r].atoms += r;
+#pragma acc parallel loop reduction(+ : all.kinds[0:3])
+  for (int b = 0; b < 90; b++) all.kinds[b % 3]++;
+#pragma acc parallel loop
+  for (int r = 0; r < 60; r++)
+#pragma acc loop reduction(+ : c->boxes)
+    for (int k = 0; k < 70; k++) c->boxes++;
+  assert(all.boxes == 90 + 4200);
+  int *count = calloc(3, sizeof *count);
+#pragma acc parallel loop reduction(+ : count[0:all.kinds[0] / 10])
+  for (int b = 0; b < 90; b++) count[b % 3]++;
+#pragma acc parallel
+#pragma acc loop reduction(+ : count[0:c->kinds[0] / 10])
+  for (int b = 0; b < 90; b++) count[b % 3]++;
+  assert(count[2] == 60);
+  free(count);
+  assert(rows[5].atoms == 350 && all.kinds[2] == 30);
+}
+
+int main(void) {
+  seq_loops();
+  open_sections();
+  reductions_on_kernels();
+  reductions_on_members();
+  acc_set_device(acc_device_host);
+  assert(acc_get_device() == acc_device_host);
+}
