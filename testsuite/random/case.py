@@ -7,6 +7,8 @@ prints a digest of each one that is written.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from math import prod
 from random import Random
 
 from arrays import Alias, Array, Field, Global, Member, Rows, Shaped
@@ -15,8 +17,21 @@ from values import ANY, INT, LONG, Type, Value, constant
 DATA_CLAUSES = "@data@"
 
 
+@dataclass(frozen=True)
+class Device:
+    """Some kernels launch only for loops that are long enough to fill this."""
+
+    multiprocessors: int
+    threads: int
+
+
+EMULATOR = Device(4, 4 * 512)
+LARGE_GPU = Device(132, 132 * 2048)
+
+
 class Case:
-    def __init__(self, rng: Random, number: int) -> None:
+    def __init__(self, rng: Random, number: int, device: Device) -> None:
+        self.device = device
         self.rng = rng
         self.number = number
         self.shape = ""
@@ -58,6 +73,15 @@ class Case:
         self.depth -= 1
         self.line("}")
 
+    @contextmanager
+    def function(self, header: str) -> Iterator[None]:
+        """The lines written meanwhile are the body of a function of its own."""
+        outer = self.lines, self.depth
+        self.lines, self.depth = self.definitions, 0
+        with self.block(header):
+            yield
+        self.lines, self.depth = outer
+
     def size(self, number: int) -> Value:
         """The number as a literal, or as a parameter that the translator cannot see through."""
         if self.chance(0.25):
@@ -88,7 +112,9 @@ class Case:
         kind = kind or self.rng.choice(ANY)
         layouts: list[type[Array]] = [Array] * 4
         if not plain:
-            layouts += [Global, Shaped, Shaped] if len(extents) > 1 else [Global]
+            # All of a program's static arrays must fit in 2 GiB.
+            layouts += [Global] * (prod(extent.high for extent in extents) < 1 << 20)
+            layouts += [Shaped, Shaped] * (len(extents) > 1)
         if not plain and not self.has_plain_layouts:
             layouts += [Field, Member] + [Rows] * (len(extents) == 2 and extents[0].high < 200)
         layout = self.rng.choice(layouts)

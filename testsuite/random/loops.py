@@ -9,6 +9,7 @@ from values import (
     DOUBLE,
     INT,
     INTEGERS,
+    LARGEST,
     LONG,
     SHORT,
     SIGNED,
@@ -116,7 +117,12 @@ def nest_directives(case: Case, depth: int) -> tuple[list[str | None], list[str]
     collapse = f"collapse({depth})" if depth > 1 else ""
     sizes = case.rng.choices(["*", "4", "7", "16", "32"][: 7 - depth], k=depth)
     tile = f"tile({', '.join(sizes)})"
-    explicit = {1: ["gang worker"], 2: ["gang", "vector"], 3: LEVELS}[depth]
+    explicit_by_depth: dict[int, Sequence[str | None]] = {
+        1: ["gang worker"],
+        2: ["gang", "vector"],
+        3: LEVELS,
+        4: ["gang collapse(2)", None, "worker", "vector"],
+    }
     spellings: list[tuple[list[str | None], list[str]]] = [
         ([collapse, *rest], ["", "vector"]),
         ([collapse, *rest], [""]),
@@ -124,7 +130,7 @@ def nest_directives(case: Case, depth: int) -> tuple[list[str | None], list[str]
         ([""] * depth, [""]),
         ([f"gang vector {collapse}", *rest], []),
         ([f"gang {collapse}", *rest], ["", "vector", "worker", "worker vector"]),
-        ([*explicit], ["vector"] * (depth == 1)),
+        ([*explicit_by_depth[depth]], ["vector"] * (depth == 1)),
         ([tile, *rest], []),
     ]
     return case.rng.choice(spellings)
@@ -157,6 +163,7 @@ class Reduction:
     operator: str
     type: Type
     initial: int
+    largest_term: int  # Of a sum.
 
     @property
     def clause(self) -> str:
@@ -164,7 +171,6 @@ class Reduction:
 
     @property
     def value(self) -> Value:
-        """Sums stay in range while there are fewer than 400,000 terms."""
         most = self.type.high if self.operator == "+" else 255
         return Value(self.name, self.type, max(self.type.low, -most - 1), most)
 
@@ -184,19 +190,20 @@ class Reduction:
             )
         if operator in ("&&", "||"):
             return f"{name} = {name} {operator} {term} {'!=' if operator == '&&' else '=='} 7;"
+        most = self.largest_term
         operand = {
-            "+": fit(term, max(self.type.low, -9), 9),
+            "+": fit(term, max(self.type.low, -most), most),
             "*": f"({whole(term)} % 3 ? 1 : -1)",
             "&": f"({whole(term)} | 90)",
         }.get(operator, whole(fit(term, 0, 255)))
         if operator == "+" and self.type.low < 0:
-            operand = signed(fit(term, -9, 9))
+            operand = signed(fit(term, -most, most))
         return pick(
             [f"{name} {operator}= {operand};"] * 2 + [f"{name} = {name} {operator} {operand};"]
         )
 
 
-def reduction(case: Case, name: str | None = None) -> Reduction:
+def reduction(case: Case, name: str | None = None, terms: int = 400_000) -> Reduction:
     """A random reduction. Without a name its variable is a new result of the case."""
     operator = case.rng.choice(["+"] * 6 + ["max", "max", "min", "*", "&", "|", "^", "&&", "||"])
     kinds = (
@@ -204,7 +211,8 @@ def reduction(case: Case, name: str | None = None) -> Reduction:
     )
     kind = case.rng.choice(kinds)
     initial = {"&": 255, "&&": 1, "||": 0, "min": 50}.get(operator, case.rng.randint(1, 5))
-    return Reduction(name or case.result(kind, initial), operator, kind, initial)
+    largest_term = max(1, min(9, LARGEST // terms))
+    return Reduction(name or case.result(kind, initial), operator, kind, initial, largest_term)
 
 
 @contextmanager

@@ -4,16 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
+import arithmetic
 import dense
 import dependences
+import helpers
 import inference
 import irregular
+import lines
 import mappings
 import members
 import nests
 import solvers
 import spellings
-from case import Case
+import tiles
+from case import Case, Device
 
 # Each shape, and how often it is drawn.
 WEIGHTS: dict[Callable[[Case], None], int] = {
@@ -54,6 +58,16 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     mappings.pipeline: 1,
     members.unmapped_members: 2,
     members.resident_members: 4,
+    helpers.helper_calls: 4,
+    arithmetic.narrowed: 1,
+    arithmetic.quotients: 1,
+    tiles.wide_stencil: 4,
+    tiles.crossed_loads: 2,
+    tiles.joint_products: 2,
+    lines.recurrences: 3,
+    lines.long_rows: 3,
+    lines.uneven_rows: 2,
+    lines.scatters: 2,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 
@@ -123,17 +137,17 @@ class Part:
     text: str
 
 
-def generate_part(seed: int, number: int, shapes: Sequence[str]) -> Part:
-    case = Case(Random(f"{seed} {number}"), number)
+def generate_part(seed: int, number: int, shapes: Sequence[str], device: Device) -> Part:
+    case = Case(Random(f"{seed} {number}"), number, device)
     case.shape = case.rng.choices(shapes, [WEIGHTS[SHAPES[name]] for name in shapes])[0]
     SHAPES[case.shape](case)
     return Part(number, case.shape, case.region_count, case.text())
 
 
-def generate(seed: int, region_count: int, shapes: Sequence[str] = tuple(SHAPES)) -> list[Part]:
+def generate(seed: int, region_count: int, shapes: Sequence[str], device: Device) -> list[Part]:
     parts: list[Part] = []
     while sum(part.region_count for part in parts) < region_count:
-        parts.append(generate_part(seed, len(parts), shapes))
+        parts.append(generate_part(seed, len(parts), shapes, device))
     return parts
 
 

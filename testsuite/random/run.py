@@ -13,8 +13,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from case import EMULATOR, LARGE_GPU
 from program import SHAPES, Part, generate, source
-from trial import Outcome, Tools, blame, try_parts
+from trial import Outcome, Tools, blame, launched_kinds, try_parts
 
 
 def command(text: str) -> list[str]:
@@ -49,6 +50,17 @@ def parse_arguments() -> argparse.Namespace:
         metavar="SHAPE",
         help="only these kinds of case:\n" + "\n".join(SHAPES),
     )
+    parser.add_argument(
+        "--large",
+        action="store_const",
+        const=LARGE_GPU,
+        default=EMULATOR,
+        dest="device",
+        help="sizes at which tuned kernels launch on a GPU of 132 multiprocessors",
+    )
+    parser.add_argument(
+        "--launches", action="store_true", help="also count the kinds of kernel that really ran"
+    )
     parser.add_argument("--case", type=int, help="reduce each program to this case")
     parser.add_argument(
         "--warps", nargs="+", choices=["32", "64"], default=[""], help="emulator warp widths"
@@ -79,11 +91,13 @@ def keep(path: Path, parts: list[Part]) -> Path:
 
 
 def try_seed(options: argparse.Namespace, seed: int) -> tuple[int, Outcome]:
-    parts = generate(seed, options.regions, options.shapes)
+    parts = generate(seed, options.regions, options.shapes, options.device)
     parts = [part for part in parts if options.case in (None, part.number)]
     tools, outcome = Tools(options.compiler, options.reference, options.warps), Outcome()
     with tempfile.TemporaryDirectory() as folder:
         try_parts(tools, parts, Path(folder), outcome)
+        if options.launches and not outcome.failures:
+            outcome.remarks.update(f"launched {kind}" for kind in launched_kinds(Path(folder)))
         if outcome.failures:
             keep(options.keep / f"seed{seed}.c", parts)
         for failure in outcome.failures:

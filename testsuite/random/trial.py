@@ -15,6 +15,7 @@ REMARK = re.compile(
     r"^\S+\.c:\d+:(?:\d+:)? +(?!warning|error|note)([a-z0-9][a-z0-9 -]*): ",
     re.MULTILINE | re.IGNORECASE,
 )
+KERNEL_NAME = re.compile(r"\b(compute_\d+\w*\d_([a-z]+)\d*)\b")
 ERROR_LINE = re.compile(r"program\.c[:(](\d+)\S* error")
 
 
@@ -167,3 +168,9 @@ def blame(tools: Tools, failure: Failure, folder: Path) -> str:
         return "fails with every optimization disabled"
     cures = [f"--disable={name}" for name in names if passes(f"--disable={name}")]
     return "passes with " + (" or ".join(cures) or "every optimization disabled, but no single one")
+
+
+def launched_kinds(folder: Path) -> list[str]:
+    """Runs the built program again, and gives the suffix of each tuned kernel that it launches."""
+    trace = call(["./program"], folder, ACC2GPU_TRACE="1").stderr
+    return [kind for _, kind in set(KERNEL_NAME.findall(trace))]
