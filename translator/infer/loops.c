@@ -219,7 +219,8 @@ static bool is_sticky_already(const Inference *inference, const Stmt *loop,
 static void infer_restarts(Inference *inference, Stmt *loop) {
   Arena *arena = inference->arena;
   Analysis *analysis = inference->analysis;
-  bool is_trusted = is_trusted_loop(inference, loop);
+  bool is_trusted =
+      is_trusted_loop(inference, loop) && !LIST_HAS(inference->ordered, covering_directive(loop));
   Restart restart = {.loop = loop};
   FOR_EACH(reduction, loop_scalars(analysis, loop)->reductions) {
     if (is_restarting(reduction.op) && !is_sticky_already(inference, loop, reduction.variable))
@@ -239,11 +240,14 @@ static void infer_restarts(Inference *inference, Stmt *loop) {
     report_remark(inference->diagnostics, REMARK_INFERENCE, loop->location,
                   "a NaN starts '%s' afresh: if there is one, it is computed again in order",
                   variable->name);
+  }
+  /* The replay reads all of the loop's results, which then no longer look like reductions. */
+  FOR_EACH(reduction, loop_scalars(analysis, loop)->reductions) {
     if (!inference->construct ||
-        !reduction_operator(analysis, inference->construct->body, variable))
+        !reduction_operator(analysis, inference->construct->body, reduction.variable))
       continue;
-    LIST_ADD_ONCE(arena, results_of(inference)->shared, variable);
-    LIST_ADD_ONCE(arena, results_of(inference)->reduced, variable);
+    LIST_ADD_ONCE(arena, results_of(inference)->shared, reduction.variable);
+    LIST_ADD_ONCE(arena, results_of(inference)->reduced, reduction.variable);
   }
 }
 
@@ -269,10 +273,11 @@ static bool infer_loop(void *context, Stmt *loop) {
   if (directive ? find_clause(directive, CLAUSE_SEQ) != NULL : !is_in(inference, DIRECTIVE_KERNELS))
     return true;
   const LoopScalars *scalars = loop_scalars(inference->analysis, loop);
-  if (inference->has_device) infer_restarts(inference, loop);
   FOR_EACH(variable, scalars->carried) infer_carried(inference, loop, variable);
-  if (!is_trusted_loop(inference, loop)) return true;
-  check_header(inference, loop);
+  bool is_trusted = is_trusted_loop(inference, loop);
+  if (is_trusted) check_header(inference, loop);
+  if (inference->has_device) infer_restarts(inference, loop);
+  if (!is_trusted) return true;
   FOR_EACH(variable, scalars->temporaries) {
     if (is_finding(inference->arena, inference->analysis, loop, variable))
       hand_to_host(inference, loop, variable);

@@ -51,6 +51,34 @@ static void in_place(int n) {
     expect(y[5], x[5], __LINE__);
 }
 
+/* The loop's other results still arrive. */
+static void beside_others(int n) {
+    double wanted = 0, got = 0;
+    int count = 0, named = 0, flag = 0;
+    EACH wanted = MAX(wanted, x[i]);
+#pragma acc parallel loop
+    EACH {
+        got = MAX(got, x[i]);
+        count++;
+        if (i == 7) flag = 1;
+    }
+    expect(got, wanted, __LINE__);
+    got = 0;
+#pragma acc parallel
+    {
+#pragma acc loop reduction(+:named)
+        EACH got = MAX(got, x[i]), named += 2;
+    }
+    expect(got, wanted, __LINE__);
+    expect(count, n, __LINE__);
+    expect(named, 2 * n, __LINE__);
+    expect(flag, 1, __LINE__);
+    got = 0;
+#pragma acc parallel loop
+    EACH got = MAX(got, x[i]), count = count / 2 + i;
+    expect(got, wanted, __LINE__);
+}
+
 static void others(int n, int from) {
     CHECK(double, 1e-300, "acc kernels", for (int i = 0; i < 400; i++) s *= 8);
     CHECK(int, 7, "acc kernels", EACH if (i >= from) s = s && i < 2000);
@@ -65,6 +93,7 @@ int main(void) {
         for (int i = 0; i < N; i++) x[i] = i >= nans[k][0] && i < nans[k][1] ? NAN : (i % 2 ? 1 : -1) * (N - i);
         extremes(k % 2 ? 0 : NAN, N);
         in_place(N);
+        beside_others(N);
     }
     extremes(NAN, 0);
     others(N, N);
