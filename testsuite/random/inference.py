@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from case import Case
-from loops import Span, loop, span, tight_loops
+from loops import Span, loop, reduction, span, tight_loops
 from values import (
     DOUBLE,
     FLOAT,
@@ -75,6 +75,11 @@ def nan_extrema(case: Case) -> None:
                 term = name
             guard = f"if ({other} > {rng.choice([0, 7, 9])}) " if case.chance(0.2) else ""
             case.line(f"{guard}{{ {extremum_update(case, best, term, is_parallel)} }}")
+        if case.chance(0.3):
+            total = reduction(case)
+            case.line(total.update(case, other))
+        if case.chance(0.15):
+            case.line(f"if ({other} == 9) {case.result(INT, 0)} = 1;")
         if is_overwritten:
             case.line(f"{element} = {other};")
         elif not is_parallel and case.chance(0.3):
@@ -143,13 +148,13 @@ def wrapping_subscript(case: Case) -> None:
     ring = case.array([constant(256)], written=True, most=99)
     with unannotated(case, [span(n)], False) as (i,):
         shift = case.size(case.rng.randint(0, 255))
-        places = [f"(unsigned char)({i} + {shift})", f"(unsigned char)(3 * {i})", f"{i} & 255"]
+        places = [f"(unsigned char)({i} + {shift})", f"(unsigned char)(3 * {i})", f"({i} & 255)"]
         place, other = case.rng.choices(places, k=2)
         if case.chance(0.4):
             case.line(f"unsigned char {(name := case.name('at'))} = {i} + {shift};")
             place = name
-        source = ring.at(case.rng.choice([place, f"({other})"]))
-        case.line(assignment(ring.at(f"({place})"), blend(case.rng, [source, i])))
+        source = ring.at(case.rng.choice([place, other]))
+        case.line(assignment(ring.at(place), blend(case.rng, [source, i])))
 
 
 def floating_limit(case: Case) -> None:
