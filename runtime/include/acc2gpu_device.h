@@ -4,14 +4,17 @@
 
 #include "acc2gpu/platform.h"
 
+#include "acc2gpu/bins.h"
 #include "acc2gpu/c_language.h"
 #include "acc2gpu/contraction.h"
 #include "acc2gpu/divisor.h"
 #include "acc2gpu/launch.h"
+#include "acc2gpu/lookahead.h"
 #include "acc2gpu/loops.h"
 #include "acc2gpu/privates.h"
 #include "acc2gpu/ranges.h"
 #include "acc2gpu/reductions.h"
+#include "acc2gpu/rows.h"
 #include "acc2gpu/shapes.h"
 #include "acc2gpu/teams.h"
 #include "acc2gpu/tiles.h"

@@ -24,7 +24,7 @@ class Transformations(ScratchCase):
 
     def test_the_tuned_forms_program_reaches_every_form(self):
         remarks = self.remarks(RUN / "tuned_forms.c")
-        names = "packed strips reordered transposed rows columns accumulated interleaved reciprocal"
+        names = "packed tiled reordered transposed rows columns accumulated interleaved reciprocal"
         names += " forwarded hoisted split counted interchanged held"
         for name in names.split():
             self.assertIn(f": {name}: ", remarks)
@@ -39,13 +39,56 @@ class Transformations(ScratchCase):
             self.assertRegex(trace, rf"\w+_{form}\b")
         self.assertRegex(trace, r"(?s)late_stores_\d+_tiles.*window_\d+_tiles.*wide_bins_\d+_bins")
 
-    def test_packs_and_strips_go_only_where_they_pay(self):
+    def test_techniques_combine_in_the_kernels_that_run(self):
+        self.call(["acc2gpu", str(RUN / "axes_and_stages.c"), "-o", "combined"])
+        trace = self.call("./combined", ACC2GPU_TRACE="1").stderr
+        launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
+        wanted = "wide_stencil_tiles four_loops_tiles line_solves_prefetched few_results_split"
+        wanted += " two_scatters_bins two_products_contraction two_products_transposed"
+        self.assertEqual(set(wanted.split()) - launched, set())
+        self.assertNotIn("few_results_columns", launched)
+        remarks = self.remarks(RUN / "axes_and_stages.c")
+        for name in ("inlined", "deferred", "spread", "balanced"):
+            self.assertIn(f": {name}: ", remarks)
+
+    def test_a_member_that_the_region_changes_is_read_as_written(self):
+        self.call(["acc2gpu", str(RUN / "members_and_callees.c"), "-o", "members", "-lm"])
+        trace = self.call("./members", ACC2GPU_TRACE="1").stderr
+        self.assertNotRegex(trace, r"nested_members_\d+_as_written")
+        self.assertRegex(trace, r"(?s)count_and_read_\d+_part1.*count_and_read_\d+_as_written")
+        remarks = self.remarks(RUN / "members_and_callees.c")
+        self.assertIn("g->shape->columns", remarks)
+        self.assertIn(": folded: ", remarks)
+        self.assertEqual(remarks.count(": narrowed: "), 2)
+
+    def test_a_load_that_an_earlier_trip_stores_is_not_prefetched(self):
+        loops = """#pragma acc parallel loop
+            for (int i = 0; i < n; i++) {
+              int s = 0;
+              for (int j = 3; j < m; j++) a[j * n + i] = s = s * 3 + a[(j + %s) * n + i];
+            }"""
+        parameters = "int n, int m, int *a"
+        for offset, is_prefetched in (("0", True), ("1", True), ("-3", False), ("m", False)):
+            remarks = self.remarks_on(parameters, loops % offset)
+            self.assertEqual("prefetched:" in remarks, is_prefetched, offset)
+
+    def test_an_optimization_can_be_left_out(self):
+        source = str(RUN / "axes_and_stages.c")
+        command = ["acc2gpu", "--explain", "-fsyntax-only", source, "--disable=inline,balance"]
+        remarks = self.call(command).stderr
+        self.assertIn(": spread: ", remarks)
+        self.assertNotRegex(remarks, ": (inlined|balanced): ")
+        self.assertIn(
+            "unknown optimization 'all'", self.call([*command, "--disable=all"], 1).stderr
+        )
+
+    def test_packs_and_tiles_go_only_where_they_pay(self):
         loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) %s"
         nest = loop % "for (int j = 0; j < n; j++) { %s }"
-        window = "float s = 0; for (int k = 0; k < 3; k++) %s; a[i * n + j] = s;"
+        window = "float s = 0; for (int k = 0; k < %s; k++) s += b[j + k]; a[i * n + j] = s;"
         for name, pays, does_not in (
             ("packed:", loop % "a[i] = b[i] > 0;", loop % "if (b[i] > 0) a[i] = 1;"),
-            ("strips:", nest % (window % "s += b[j + k]"), nest % (window % "s += a[i * n + j]++")),
+            ("tiled:", nest % (window % "3"), nest % (window % "n")),
         ):
             self.assertIn(name, self.remarks_on("int n, float *a, float *b", pays))
             self.assertNotIn(name, self.remarks_on("int n, float *a, float *b", does_not))
@@ -54,15 +97,15 @@ class Transformations(ScratchCase):
         loops = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { %s[j] = p[i][j]; }"""
         own = "float own[64], *rows[] = {own, q[i]}; rows[i & 1]"
-        self.assertIn("strips:", self.remarks_on("int n, float **p, float **q", loops % "q[i]"))
-        self.assertNotIn("strips:", self.remarks_on("int n, float **p, float **q", loops % own))
+        self.assertIn("tiled:", self.remarks_on("int n, float **p, float **q", loops % "q[i]"))
+        self.assertNotIn("tiled:", self.remarks_on("int n, float **p, float **q", loops % own))
 
     def test_an_update_whose_operand_stores_is_not_put_off(self):
         loops = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i][j] %s;"""
         for update, strips in (("= modff(1.5f, p[i] + j)", 1), ("+= modff(1.5f, p[i] + j)", 0)):
             source = f"#include <math.h>\nvoid f(int n, float **p) {{\n{loops % update}\n}}\n"
-            self.assertEqual(self.remarks(self.write("case.c", source)).count("strips:"), strips)
+            self.assertEqual(self.remarks(self.write("case.c", source)).count("tiled:"), strips)
 
     def test_a_member_of_a_packed_struct_is_reached_only_by_name(self):
         source = """struct %s cell { char tag; int v[2]; };
@@ -76,7 +119,7 @@ class Transformations(ScratchCase):
             }"""
         plain = self.remarks(self.write("case.c", source % ""))
         packed = self.remarks(self.write("case.c", source % "__attribute__((packed))"))
-        for name in ("strips:", "accumulated:"):
+        for name in ("tiled:", "accumulated:"):
             self.assertIn(name, plain)
             self.assertNotIn(name, packed)
 

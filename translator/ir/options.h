@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 /* What --disable can name. */
-#define OPTIMIZATIONS "inline narrow hoist forward count split interchange"
+#define OPTIMIZATIONS                                                                              \
+  "inline narrow hoist forward count split interchange tile stage spread balance divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 

@@ -305,7 +305,7 @@ Code plan_code(const Context *context, const CodeRequest *request) {
   Code code;
   Housing housing = {.context = context, .code = &code, .statements = request->statements};
   for (bool must_replan = true; must_replan;) {
-    code = (Code){0}, housing.shared_bytes = 0, must_replan = false;
+    code = (Code){0}, must_replan = false;
     plan_once((Planner){context, request, &code, &housing, &must_replan, request->team,
                         request->available | request->top_levels, GANG_DIMENSIONS, NULL});
   }

@@ -11,7 +11,8 @@ typedef struct {
   Diagnostics *diagnostics;
   Region *region; /* Null in a routine, and so is the plan. */
   RegionPlan *plan;
-  const Stmt *scope; /* The construct, or the routine's body. */
+  const Stmt *scope;          /* The construct, or the routine's body. */
+  long routines_shared_bytes; /* In a routine, what those before it have taken. */
   bool is_kernels;
   bool allows_lanes;      /* Not under serial, seq or vector_length(1). */
   bool allows_conditions; /* A run-time check may stand in for a proof. */
@@ -37,6 +38,11 @@ static inline bool is_indirect(const Expr *expr) {
 static inline bool is_named_scalar(const Use *use) {
   return is_scalar(use->variable->type) && !use->variable->type->is_volatile &&
          !use->is_address_taken;
+}
+
+/* An integer, a float or a double. */
+static inline bool is_plain_number(const Type *type) {
+  return type->kind == TYPE_INTEGER || (type->kind == TYPE_FLOAT && type->size <= 8);
 }
 
 /* The variables that an expression reads are not set in the statement. Ignores memory. */

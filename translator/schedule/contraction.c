@@ -2,20 +2,19 @@
  * depend on (row, term) and on (term, column). */
 #include "ir/library.h"
 #include "ir/walk.h"
+#include "schedule/cost.h"
 #include "schedule/nests.h"
 #include "schedule/parameters.h"
-#include "schedule/patterns.h"
-
-enum { MOST_LOADS_PER_SIDE = 2, WIDEST_SIDE = 16 };
+#include "schedule/stages.h"
 
 typedef struct {
   const Context *context;
-  const Candidate *candidate;
+  const Tuning *tuning;
   const Kernel *flat;
   Contraction *found;
   VariableList layers; /* The indices of the loops around the plane. */
   Variable *row, *column, *term;
-  Expr *target;
+  ExprList targets; /* One occurrence of each accumulator. */
   bool uses_row, uses_column;
 } Matcher;
 
@@ -27,12 +26,19 @@ static bool is_assignment(const Stmt *stmt) {
   return stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
 }
 
+/* One assignment, or several with commas between them. */
+static bool is_update(const Stmt *stmt) {
+  const Expr *expr = stmt->kind == STMT_EXPRESSION ? stmt->expr : NULL;
+  while (expr && expr->kind == EXPR_BINARY && expr->op == OP_COMMA) expr = operand(expr, 0);
+  return expr && expr->kind == EXPR_ASSIGN;
+}
+
 static bool split_steps(const Context *context, const Stmt *body, Contraction *found) {
   StmtList steps = contents_of(context->arena, body);
   FOR_EACH(stmt, steps) {
     if (stmt_index + 1 == steps.count)
       found->step = stmt;
-    else if (is_assignment(stmt) ||
+    else if (is_update(stmt) ||
              (stmt->kind == STMT_DECLARE && stmt->expr && is_arithmetic(stmt->variable->type) &&
               stmt->variable->storage == STORAGE_AUTOMATIC))
       LIST_ADD(context->arena, found->preparations, stmt);
@@ -110,8 +116,7 @@ static bool split_body(const Context *context, const Nest *nest, Contraction *fo
     else
       LIST_ADD(context->arena, found->before, stmt);
   }
-  return found->loop && split_steps(context, found->loop->body, found) &&
-         is_assignment(found->step) &&
+  return found->loop && split_steps(context, found->loop->body, found) && is_update(found->step) &&
          find_statements(context->arena, nest->body, STMT_FOR).count == 1 &&
          !has_crossing_jump(context, nest->body) &&
          !find_statements(context->arena, nest->body, STMT_LABEL).count;
@@ -133,26 +138,52 @@ static bool stage_load(Matcher *matcher, const Access *access) {
   FOR_EACH(layer, matcher->layers) LIST_ADD(context->arena, indices, layer);
   LIST_ADD(context->arena, indices, matcher->term);
   LIST_ADD(context->arena, indices, is_right ? matcher->column : matcher->row);
-  Staged *side = is_right ? &found->right : &found->left;
+  Stage *side = is_right ? found->right : found->left;
   bool is_staged = false;
-  FOR_EACH(load, side->loads) is_staged |= same_expr(load.items[0], access->expr);
-  if (!is_staged && !can_load_early(matcher->candidate, access, access->stmt, indices))
-    return false;
-  add_to_group(context->arena, &side->loads, access->expr);
+  FOR_EACH(load, side->references) is_staged |= same_expr(load.items[0], access->expr);
+  if (!is_staged && !can_load_early(matcher->tuning, access, access->stmt, indices)) return false;
+  add_to_group(context->arena, &side->references, access->expr);
   matcher->uses_column |= is_right;
   matcher->uses_row |= mentions(matcher, access->expr, matcher->row);
-  side->is_contiguous_in_sum |=
-      access_stride(context->analysis, access, found->loop) == STRIDE_UNIT;
+  side->is_contiguous_along |= access_stride(context->analysis, access, found->loop) == STRIDE_UNIT;
   return true;
+}
+
+/* Arithmetic alone, which cannot trap or go on for ever. */
+static bool is_harmless_call(const Context *context, const Expr *call) {
+  LibraryFunction library;
+  const Function *callee = device_callee(call);
+  if (find_library_function(context->arena, callee, &library))
+    return library.effect == LIBRARY_PURE;
+  if (!is_repeatable(context, call) || work_of(context, callee->body).has_long_loop) return false;
+  ExprList operations = find_expressions(context->arena, callee->body, EXPR_BINARY),
+           updates = find_expressions(context->arena, callee->body, EXPR_ASSIGN);
+  FOR_EACH(update, updates) LIST_ADD(context->arena, operations, update);
+  FOR_EACH(operation, operations) {
+    if ((operation->op == OP_DIVIDE || operation->op == OP_REMAINDER) &&
+        is_integer(operation->type))
+      return false;
+  }
+  const Usage *usage = usage_of(context->analysis, callee->body);
+  FOR_EACH(use, usage->uses) {
+    if (!is_arithmetic(use->variable->type)) return false;
+  }
+  return !usage->callees.count;
+}
+
+static bool is_accumulator(const Matcher *matcher, const Expr *expr) {
+  FOR_EACH(target, matcher->targets) {
+    if (same_expr(expr, target)) return true;
+  }
+  return false;
 }
 
 /* The step also runs for positions past the edge, so it must be harmless on any values. */
 static bool match_step(Matcher *matcher, Expr *expr) {
   const Context *context = matcher->context;
   const Access *access = access_of(matcher, expr);
-  LibraryFunction library;
-  if (same_expr(expr, matcher->target)) {
-    LIST_ADD(context->arena, matcher->found->accumulator, expr);
+  if (is_accumulator(matcher, expr)) {
+    add_to_group(context->arena, &matcher->found->accumulators->references, expr);
     return true;
   }
   if (access) return stage_load(matcher, access);
@@ -164,13 +195,9 @@ static bool match_step(Matcher *matcher, Expr *expr) {
     }
     return is_fixed_in(context, expr, matcher->flat->top->nest.loops.items[0]);
   case EXPR_CALL:
-    if (!find_library_function(context->arena, expr->function, &library) ||
-        library.effect != LIBRARY_PURE)
-      return false;
+    if (!is_harmless_call(context, expr)) return false;
     break;
   case EXPR_ASSIGN:
-    if (!same_expr(operand(expr, 0), matcher->target)) return false;
-    break;
   case EXPR_INTEGER:
   case EXPR_FLOAT:
   case EXPR_UNARY:
@@ -188,6 +215,9 @@ static bool match_step(Matcher *matcher, Expr *expr) {
 static bool is_private_scalar(const Matcher *matcher, const Variable *variable) {
   const Stmt *outermost = matcher->flat->top->nest.loops.items[0];
   const Use *use = find_use(usage_of(matcher->context->analysis, outermost), variable);
+  FOR_EACH(partial, matcher->flat->top->partials) {
+    if (partial->variable == variable) return false;
+  }
   return !use->is_address_taken && !find_parameter(matcher->flat, variable) &&
          variable->storage != STORAGE_STATIC;
 }
@@ -205,13 +235,20 @@ static bool has_own_address(const Matcher *matcher, const Expr *expr) {
 }
 
 /* The accumulator is a private scalar, or an element that stays put while the terms go by. */
-static bool match_accumulator(const Matcher *matcher) {
-  const Expr *target = matcher->target;
+static bool match_accumulator(const Matcher *matcher, const Expr *target) {
   if (!is_arithmetic(target->type) || target->type->is_volatile || target->type->alignment > 8)
     return false;
-  if (target->kind == EXPR_VARIABLE) return is_private_scalar(matcher, target->variable);
+  if (target->kind == EXPR_VARIABLE)
+    return is_private_scalar(matcher, target->variable) &&
+           !find_use(usage_of(matcher->context->analysis, matcher->found->loop), target->variable)
+                ->is_declared_here;
+  FOR_EACH(other, matcher->targets) {
+    if (other != target && other->kind != EXPR_VARIABLE &&
+        (!matcher->tuning->are_arrays_apart || root_variable(other) == root_variable(target)))
+      return false;
+  }
   if (target->kind != EXPR_SUBSCRIPT || !is_repeatable(matcher->context, target) ||
-      (!matcher->candidate->are_arrays_apart && has_own_address(matcher, target)))
+      (!matcher->tuning->are_arrays_apart && has_own_address(matcher, target)))
     return false;
   const Stmt *outermost = matcher->flat->top->nest.loops.items[0];
   FOR_EACH(use, usage_of_expr(matcher->context->analysis, target)->uses) {
@@ -228,10 +265,9 @@ static bool match_accumulator(const Matcher *matcher) {
   return true;
 }
 
-/* What comes before and after the loop runs apart, so only the accumulator can pass between. */
+/* What comes before and after the loop runs apart, so only accumulators can pass between. */
 static bool are_ends_apart(const Matcher *matcher) {
   const Context *context = matcher->context;
-  const Variable *own = matcher->target->kind == EXPR_VARIABLE ? matcher->target->variable : NULL;
   FOR_EACH(later, matcher->found->after) {
     if (find_use(usage_of(context->analysis, later), matcher->term)) return false;
     FOR_EACH(earlier, matcher->found->before) {
@@ -239,17 +275,14 @@ static bool are_ends_apart(const Matcher *matcher) {
         const Parameter *outer = find_parameter(matcher->flat, use->variable);
         bool is_memory =
             outer && (outer->kind == PARAMETER_ARRAY || outer->kind == PARAMETER_REFERENCE);
-        if (use->variable != own && !is_memory && (use->is_written || use->is_declared_here) &&
+        if (!is_accumulator(matcher, variable_expr(context->arena, use->variable)) && !is_memory &&
+            (use->is_written || use->is_declared_here) &&
             find_use(usage_of(context->analysis, later), use->variable))
           return false;
       }
     }
   }
   return true;
-}
-
-static bool fits(const Staged *side) {
-  return side->loads.count <= MOST_LOADS_PER_SIDE && staged_bytes(side) <= WIDEST_SIDE;
 }
 
 static bool has_only_plain_privates(const Kernel *flat) {
@@ -259,13 +292,15 @@ static bool has_only_plain_privates(const Kernel *flat) {
   FOR_EACH(parameter, flat->parameters) {
     if (parameter->kind == PARAMETER_LOCAL) return false;
   }
-  return !flat->top->leaving_index.count && !flat->top->partials.count && !flat->code.entry.count &&
-         !flat->code.scratch.count;
+  FOR_EACH(partial, flat->top->partials) {
+    if (partial->elements.count) return false;
+  }
+  return !flat->top->leaving_index.count && !flat->code.entry.count && !flat->code.scratch.count;
 }
 
-bool match_contraction(const Candidate *candidate, Contraction *found) {
-  const Context *context = candidate->context;
-  const Kernel *flat = candidate->flat;
+bool stage_contraction(const Tuning *tuning, Contraction *found) {
+  const Context *context = tuning->context;
+  const Kernel *flat = tuning->kernel;
   const Nest *nest = &flat->top->nest;
   if (!has_only_plain_privates(flat) || (!found->loop && !split_body(context, nest, found)))
     return false;
@@ -275,19 +310,35 @@ bool match_contraction(const Candidate *candidate, Contraction *found) {
       !launcher_knows(context, form->limit, flat->statements))
     return false;
   Matcher matcher = {.context = context,
-                     .candidate = candidate,
+                     .tuning = tuning,
                      .flat = flat,
                      .found = found,
                      .row = row_loop(nest)->form->index,
                      .column = LIST_LAST(nest->order)->form->index,
-                     .term = form->index,
-                     .target = operand(found->step->expr, 0)};
+                     .term = form->index};
   StmtList layers = layer_loops(nest);
   FOR_EACH(layer, layers) LIST_ADD(context->arena, matcher.layers, layer->form->index);
-  if (!is_private_scalar(&matcher, matcher.term) || !match_accumulator(&matcher)) return false;
-  FOR_EACH(declaration, found->preparations) {
-    if (!match_step(&matcher, declaration->expr)) return false;
+  StmtList steps = {0};
+  FOR_EACH(stmt, found->preparations) LIST_ADD(context->arena, steps, stmt);
+  LIST_ADD(context->arena, steps, found->step);
+  FOR_EACH(stmt, steps) {
+    ExprList updates = find_subexpressions(context->arena, stmt->expr, EXPR_ASSIGN);
+    FOR_EACH(update, updates) {
+      if (!is_accumulator(&matcher, operand(update, 0)))
+        LIST_ADD(context->arena, matcher.targets, operand(update, 0));
+    }
   }
-  return match_step(&matcher, found->step->expr) && matcher.uses_row && matcher.uses_column &&
-         fits(&found->left) && fits(&found->right) && are_ends_apart(&matcher);
+  if (!is_private_scalar(&matcher, matcher.term)) return false;
+  FOR_EACH(target, matcher.targets) {
+    if (!match_accumulator(&matcher, target)) return false;
+  }
+
+  found->left = add_stage(tuning, STAGE_SHARED, STAGE_READ);
+  found->right = add_stage(tuning, STAGE_SHARED, STAGE_READ);
+  found->accumulators = add_stage(tuning, STAGE_REGISTERS, STAGE_ACCUMULATE);
+  found->left->along = found->right->along = found->accumulators->along = found->loop;
+  FOR_EACH(stmt, steps) {
+    if (!match_step(&matcher, stmt->expr)) return false;
+  }
+  return matcher.uses_row && matcher.uses_column && are_ends_apart(&matcher);
 }

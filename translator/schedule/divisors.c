@@ -1,6 +1,7 @@
 #include "schedule/divisors.h"
 
 #include "ir/walk.h"
+#include "schedule/invariants.h"
 #include "schedule/parameters.h"
 
 #include <math.h>
@@ -27,22 +28,26 @@ static bool is_plain_value(const Kernel *kernel, const Expr *expr) {
   case EXPR_INTEGER:
   case EXPR_FLOAT: return true;
   case EXPR_CONVERT:
-    return expr->type->kind == TYPE_FLOAT && is_plain_value(kernel, operand(expr, 0));
+    return (expr->type->kind == TYPE_FLOAT || is_integer(operand(expr, 0)->type)) &&
+           is_plain_value(kernel, operand(expr, 0));
   case EXPR_BINARY:
-    return expr->op == OP_MULTIPLY && expr->type->kind == TYPE_FLOAT &&
+    /* The device might fuse a floating sum with a product. */
+    return (expr->op == OP_MULTIPLY || (expr->op <= OP_SUBTRACT && is_integer(expr->type))) &&
            is_plain_value(kernel, operand(expr, 0)) && is_plain_value(kernel, operand(expr, 1));
   default: return false;
   }
 }
 
 void list_divisors(const Context *context, Kernel *kernel) {
-  if (!kernel->top) return;
+  if (!kernel->top || context->is_fallback || !is_enabled(context->program, "divide")) return;
   ExprList operations = find_expressions(context->arena, kernel->top->nest.body, EXPR_BINARY);
   FOR_EACH(operation, operations) {
     Expr *divisor = operand(operation, 1);
-    if (operation->op == OP_DIVIDE && operation->type->kind == TYPE_FLOAT &&
-        operation->type->size == 8 && kernel->divisors.count < MOST_DIVISORS &&
-        !is_power_of_two(divisor) && is_plain_value(kernel, divisor) &&
+    bool is_slow =
+        operation->type->kind == TYPE_FLOAT
+            ? operation->op == OP_DIVIDE && operation->type->size == 8 && !is_power_of_two(divisor)
+            : is_division_by_variable(operation) && same_type(operation->type, int_type());
+    if (is_slow && kernel->divisors.count < MOST_DIVISORS && is_plain_value(kernel, divisor) &&
         launcher_knows(context, divisor, kernel->statements))
       add_to_group(context->arena, &kernel->divisors, divisor);
   }

@@ -7,9 +7,9 @@
 #include "support/writer.h"
 
 static const char *levels_text(const Kernel *kernel, const LoopPlan *plan) {
-  if (kernel && plan == kernel->top && kernel->form == FORM_TEAMS)
+  if (kernel && plan == kernel->top && kernel->team == TEAM_WORKER)
     return "gang, worker: each iteration gets from one lane to a block, by trip counts at run time";
-  if (kernel && plan == kernel->top && kernel->form == FORM_COLUMNS)
+  if (kernel && plan == kernel->top && kernel->team == TEAM_COLUMN)
     return "gang, vector: neighbouring iterations on neighbouring lanes";
   if (plan->outside == TEAM_COLUMN) return "worker: split over the warps of a block";
   static const char *const texts[] = {
@@ -53,7 +53,7 @@ static void explain_inferences(const Context *context, const LoopPlan *plan) {
 static void explain_strides(const Context *context, const Kernel *kernel, const LoopPlan *plan,
                             bool is_mended) {
   bool has_lanes =
-      kernel && kernel->form == FORM_COLUMNS ? plan == kernel->top : plan->levels & LEVEL_VECTOR;
+      kernel && kernel->team == TEAM_COLUMN ? plan == kernel->top : plan->levels & LEVEL_VECTOR;
   if (!has_lanes || is_mended) return;
   const Stmt *lanes = LIST_LAST(plan->nest.order);
   AccessList accesses = accesses_in(context->analysis, plan->nest.body);
@@ -88,7 +88,7 @@ static void explain_loop(const Context *context, const Kernel *kernel, const Loo
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
                   "reordered: '%s' goes on neighbouring lanes, where it is contiguous in memory",
                   LIST_LAST(nest->order)->form->index->name);
-  if (plan->unroll > 1 && (!kernel || plan != kernel->top || kernel->form == FORM_FLAT))
+  if (plan->unroll > 1)
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
                   "unrolled: %d iterations in flight per thread", plan->unroll);
   explain_inferences(context, plan);
@@ -132,36 +132,60 @@ static void explain_code(const Context *context, const Kernel *kernel, const Cod
   }
 }
 
-static const char *form_remark(const Context *context, const Variant *variant) {
-  const Kernel *kernel = variant->kernel;
-  Arena *arena = context->arena;
-  switch (kernel->form) {
-  case FORM_CONTRACTION:
-    return arena_format(arena,
-                        "contraction: the loop over '%s' reads its operands from shared memory, "
-                        "for a square of results in each thread's registers",
-                        kernel->contraction.loop->form->index->name);
-  case FORM_TRANSPOSED:
-    return arena_format(arena, "transposed: '%s' goes through a padded tile in shared memory",
-                        describe_expr(arena, kernel->transposed.items[0]));
-  case FORM_TILES:
-    if (kernel->top->nest.loops.count == 1)
-      return arena_format(
-          arena,
-          "packed: %d consecutive iterations per thread, with 16-byte accesses where aligned",
-          kernel->run);
-    return arena_format(
-        arena,
-        "strips: each thread takes %d neighbouring iterations along '%s', with 32-bit indices",
-        kernel->run, kernel->top->nest.order.items[0]->form->index->name);
-  case FORM_COLUMNS:
-    return "columns: inner loops are split only as far as it takes to fill the device";
-  case FORM_TEAMS:
-    return kernel->is_inner_contiguous
-               ? "rows: lanes go to the inner loops, which are contiguous in memory"
-               : NULL;
-  default: return NULL;
+#define TELL(context, ...) report_remark((context)->diagnostics, REMARK_TRANSFORMATION, __VA_ARGS__)
+
+static void explain_axes(const Context *context, const Kernel *kernel, Location at) {
+  StringList sizes = {0};
+  FOR_EACH(axis, kernel->axes) {
+    if (axis.kind == AXIS_PARALLEL && axis.points > 1 && !kernel->contraction.loop)
+      LIST_ADD(
+          context->arena, sizes,
+          arena_format(context->arena, "%d along '%s'", axis.points, axis.loop->form->index->name));
   }
+  if (sizes.count && kernel->top->nest.loops.count == 1)
+    TELL(context, at,
+         "packed: %d consecutive iterations per thread, with 16-byte accesses where aligned",
+         points_per_thread(kernel));
+  else if (sizes.count)
+    TELL(context, at, "tiled: each thread keeps neighbouring iterations in registers, %s",
+         join_strings(context->arena, sizes, " by "));
+
+  if (kernel->is_split)
+    TELL(context, at,
+         "spread: where iterations are few, each inner loop is split over several blocks");
+  else if (kernel->team == TEAM_COLUMN)
+    TELL(context, at, "columns: inner loops are split only as far as it takes to fill the device");
+  else if (kernel->is_inner_contiguous)
+    TELL(context, at, "rows: lanes go to the inner loops, which are contiguous in memory");
+  if (kernel->is_balanced)
+    TELL(context, at,
+         "balanced: an inner loop that is much longer than most gets a warp or a block");
+}
+
+static void explain_stage(const Context *context, const Kernel *kernel, const Stage *stage,
+                          Location at) {
+  StringList texts = {0};
+  FOR_EACH(uses, stage->references)
+    LIST_ADD(context->arena, texts, describe_expr(context->arena, uses.items[0]));
+  const char *references = join_strings(context->arena, texts, "', '");
+  if (stage->array)
+    TELL(context, at, "bins: where '%s' fits, each block adds to its own copy in shared memory",
+         stage->array->name);
+  else if (stage->store)
+    TELL(context, stage->store->location,
+         "deferred: the store to '%s' waits for the tile's other loads",
+         describe_expr(context->arena, operand(stage->store->expr, 0)));
+  else if (stage == crossing_stage(kernel))
+    TELL(context, at, "transposed: a padded tile in shared memory takes '%s'", references);
+  else if (stage->use == STAGE_ACCUMULATE)
+    TELL(context, at,
+         "contraction: the loop over '%s' reads its operands from shared memory, for a square of "
+         "results in each thread's registers",
+         stage->along->form->index->name);
+  else if (stage->home == STAGE_REGISTERS)
+    TELL(context, stage->along->location,
+         "prefetched: the loop over '%s' runs behind its loads of '%s'",
+         stage->along->form->index->name, references);
 }
 
 static const char *checks_text(const Context *context, const Variant *variant) {
@@ -178,12 +202,17 @@ static const char *checks_text(const Context *context, const Variant *variant) {
 
 static void explain_variant(const Context *context, const Variant *variant, Location at) {
   const Kernel *kernel = variant->kernel;
-  const char *form = form_remark(context, variant);
-  if (form) report_remark(context->diagnostics, REMARK_TRANSFORMATION, at, "%s", form);
+  explain_axes(context, kernel, at);
+  FOR_EACH(stage, kernel->stages) explain_stage(context, kernel, stage, at);
+  FOR_EACH(parameter, kernel->parameters) {
+    if (parameter->kind == PARAMETER_TABLE)
+      TELL(context, at, "folded: the constants of '%s' are compiled into the kernel",
+           parameter->variable->name);
+  }
   FOR_EACH(uses, kernel->divisors) {
     report_remark(
         context->diagnostics, REMARK_TRANSFORMATION, at,
-        "reciprocal: division by '%s' starts from its reciprocal, and still rounds as IEEE says",
+        "reciprocal: division by '%s' starts from its reciprocal, and gives the same bits",
         describe_expr(context->arena, uses.items[0]));
   }
   StringList held = {0};
@@ -192,10 +221,6 @@ static void explain_variant(const Context *context, const Variant *variant, Loca
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
                   "held: elements of %s are loaded early and kept in registers",
                   join_strings(context->arena, held, ", "));
-  if (kernel->bins)
-    report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
-                  "bins: where '%s' is small, each block adds to its own copy in shared memory",
-                  kernel->bins->name);
   if (variant->is_tuned && variant->disjoint.count)
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,
                   "restrict: tuned where, at run time, %s", checks_text(context, variant));
@@ -214,7 +239,7 @@ static void explain_launch(const Context *context, const Launch *launch, Map *pa
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     explain_variant(context, &variant, at);
-    is_mended |= kernel->form == FORM_CONTRACTION || kernel->form == FORM_TRANSPOSED;
+    is_mended |= find_stage(kernel, STAGE_SHARED, STAGE_READ) != NULL;
     if (variant.is_tuned) continue;
     explain_code(context, kernel, &kernel->code, is_mended, parallel);
     if (has_checks(variant))
@@ -231,7 +256,7 @@ static const char *placement_text(const Context *context) {
   if (plan->launches.count > 1)
     return arena_format(context->arena, "%d kernels", plan->launches.count);
   if (plan->launches.items[0]->variants.items[0].kernel->top || first->top) return "one kernel";
-  if (plan->launches.items[0]->variants.items[0].kernel->form == FORM_SERIAL)
+  if (is_serial(plan->launches.items[0]->variants.items[0].kernel))
     return "one kernel of one thread";
   return first->gangs.count || first->has_many_gangs ? "one kernel, with a block for each gang"
                                                      : "one kernel of one gang";

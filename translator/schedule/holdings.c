@@ -8,10 +8,8 @@
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
+#include "schedule/cost.h"
 #include "schedule/parameters.h"
-
-/* 80 registers. From half of that to twice as much, the times measured were within 2%. */
-enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
 
 typedef struct {
   const Context *context;
@@ -206,7 +204,6 @@ static void add_rehomed(Holder *holder, PrivateList privates) {
 
 Holdings plan_holdings(const Context *context, const Kernel *kernel) {
   Holder holder = {.context = context, .kernel = kernel};
-  if (kernel->form != FORM_FLAT) return holder.holdings;
   holder.accesses = accesses_by_statement(context->analysis, kernel->statements.items[0]);
   add_rehomed(&holder, kernel->code.entry);
   StmtList loops = find_statements(context->arena, kernel->statements.items[0], STMT_FOR);

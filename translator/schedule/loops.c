@@ -1,13 +1,11 @@
 /* Gives a loop its levels of parallelism, its private variables and its reductions. */
 #include "ir/walk.h"
 #include "resolve/scope.h"
+#include "schedule/cost.h"
 #include "schedule/gang_storage.h"
 #include "schedule/last_values.h"
 #include "schedule/nests.h"
 #include "schedule/planner.h"
-#include "schedule/weight.h"
-
-enum { UNROLL = 4, COLUMN_UNROLL = 16 };
 
 static unsigned levels_named_in(const Context *context, const Stmt *stmt) {
   unsigned levels = called_levels(context, stmt);
@@ -121,8 +119,11 @@ static void plan_clause_privates(Planner *inside, LoopPlan *plan, const Stmt *lo
 }
 
 void plan_sequential_loop(Planner *planner, const Stmt *loop) {
-  if (!covering_directive(loop)) return;
   Arena *arena = planner->context->arena;
+  if (planner->team == TEAM_THREAD && !planner->context->is_fallback &&
+      loop->statements.count == 1 && should_unroll(planner->context, loop))
+    map_put(arena, &planner->code->unrolled, loop, loop);
+  if (!covering_directive(loop)) return;
   LoopPlan *plan = NEW(arena, LoopPlan, .outside = planner->team, .inside = planner->team);
   LIST_ADD(arena, plan->nest.loops, (Stmt *)loop);
   plan_clause_privates(planner, plan, loop);
@@ -332,8 +333,8 @@ static LoopPlan *start_plan(const Planner *planner, const Stmt *loop) {
   plan->is_counted_early =
       plan->has_barriers && !reduced_elements(context, loop) &&
       !(is_fixed_in(context, first, loop) && keeps_loads(context, first, loop));
-  if (plan->inside == TEAM_THREAD && weight_of(context, plan->nest.body) == WEIGHT_TINY)
-    plan->unroll = plan->outside == TEAM_COLUMN ? COLUMN_UNROLL : UNROLL;
+  if (plan->inside == TEAM_THREAD && !context->is_fallback)
+    plan->unroll = iterations_in_flight(context, plan->nest.body, plan->outside, top);
   place_gangs(planner, plan);
   return plan;
 }

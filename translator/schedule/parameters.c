@@ -1,7 +1,9 @@
 #include "schedule/parameters.h"
 
+#include "resolve/device_checks.h"
 #include "resolve/scope.h"
 #include "schedule/code.h"
+#include "schedule/cost.h"
 
 Parameter *find_parameter(const Kernel *kernel, const Variable *variable) {
   FOR_EACH(parameter, kernel->parameters) {
@@ -51,6 +53,17 @@ static const Private *entry_for(const Kernel *kernel, const Variable *variable) 
   return NULL;
 }
 
+/* With its values in sight, the device compiler folds the subscripts of unrolled loops away. */
+static bool is_table(const Context *context, const Kernel *kernel, Variable *variable) {
+  const Type *element = innermost_element(variable->type);
+  bool escapes = false;
+  is_changed_by(context, kernel, variable, &escapes);
+  return element->is_const && !element->is_volatile && is_plain_number(element) && !escapes &&
+         variable->type->size > 0 && variable->type->size <= LARGEST_TABLE &&
+         variable->constant_value && is_device_constant(context->arena, variable->constant_value) &&
+         !entry_for(kernel, variable);
+}
+
 static void add_parameter(const Context *context, Kernel *kernel, Variable *variable) {
   const Private *entry = entry_for(kernel, variable);
   bool resident = is_resident(context, variable);
@@ -62,7 +75,7 @@ static void add_parameter(const Context *context, Kernel *kernel, Variable *vari
     }
   Parameter *parameter = NEW(context->arena, Parameter, .variable = variable);
   if (variable->type->kind == TYPE_ARRAY)
-    parameter->kind = PARAMETER_ARRAY;
+    parameter->kind = is_table(context, kernel, variable) ? PARAMETER_TABLE : PARAMETER_ARRAY;
   else if (resident)
     parameter->kind = PARAMETER_REFERENCE;
   else if (!needs_value(context, kernel, variable))
@@ -101,7 +114,7 @@ void list_parameters(const Context *context, Kernel *kernel) {
 
 static bool is_memory(const Parameter *parameter) {
   if (parameter->kind == PARAMETER_VALUE) return parameter->variable->type->kind == TYPE_POINTER;
-  return parameter->kind != PARAMETER_LOCAL;
+  return parameter->kind < PARAMETER_LOCAL;
 }
 
 /* The launcher has the bounds of what the host passed, unless the region has moved the pointer. */
@@ -154,16 +167,30 @@ bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairLis
 
 void restrict_pointers(const Context *context, Kernel *kernel, Restriction restriction) {
   /* A compiler may move a restricted access across a barrier, so teams only restrict reads. */
-  bool has_barriers =
-      kernel->form == FORM_GANGS || kernel->form == FORM_TEAMS || kernel->form == FORM_COLUMNS;
+  bool has_barriers = kernel->team != TEAM_THREAD;
   FOR_EACH(parameter, kernel->parameters) {
     const Variable *variable = parameter->variable;
     if (!is_memory(parameter) || (has_barriers && is_changed_by(context, kernel, variable, NULL)))
       continue;
-    if (variable == kernel->bins) continue;
+    if (bins_for(kernel, variable)) continue;
     bool is_promised = parameter->kind == PARAMETER_VALUE && variable->type->is_restrict &&
                        has_known_bounds(context, parameter);
     parameter->restriction =
         is_promised && restriction != RESTRICT_NEVER ? RESTRICT_ALWAYS : restriction;
   }
+}
+
+bool align_struct_pointers(Kernel *kernel) {
+  bool has_any = false;
+  FOR_EACH(parameter, kernel->parameters) {
+    const Type *element = parameter->variable->type->element;
+    if (parameter->kind >= PARAMETER_LOCAL || parameter->kind == PARAMETER_REFERENCE || !element ||
+        parameter->variable->type->kind == TYPE_COMPLEX || element->size <= 0 ||
+        element->size % WIDEST_ACCESS || element->size > LARGEST_ALIGNED_STRUCT ||
+        element->alignment >= WIDEST_ACCESS ||
+        (element->kind != TYPE_RECORD && element->kind != TYPE_COMPLEX))
+      continue;
+    has_any = parameter->is_aligned = true;
+  }
+  return has_any;
 }

@@ -11,5 +11,8 @@ Parameter *find_parameter(const Kernel *kernel, const Variable *variable);
  * reaches. False if no run-time check can show that. */
 bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairList *pairs);
 void restrict_pointers(const Context *context, Kernel *kernel, Restriction restriction);
+/* Neighbouring members move in one access if their struct is known to be aligned. False if the
+ * kernel has no pointer that gains from that. */
+bool align_struct_pointers(Kernel *kernel);
 
 #endif

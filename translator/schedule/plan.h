@@ -70,7 +70,7 @@ typedef struct {
   Stmt *body;
 } Nest;
 
-/* A form that works on squares covers the plane of the last two loops, for each trip of the rest.
+/* A kernel that works on squares covers the plane of the last two loops, for each trip of the rest.
  */
 static inline Stmt *row_loop(const Nest *nest) { return nest->order.items[nest->order.count - 2]; }
 static inline StmtList layer_loops(const Nest *nest) {
@@ -105,36 +105,29 @@ typedef struct {
   Map loops;           /* Outermost Stmt of a nest -> LoopPlan */
   Map singles;         /* Stmt or Expr -> Single */
   Map homes;           /* STMT_DECLARE or cache directive -> PrivateList */
+  Map unrolled;        /* The sequential loops that must be unrolled. */
   Map private_atomics; /* STMT_ATOMIC whose target is one thread's. */
   LIST(LoopPlan *) parallel_loops;
   PrivateList entry;
   PrivateList scratch, heap, staged;
   LIST(Total *) totals;
+  long shared_bytes; /* Of its own variables. */
   bool has_workers, has_worker_storage;
 } Code;
-
-typedef enum {
-  FORM_SERIAL,     /* One thread. */
-  FORM_GANGS,      /* A block for each gang: the general case. */
-  FORM_FLAT,       /* A thread for each iteration of the nest. */
-  FORM_TEAMS,      /* Some lanes, a warp or a block for each iteration. */
-  FORM_COLUMNS,    /* The same, with neighbouring iterations on neighbouring lanes. */
-  FORM_TILES,      /* A run of iterations for each thread. */
-  FORM_TRANSPOSED, /* One load goes through a shared tile. */
-  FORM_CONTRACTION
-} Form;
 
 typedef enum {
   PARAMETER_VALUE,
   PARAMETER_REFERENCE,
   PARAMETER_ARRAY,
-  PARAMETER_LOCAL
+  /* From here on, it needs no value from the launcher. */
+  PARAMETER_LOCAL,
+  PARAMETER_TABLE /* Constants, which the kernel defines for itself. */
 } ParameterKind;
 typedef enum { RESTRICT_NEVER, RESTRICT_IF_TUNED, RESTRICT_ALWAYS } Restriction;
 
 typedef struct {
   Variable *variable;
-  ParameterKind kind; /* A local needs no value from the launcher. */
+  ParameterKind kind;
   Restriction restriction;
   bool is_read_only;
   bool is_aligned; /* To 16 bytes, in the tuned version. */
@@ -143,26 +136,51 @@ typedef struct {
 /* Each list holds the occurrences of one expression. */
 typedef LIST(ExprList) ExprGroups;
 
-/* The loads of one operand, which a helper does for the body. */
-typedef struct {
-  ExprGroups loads;
-  bool is_contiguous_in_sum;
-} Staged;
+typedef enum { AXIS_PARALLEL, AXIS_REDUCED, AXIS_ORDERED } AxisKind;
 
-static inline long staged_bytes(const Staged *staged) {
+/* A loop of a kernel: one of its nest, one that an iteration's team shares out, or a thread's own.
+ */
+typedef struct {
+  const Stmt *loop;
+  AxisKind kind;
+  int points; /* How many of its trips a thread takes at once. */
+} Axis;
+
+typedef enum { STAGE_REGISTERS, STAGE_SHARED } StageHome;
+typedef enum { STAGE_READ, STAGE_WRITE_BACK, STAGE_ACCUMULATE } StageUse;
+
+/* Part of a tile's footprint that is kept out of device memory for a while. */
+typedef struct {
+  StageHome home;
+  StageUse use;
+  ExprGroups references;    /* What is read ahead, or accumulated in registers. */
+  const Stmt *along;        /* The ordered axis along which it is refilled, or null. */
+  bool is_contiguous_along; /* Then that axis goes on the lanes that fill it. */
+  int edge;                 /* Of a shared tile that is filled across the order of its use. */
+  const Stmt *store;        /* WRITE_BACK: it ends an iteration, and waits for the tile's others. */
+  bool is_conditional;      /* Not every iteration reaches it. */
+  Variable *array;          /* What a block accumulates in shared memory. */
+} Stage;
+
+static inline long staged_bytes(const Stage *stage) {
   long bytes = 0;
-  FOR_EACH(load, staged->loads) bytes += load.items[0]->type->size;
+  FOR_EACH(reference, stage->references) bytes += reference.items[0]->type->size;
   return bytes;
 }
 
+static inline Type *bin_type(const Stage *bins) {
+  Type *type = bins->array->type;
+  return innermost_element(type->kind == TYPE_POINTER ? type->element : type);
+}
+
+/* A body, cut at the ordered axis along which its accumulators take their terms. */
 typedef struct {
   StmtList before, after;
   Stmt *loop;
-  StmtList preparations; /* Declarations, and updates of the accumulator, before the step. */
+  StmtList preparations; /* Declarations, and updates of accumulators, before the last step. */
   Stmt *step;
   ExprList column_aliases; /* Uses, in `before`, of another loop's index for the column. */
-  ExprList accumulator;    /* Its occurrences in the step. */
-  Staged left, right;
+  Stage *left, *right, *accumulators;
 } Contraction;
 
 /* An array element that a variable stands in for, through some straight-line statements. */
@@ -183,49 +201,88 @@ typedef struct {
   VariableList arrays;
 } Holdings;
 
+/* Axes, times stages, times code. */
 typedef struct {
   const char *name;
-  Form form;
   StmtList statements;
+  Team team;           /* That runs each iteration of `top`, or without one, all the statements. */
+  const LoopPlan *top; /* The nest that is all of the kernel, or null. */
+  LIST(Axis) axes;     /* The nest's come first, in the order in which they lie over threads. */
+  LIST(Stage *) stages;
   Code code;
   LIST(Parameter *) parameters;
-  bool has_tuned_version;
-  const LoopPlan *top; /* The loop that is all of the kernel, or null. */
-  bool knows_trips;    /* The launcher can count its iterations. */
+  bool has_tuned_version; /* A flag of its template restricts and aligns its pointers. */
+  bool has_wide_blocks;   /* Launch bounds: more threads than acc::block_threads, */
+  int fewest_blocks;      /* and this many blocks on a multiprocessor, unless 0. */
 
-  ExprList gangs;      /* FORM_GANGS: as asked for. */
-  bool has_many_gangs; /* Otherwise one, or one for each trip of `top`. */
-  const Nest *inner;   /* TEAMS and COLUMNS: inner loops that the launcher can count, or */
-  Variable *walked;    /* an array that they walk once between them. */
+  /* Parallel axes. */
+  bool knows_trips;    /* The launcher can count them. */
+  bool is_tiled;       /* Each lies along a dimension of the grid. Otherwise they run as one. */
+  ExprList gangs;      /* For a team of a block: as many as were asked for, */
+  bool has_many_gangs; /* or many, or else one, or one for each trip of `top`. */
+
+  /* Reduced axes. */
+  const Nest *inner; /* The first, if the launcher can count it, or else */
+  Variable *walked;  /* an array that its runs walk once between them. */
   bool is_inner_contiguous;
-  bool has_short_rows;    /* So little work for each that the team's own overhead counts. */
-  int run;                /* TILES */
-  const Stmt *late_store; /* TILES: ends the body, and is done after the rest of the run. */
-  ExprList transposed;    /* TRANSPOSED: the occurrences of the load. */
-  Contraction contraction;
-  Holdings holdings;   /* FLAT */
+  bool has_short_rows; /* So little work for each that the team's own overhead counts. */
+  bool is_balanced;    /* A long one is passed on to a warp or the block. */
+  bool is_split;       /* Each is shared among several blocks. */
+
+  /* Ordered axes. */
+  Contraction contraction; /* Its loop is null unless operands are staged along one. */
+  bool has_other_way;      /* Where results are few, its terms could be shared out instead. */
+
+  Holdings holdings;
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
-  Variable *bins;      /* An atomic target that each block sums in shared memory. */
 } Kernel;
 
-static inline Type *bin_type(const Kernel *kernel) {
-  Type *type = kernel->bins->type;
-  return innermost_element(type->kind == TYPE_POINTER ? type->element : type);
+/* The first such stage, or null. */
+static inline const Stage *find_stage(const Kernel *kernel, StageHome home, StageUse use) {
+  FOR_EACH(stage, kernel->stages) {
+    if (stage->home == home && stage->use == use) return stage;
+  }
+  return NULL;
 }
 
-/* A kernel with what must hold at run time for it to be chosen, besides what its form needs. */
+static inline const Stage *bins_for(const Kernel *kernel, const Variable *array) {
+  FOR_EACH(stage, kernel->stages) {
+    if (array && stage->array == array) return stage;
+  }
+  return NULL;
+}
+
+/* The stage in which loads cross over between two parallel axes, or null. */
+static inline const Stage *crossing_stage(const Kernel *kernel) {
+  const Stage *stage = find_stage(kernel, STAGE_SHARED, STAGE_READ);
+  return stage && !stage->along ? stage : NULL;
+}
+
+static inline int points_per_thread(const Kernel *kernel) {
+  int points = 1;
+  FOR_EACH(axis, kernel->axes) points *= axis.kind == AXIS_PARALLEL ? axis.points : 1;
+  return points;
+}
+
+static inline bool is_serial(const Kernel *kernel) {
+  return kernel->team == TEAM_THREAD && !kernel->top;
+}
+
+/* A kernel with what must hold at run time for it to be chosen, besides sizes that suit it. */
 typedef struct {
   Kernel *kernel;
   bool is_tuned;
-  int square; /* FORM_CONTRACTION */
+  int square; /* Of a contraction, which is compiled for each size. */
   ExprList conditions;
   VariablePairList disjoint;
 } Variant;
 
+typedef LIST(Variant) VariantList;
+
 /* Statements that go to the device together. The first variant that applies runs. */
 typedef struct {
   StmtList statements;
-  LIST(Variant) variants;
+  VariantList variants;
   bool is_nest;
   /* If no variant applies, the launcher runs the statement itself. Otherwise the last always does.
    */

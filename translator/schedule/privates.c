@@ -11,9 +11,10 @@ enum {
   LARGEST_REPLICATED = 1 << 10,
   /* A reduced struct is copied whole at each step, and nvcc takes a minute over one this large. */
   LARGEST_REDUCED = 2 << 10,
-  /* Of the 48 KiB that a kernel may declare; the rest is for reductions and its routines. */
-  KERNEL_SHARED_BUDGET = 24 << 10,
-  ROUTINE_SHARED_BUDGET = 4 << 10,
+  /* Of the 48 KiB that a kernel may declare. Passing values within teams takes under 8 more. */
+  KERNEL_SHARED_BUDGET = 28 << 10,
+  ROUTINE_SHARED_BUDGET = 8 << 10, /* For all of a file's, since one kernel may call them all. */
+  SHARED_ALIGNMENT = 16,
   MAX_WORKERS = 8 /* acc::max_workers */
 };
 
@@ -127,8 +128,10 @@ static bool take_shared_memory(Housing *housing, Team owner, long bytes) {
   if (!housing->context->region && is_recursive(housing->context)) return false;
   long budget = housing->context->region ? KERNEL_SHARED_BUDGET : ROUTINE_SHARED_BUDGET;
   bytes *= owner == TEAM_WORKER ? MAX_WORKERS : 1;
-  if (housing->shared_bytes + bytes > budget) return false;
-  housing->shared_bytes += bytes;
+  bytes = (bytes + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT * SHARED_ALIGNMENT;
+  if (housing->context->routines_shared_bytes + housing->code->shared_bytes + bytes > budget)
+    return false;
+  housing->code->shared_bytes += bytes;
   return true;
 }
 

@@ -9,7 +9,6 @@ typedef struct {
   Code *code;
   StmtList statements; /* All of the kernel. */
   Map needs_memory;    /* Scalars and structs that a team's threads must truly share. */
-  long shared_bytes;
 } Housing;
 
 /* The storage that a clause's item stands for; the whole variable if there is no item. */

@@ -26,15 +26,22 @@ static bool allows_lanes(const Directive *directive) {
           !asks_for_one(directive, CLAUSE_NUM_WORKERS));
 }
 
+/* What sets a kernel apart from the other variants of its launch. */
+static const char *kernel_suffix(const Kernel *kernel) {
+  if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE)) return "bins";
+  if (kernel->contraction.loop) return "contraction";
+  if (crossing_stage(kernel)) return "transposed";
+  if (kernel->is_tiled) return "tiles";
+  if (kernel->stages.count) return "prefetched";
+  if (kernel->holdings.arrays.count) return "held";
+  if (kernel->is_split) return "split";
+  return (const char *[]){[TEAM_THREAD] = kernel->top ? "flat" : "serial",
+                          [TEAM_WORKER] = "rows",
+                          [TEAM_COLUMN] = "columns",
+                          [TEAM_GANG] = "gangs"}[kernel->team];
+}
+
 static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name) {
-  static const char *const suffixes[] = {[FORM_SERIAL] = "serial",
-                                         [FORM_GANGS] = "gangs",
-                                         [FORM_FLAT] = "flat",
-                                         [FORM_TEAMS] = "teams",
-                                         [FORM_COLUMNS] = "columns",
-                                         [FORM_TILES] = "tiles",
-                                         [FORM_TRANSPOSED] = "transposed",
-                                         [FORM_CONTRACTION] = "contraction"};
   Map taken = {0};
   FOR_EACH(launch, plan->launches) {
     const char *stem = name;
@@ -43,12 +50,7 @@ static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name)
     FOR_EACH(variant, launch->variants) {
       Kernel *kernel = variant.kernel;
       if (kernel->name) continue;
-      kernel->name = is_alone
-                         ? stem
-                         : arena_format(arena, "%s_%s", stem,
-                                        kernel->bins                    ? "bins"
-                                        : kernel->holdings.arrays.count ? "held"
-                                                                        : suffixes[kernel->form]);
+      kernel->name = is_alone ? stem : arena_format(arena, "%s_%s", stem, kernel_suffix(kernel));
       if (map_get_text(&taken, kernel->name))
         kernel->name = arena_format(arena, "%s%d", kernel->name, variant_index + 1);
       map_put_text(arena, &taken, kernel->name, kernel);
@@ -108,8 +110,10 @@ static unsigned levels_within(const Function *function) {
   return level ? 2 * level - 1 : 0;
 }
 
-static RoutinePlan *plan_routine(const Program *program, const Function *function) {
+static RoutinePlan *plan_routine(const Program *program, const Function *function,
+                                 long *shared_bytes) {
   Context context = context_for(program, function->body);
+  context.routines_shared_bytes = *shared_bytes;
   unsigned level = named_levels(function->routine);
   CodeRequest request = {.team = !level                  ? TEAM_THREAD
                                  : level == LEVEL_VECTOR ? TEAM_WORKER
@@ -120,6 +124,7 @@ static RoutinePlan *plan_routine(const Program *program, const Function *functio
   LIST_ADD(context.arena, request.statements, function->body);
   RoutinePlan *plan = NEW(context.arena, RoutinePlan, function, plan_code(&context, &request));
   if (wants_remarks(program->unit->options)) explain_routine(&context, plan);
+  *shared_bytes += plan->code.shared_bytes;
   if (level) drop_restrict(context.arena, function);
   return plan;
 }
@@ -139,10 +144,11 @@ void check_routine_levels(const Program *program) {
 Schedule schedule_program(const Program *program, const Map *versions) {
   Arena *arena = program->unit->arena;
   Schedule schedule = {0};
+  long shared_bytes = 0;
   FOR_EACH(region, program->regions)
     LIST_ADD(arena, schedule.regions, plan_region(program, region, map_get(versions, region)));
   FOR_EACH(routine, program->routines)
-    LIST_ADD(arena, schedule.routines, plan_routine(program, routine));
+    LIST_ADD(arena, schedule.routines, plan_routine(program, routine, &shared_bytes));
   return schedule;
 }
 
@@ -154,6 +160,18 @@ static void dump_code(const Code *code, FILE *stream) {
   }
 }
 
+static void dump_axes_and_stages(const Kernel *kernel, FILE *stream) {
+  FOR_EACH(axis, kernel->axes) {
+    fprintf(stream, "    axis %s: %s, %d at once\n", axis.loop->form->index->name,
+            (const char *[]){"parallel", "reduced", "ordered"}[axis.kind], axis.points);
+  }
+  FOR_EACH(stage, kernel->stages) {
+    fprintf(stream, "    stage in %s: %s, %ld bytes for each point\n",
+            (const char *[]){"registers", "shared memory"}[stage->home],
+            (const char *[]){"read", "write back", "accumulate"}[stage->use], staged_bytes(stage));
+  }
+}
+
 void dump_schedule(const Schedule *schedule, FILE *stream) {
   FOR_EACH(plan, schedule->regions) {
     fprintf(stream, "region %s\n", plan->region->name);
@@ -162,6 +180,7 @@ void dump_schedule(const Schedule *schedule, FILE *stream) {
         fprintf(stream, "  kernel %s%s: %d conditions, %d overlap tests\n", variant.kernel->name,
                 variant.is_tuned ? " (tuned)" : "", variant.conditions.count,
                 variant.disjoint.count);
+        dump_axes_and_stages(variant.kernel, stream);
         dump_code(&variant.kernel->code, stream);
       }
     }

@@ -2,7 +2,7 @@
 
 #include "schedule/kernels.h"
 #include "schedule/nests.h"
-#include "schedule/tuned.h"
+#include "schedule/tiling.h"
 #include "schedule/variants.h"
 #include "transform/nests.h"
 
@@ -22,10 +22,12 @@ static Launch *plan_shortcut(const Context *original, const Version *version, in
   if (nest.loops.count < version->loops_to_prove) return NULL;
   Launch *launch = NEW(context->arena, Launch, .is_nest = true, .version = version);
   LIST_ADD(context->arena, launch->statements, version->loop);
-  if (nest.loops.count >= parallel_loops)
+  if (nest.loops.count >= parallel_loops) {
     add_nest_variants(context, launch, NULL);
-  else if (!add_staging_form(context, launch, one_thread_each(context, &nest, FORM_FLAT)))
-    return NULL;
+  } else {
+    launch->variants = tune_nest(context, &nest, true).variants;
+    if (!launch->variants.count || !launch->variants.items[0].kernel->contraction.loop) return NULL;
+  }
   Variant last = LIST_LAST(launch->variants);
   launch->is_optional = last.is_tuned || has_checks(last);
   return launch;

@@ -11,22 +11,24 @@ bool knows_trips(const Context *context, const Nest *nest, StmtList statements) 
   return true;
 }
 
-Kernel *new_kernel(const Context *context, Form form, const CodeRequest *request) {
-  Kernel *kernel = NEW(context->arena, Kernel, .form = form, .statements = request->statements,
-                       .code = plan_code(context, request));
+Kernel *new_kernel(const Context *context, const CodeRequest *request) {
+  Kernel *kernel = NEW(context->arena, Kernel, .team = request->team,
+                       .statements = request->statements, .code = plan_code(context, request));
   if (request->top) {
     kernel->top = map_get(&kernel->code.loops, request->top->loops.items[0]);
     kernel->knows_trips = knows_trips(context, request->top, request->statements);
+    FOR_EACH(loop, request->top->order)
+      LIST_ADD(context->arena, kernel->axes, (Axis){loop, AXIS_PARALLEL, 1});
   }
   list_parameters(context, kernel);
   list_divisors(context, kernel);
   return kernel;
 }
 
-Kernel *one_thread_each(const Context *context, const Nest *nest, Form form) {
+Kernel *one_thread_each(const Context *context, const Nest *nest) {
   CodeRequest request = {.top = nest, .top_levels = ALL_LEVELS};
   LIST_ADD(context->arena, request.statements, nest->loops.items[0]);
-  return new_kernel(context, form, &request);
+  return new_kernel(context, &request);
 }
 
 static void add_pair(Arena *arena, VariablePairList *pairs, VariablePair pair) {

@@ -1,4 +1,4 @@
-/* Makes a kernel of any form, and finds what must hold at run time for it to be chosen. */
+/* Makes a kernel, and finds what must hold at run time for it to be chosen. */
 #ifndef SCHEDULE_VARIANTS_H
 #define SCHEDULE_VARIANTS_H
 
@@ -8,9 +8,9 @@
 bool knows_trips(const Context *context, const Nest *nest, StmtList statements);
 
 /* A kernel with its code planned and its parameters listed. */
-Kernel *new_kernel(const Context *context, Form form, const CodeRequest *request);
+Kernel *new_kernel(const Context *context, const CodeRequest *request);
 /* The same for a nest, with each iteration in one thread. */
-Kernel *one_thread_each(const Context *context, const Nest *nest, Form form);
+Kernel *one_thread_each(const Context *context, const Nest *nest);
 
 /* With what its unproved loops need in order to be independent. */
 Variant variant_of(const Context *context, Kernel *kernel);

@@ -344,13 +344,14 @@ static const Expr *call_to_expand(Inliner *inliner, const Stmt *stmt) {
 static void inline_in(Inliner *inliner, Stmt *stmt);
 
 static void add_inlined(Inliner *inliner, Stmt *stmt, bool may_expand, StmtList *statements) {
-  if (stmt->kind == STMT_EXPRESSION || stmt->kind == STMT_DECLARE || stmt->kind == STMT_IF)
-    rewrite_head(inliner->arena, stmt, inline_formula, inliner);
   for (const Expr *call; may_expand && (call = call_to_expand(inliner, stmt));) {
     StmtList before = expand_call(inliner, stmt, call);
     FOR_EACH(child, before) add_inlined(inliner, child, true, statements);
     if (!stmt->expr) return;
   }
+  /* Second, since a statement of its own keeps the callee's line for a fault. */
+  if (stmt->kind == STMT_EXPRESSION || stmt->kind == STMT_DECLARE || stmt->kind == STMT_IF)
+    rewrite_head(inliner->arena, stmt, inline_formula, inliner);
   inline_in(inliner, stmt);
   LIST_ADD(inliner->arena, *statements, stmt);
 }

@@ -2,22 +2,17 @@
  *
  * A block computes a square of results, `square` by `square` in each thread's registers, from
  * operands staged in shared memory while the next ones are loaded. Each result still takes its
- * terms in the loop's order, so it has the bits that the plain loop gives. */
+ * terms in the loop's order, so it has the bits that the plain loop gives. Operands and results are
+ * each one or more `values`. */
 #ifndef ACC2GPU_CONTRACTION_H
 #define ACC2GPU_CONTRACTION_H
 
 #include "loops.h"
+#include "values.h"
 
 namespace acc {
 
 enum { contraction_side = 16, contraction_depth = 8 };
-
-/* For an operand that is made of two loads. */
-template <class A, class B> struct pair {
-  A first;
-  B second;
-};
-template <class A, class B> ACC_DEVICE pair<A, B> both(A a, B b) { return {a, b}; }
 
 /* Which index an operand is contiguous in. Its loads put that one on neighbouring lanes. */
 enum contiguity { along_sum, along_result };
@@ -116,8 +111,10 @@ ACC_DEVICE void contract(nested<range<I>, range<J>> results, range<K> sum,
 #pragma unroll
       for (int n = 0; n < square; n++) {
         int c = zigzags && r % 2 ? square - 1 - n : n;
-        step(totals[r][c], left_cells[buffer].at[depth][Lefts::place(y, r)],
-             right_cells[buffer].at[depth][Rights::place(x, c)]);
+        auto &from_left = left_cells[buffer].at[depth][Lefts::place(y, r)];
+        auto &from_right = right_cells[buffer].at[depth][Rights::place(x, c)];
+        auto add_right = [&](auto &...so_far) { spread(step, from_right, so_far...); };
+        spread([&](auto &...total) { spread(add_right, from_left, total...); }, totals[r][c]);
       }
   };
   auto stage = [&](int buffer) {
@@ -150,7 +147,7 @@ ACC_DEVICE void contract(nested<range<I>, range<J>> results, range<K> sum,
     fetch_clamped(done + 2 * contraction_depth);
     __syncthreads();
   }
-  each_result(finish);
+  each_result([&](I i, J j, auto &total) { spread(finish, total, i, j); });
 }
 
 /* A batch of them. All but `step` take the layer's indices first. */
@@ -165,7 +162,7 @@ ACC_DEVICE void contract(layered<Layers, I, J> results, range<K> sum,
         contiguous<left_order>([&](I i, K k) { return left.load(layer..., i, k); }),
         contiguous<right_order>([&](K k, J j) { return right.load(layer..., k, j); }),
         [&](I i, J j) { return start(layer..., i, j); }, step,
-        [&](I i, J j, auto total) { finish(layer..., i, j, total); });
+        [&](I i, J j, auto &...total) { finish(layer..., i, j, total...); });
   });
 }
 

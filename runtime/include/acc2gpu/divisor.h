@@ -30,5 +30,29 @@ ACC_DEVICE double operator/(double x, const divisor &by) {
   return fma(fma(-by.value, guess, x), by.reciprocal, guess);
 }
 
+/* The same for an int. The multiplier is 2^shift / |value|, rounded up: with 31 bits more than the
+ * divisor has, its error cannot reach the quotient of any int (Granlund and Montgomery). */
+struct int_divisor {
+  int value;
+  unsigned multiplier = 0, shift = 31;
+
+  explicit int_divisor(int value) : value(value) {
+    trip size = magnitude(value);
+    while (trip(1) << (shift - 31) < size) shift++;
+    if (size) multiplier = unsigned(divide_up(trip(1) << shift, size));
+  }
+
+  static ACC_ANYWHERE unsigned magnitude(int x) { return x < 0 ? -unsigned(x) : unsigned(x); }
+};
+
+ACC_DEVICE int operator/(int x, const int_divisor &by) {
+  unsigned size = unsigned(trip(int_divisor::magnitude(x)) * by.multiplier >> by.shift);
+  return int((x ^ by.value) < 0 ? -size : size);
+}
+
+ACC_DEVICE int operator%(int x, const int_divisor &by) {
+  return int(unsigned(x) - unsigned(x / by) * unsigned(by.value));
+}
+
 } // namespace acc
 #endif

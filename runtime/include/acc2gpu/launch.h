@@ -3,6 +3,7 @@
 #define ACC2GPU_LAUNCH_H
 
 #include "privates.h"
+#include "rows.h"
 #include "shapes.h"
 
 namespace acc {
@@ -110,16 +111,12 @@ total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &sha
           acc2gpu_next_signal(launch)};
 }
 
-/* Bins pay when they fit in shared memory and there are many more updates than blocks' bins. */
-template <class T> bool suits_bins(const acc2gpu_launch *launch, argument array, trip trips) {
-  enum { most_bytes = 32 << 10 };
-  return array.passed.low && array.bytes() <= most_bytes &&
-         array.lead() <= most_bytes - array.bytes() && trip(array.passed.low) % sizeof(T) == 0 &&
-         trips / 16 >= array.bytes() / sizeof(T) * launch->multiprocessors;
-}
-
-template <class T> bins<T> make_bins(argument array) {
-  return {(T *)array.passed.low, int(array.bytes() / sizeof(T)), int(array.lead() / sizeof(T))};
+/* For a kernel with this many inner loops, which have this many results between them. */
+inline split make_split(acc2gpu_launch *launch, int slot, const shape &shape, int loops,
+                        int results) {
+  unsigned teams = shape.grid.x * (shape.block.y > 1 ? shape.block.x : 1), parts = shape.grid.y;
+  return {-1, loops, parts, teams,
+          scratch<char>(launch, slot, trip(results) * parts * teams * split::largest_partial)};
 }
 
 /* Keeps private arrays in device memory to a modest share of it. */

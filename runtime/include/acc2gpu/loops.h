@@ -80,18 +80,6 @@ ACC_DEVICE void for_each(unit_range<Index> trips, Body body) {
   }
 }
 
-/* As for_each<gang_worker>, but body(team, indices...) is compiled for each usual width of a team,
- * so that a short inner loop's strides and shuffles are constants. */
-template <unsigned width = 4, class Trips, class Body>
-ACC_DEVICE void for_each_row(Trips trips, Body body) {
-  if constexpr (width > 32)
-    for_each<gang_worker>(trips, [&](auto... indices) { body(worker_team(), indices...); });
-  else if (blockDim.x == width)
-    for_each<gang_worker>(trips, [&](auto... indices) { body(lane_team<width>(), indices...); });
-  else
-    for_each_row<2 * width>(trips, body);
-}
-
 /* gang(static: chunk): runs of `chunk` iterations go to the gangs in turn. */
 template <class Gangs, class Within, class Trips, class Body>
 ACC_DEVICE void for_each_chunk(long chunk, Trips trips, Body body) {

@@ -5,7 +5,8 @@
  *   void sync_lanes(int width)           A barrier and memory fence for the calling thread's group.
  *   unsigned shuffle_word(value, source_lane_in_group, width)
  *   unsigned shuffle_xor_word(value, lane_mask, width)
- *   char *dynamic_shared()               Aligned to 16 bytes. At most 48 KiB with the static part.
+ *   char *dynamic_shared()               Aligned to 16 bytes.
+ *   bool any_in_block(bool)              A barrier that tells whether any thread passed true.
  *   void trap()
  *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
  *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
@@ -16,6 +17,7 @@
  * and for launchers:
  *
  *   int resident_blocks(kernel, threads, shared_bytes)   Per multiprocessor; 0 if none fits.
+ *   unsigned most_dynamic_shared<kernel>()               Bytes, which the kernel is then allowed.
  *   int bind_symbol(T *&symbol, void *device)            Sets a __constant__ pointer; 0 on success.
  *
  * Threads form warps in linear order, x fastest. A group is the aligned run of `width` lanes that

@@ -87,6 +87,17 @@ inline unsigned shuffle_xor_word(unsigned value, int lane_mask, int width) {
 
 inline char *dynamic_shared() { return acc2gpu_emu_dynamic_shared(); }
 
+inline bool any_in_block(bool holds) {
+  __shared__ int count;
+  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) count = 0;
+  __syncthreads();
+  if (holds) atomicAdd(&count, 1);
+  __syncthreads();
+  holds = count;
+  __syncthreads();
+  return holds;
+}
+
 inline void trap() { acc2gpu_emu_trap("the kernel trapped"); }
 
 ACC2GPU_UNCHECKED inline void send(acc2gpu_signal signal) {
@@ -134,6 +145,8 @@ ACC2GPU_UNCHECKED void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &re
 template <class... P> int resident_blocks(void (*)(P...), int threads, unsigned shared_bytes) {
   return acc2gpu_emu_resident_blocks(threads, shared_bytes);
 }
+
+template <auto kernel> unsigned most_dynamic_shared() { return 40 << 10; }
 
 template <class T> int bind_symbol(T *&symbol, void *device) {
   return acc2gpu_emu_bind((void *)&symbol, device);

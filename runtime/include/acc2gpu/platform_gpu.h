@@ -14,6 +14,8 @@ template <class T> __device__ __forceinline__ T *assume_aligned_16(T *address) {
   return (T *)__builtin_assume_aligned(address, 16);
 }
 
+__device__ __forceinline__ bool any_in_block(bool holds) { return __syncthreads_or(holds); }
+
 __device__ __forceinline__ void expect_device_memory(const volatile void *) {}
 
 __device__ __forceinline__ void send(acc2gpu_signal signal) {
@@ -61,6 +63,28 @@ int resident_blocks(void (*kernel)(P...), int threads, unsigned shared_bytes) {
   int status = ACC2GPU_API(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, (const void *)kernel,
                                                                       threads, shared_bytes);
   return status ? 0 : blocks;
+}
+
+/* CUDA gives a kernel more than 48 KiB only if it is asked to, on each device. */
+template <auto kernel> unsigned most_dynamic_shared() {
+  static thread_local int known_device = -1, bytes;
+  int device = 0;
+  ACC2GPU_API(FuncAttributes) attributes;
+  if (ACC2GPU_API(GetDevice)(&device)) return 0;
+  if (device == known_device) return bytes;
+  if (ACC2GPU_API(FuncGetAttributes)(&attributes, (const void *)kernel)) return 0;
+#ifdef __HIPCC__
+  if (hipDeviceGetAttribute(&bytes, hipDeviceAttributeMaxSharedMemoryPerBlock, device)) return 0;
+  bytes -= int(attributes.sharedSizeBytes);
+#else
+  if (cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device)) return 0;
+  bytes -= int(attributes.sharedSizeBytes);
+  if (cudaFuncSetAttribute((const void *)kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                           bytes))
+    return 0;
+#endif
+  known_device = device;
+  return bytes;
 }
 
 template <class T> int bind_symbol(T *&symbol, void *device) {

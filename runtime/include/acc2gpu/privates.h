@@ -124,35 +124,5 @@ template <class Team, class T> struct last_value {
   }
 };
 
-/* A block's own sums for a small array that all threads add to atomically. They start
- * `lead` elements into shared memory, so that element 0 is in it too. */
-template <class T> struct bins {
-  T *first;
-  int count, lead;
-
-  ACC_DEVICE address open(const void *array) const {
-    T *own = (T *)dynamic_shared();
-    fill<gang_team>(own + lead, count, T(0));
-    return origin(own, first - (const T *)array - lead);
-  }
-  ACC_DEVICE void close() const {
-    const T *own = (const T *)dynamic_shared() + lead;
-    gang_team::sync();
-    for (int i = gang_team::rank(); i < count; i += gang_team::size())
-      if (own[i] != T(0)) atomic_add(first + i, own[i]);
-  }
-};
-
-/* Shared memory has no 64-bit addition, and swapping is slow where many threads meet. Nothing reads
- * a bin until the block is done, so its halves can be added to in turn. */
-ACC_DEVICE void add_to_bin(volatile void *bin, unsigned long long value) {
-  unsigned *halves = (unsigned *)bin, low = unsigned(value);
-  unsigned high = unsigned(value >> 32) + (atomicAdd(halves, low) + low < low);
-  if (high) atomicAdd(halves + 1, high);
-}
-ACC_DEVICE void take_from_bin(volatile void *bin, unsigned long long value) {
-  add_to_bin(bin, -value);
-}
-
 } // namespace acc
 #endif

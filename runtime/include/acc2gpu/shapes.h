@@ -52,7 +52,7 @@ inline shape serial_shape() { return make_shape(1, 1, 1, 1); }
 
 /* Smaller blocks where that spreads a short loop over more multiprocessors. */
 inline trip threads_per_block(const acc2gpu_launch *launch, trip threads, trip largest) {
-  return power_of_two_from(threads / (4 * launch->multiprocessors), 64, largest);
+  return power_of_two_from(threads / (4 * launch->multiprocessors), launch->warp_size, largest);
 }
 
 /* A thread for each `unroll` iterations. */
@@ -70,18 +70,20 @@ inline trip lanes_to_fill(const acc2gpu_launch *launch, trip trips, trip inner_t
   return least(wanted * 3 / 4, inner_trips / 4);
 }
 
-enum lane_policy { fewest_lanes, coalescing_lanes, whole_warps };
+enum lane_policy { fewest_lanes, sharing_lanes, coalescing_lanes, whole_warps };
 
-/* A worker_team for each iteration. A contiguous inner loop leaves a few trips to each lane. */
+/* A worker_team for each iteration. A contiguous inner loop leaves a few trips to each lane, and
+ * more if it has much else to do than to stream. */
 inline shape team_shape(const acc2gpu_launch *launch, trip trips, trip inner_trips,
-                        lane_policy policy) {
+                        lane_policy policy, trip threads = block_threads / 2) {
   trip warp = launch->warp_size;
-  trip fewest = policy == whole_warps    ? warp
-                : policy == fewest_lanes ? 1
-                                         : least(inner_trips / 4, warp);
+  trip fewest = policy == whole_warps ? warp
+                : policy == fewest_lanes
+                    ? 1
+                    : least(inner_trips / (policy == sharing_lanes ? 16 : 4), warp);
   trip lanes =
       power_of_two_from(most(lanes_to_fill(launch, trips, inner_trips), fewest), 1, block_threads);
-  trip workers = lanes > warp ? 1 : block_threads / 2 / lanes;
+  trip workers = lanes > warp ? 1 : threads / lanes;
   if (trips == unknown) trips = 4 * device_threads(launch) / lanes;
   return make_shape(divide_up(trips, workers), 1, 1, lanes, workers);
 }
@@ -91,8 +93,32 @@ inline shape column_shape(const acc2gpu_launch *launch, trip trips, trip inner_t
   while (width > 1 && trips < width * launch->multiprocessors / 2) width /= 2;
   /* Several waves of blocks, so that the last one's idle multiprocessors matter little. */
   trip wanted = least(lanes_to_fill(launch, trips / 8, inner_trips), inner_trips / 16);
-  trip depth = power_of_two_from(wanted, 1, column_threads / width);
+  trip depth = power_of_two_from(wanted, 1, wide_block_threads / width);
   return make_shape(divide_up(trips, width), 1, 1, width, most(depth, 64 / width));
+}
+
+/* For a split kernel, `blocks` times as many parts as fill the device, along y. Too few parts are
+ * not worth the further launches, and become one. */
+inline shape split_shape(const acc2gpu_launch *launch, trip blocks, trip width, trip depth,
+                         trip lanes, trip inner_trips) {
+  enum { fewest_parts = 3, fewest_trips_per_lane = 8 };
+  trip parts =
+      least(device_threads(launch) /
+                (most(blocks, trip(1)) * power_of_two_from(width * depth, 1, wide_block_threads)),
+            inner_trips / (lanes * fewest_trips_per_lane));
+  return make_shape(blocks, blocks && parts >= fewest_parts ? parts : 1, 1, width, depth);
+}
+
+inline shape split_rows(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
+  return split_shape(launch, trips, block_threads, 1, block_threads, inner_trips);
+}
+
+/* A block that is exactly as wide as a narrow table reads it without gaps. */
+inline shape split_columns(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
+  trip width = most(least(trips, trip(max_columns)), trip(1));
+  trip threads = least(trip(wide_block_threads), trip(launch->threads_per_multiprocessor) / 2);
+  trip depth = threads / power_of_two_from(width, 1, max_columns);
+  return split_shape(launch, divide_up(trips, width), width, depth, depth, inner_trips);
 }
 
 enum gang_layout { one_worker, with_workers };
@@ -127,36 +153,61 @@ template <class Loops> bool fills_layered_tiles(const Loops &loops) {
 }
 
 /* The widest row of lanes that leaves few of them beyond the loop's end. */
-template <class Index> trip row_of_lanes(const range<Index> &lanes, trip widest) {
-  trip span = lead_in(lanes) + lanes.count, width = widest;
-  while (width > lane_alignment && divide_up(span, width) * width > span + span / 16) width /= 2;
-  return width;
+template <class Index> trip row_of_lanes(const range<Index> &lanes, trip width, trip widest) {
+  trip span = divide_up(lead_in(lanes) + lanes.count, width), row = widest;
+  while (row > lane_alignment && divide_up(span, row) * row > span + span / 16) row /= 2;
+  return row;
 }
 
-template <int run, class I> shape tile_shape(const acc2gpu_launch *launch, range<I> lanes) {
-  trip threads = divide_up(lead_in(lanes) + lanes.count, run);
+template <int width, class I> shape tile_shape(const acc2gpu_launch *launch, range<I> lanes) {
+  trip threads = divide_up(lead_in(lanes) + lanes.count, width);
   trip block = threads_per_block(launch, threads, block_threads);
   return make_shape(divide_up(threads, block), 1, 1, block);
 }
 
-template <int run, class I, class J>
-shape tile_shape(const acc2gpu_launch *, nested<range<I>, range<J>> loops) {
-  trip lanes = row_of_lanes(loops.inner, block_threads), rows = block_threads / lanes;
-  return make_shape(divide_up(lead_in(loops.inner) + loops.inner.count, lanes),
-                    divide_up(loops.outer.count, rows * run), 1, lanes, rows);
+template <class J, class I>
+shape box_shape(trip slabs, plane<J, I> loops, trip height, trip width, trip widest) {
+  trip lanes = row_of_lanes(loops.inner, width, widest), rows = block_threads / lanes;
+  return make_shape(divide_up(lead_in(loops.inner) + loops.inner.count, lanes * width),
+                    divide_up(loops.outer.count, rows * height), slabs, lanes, rows);
 }
 
-template <int run, class K, class I, class J>
-shape tile_shape(const acc2gpu_launch *, nested<nested<range<K>, range<I>>, range<J>> loops) {
-  trip lanes = row_of_lanes(loops.inner, block_threads / 2), rows = block_threads / lanes;
-  return make_shape(divide_up(lead_in(loops.inner) + loops.inner.count, lanes),
-                    divide_up(loops.outer.inner.count, rows * (run / planes_per_thread)),
-                    divide_up(loops.outer.outer.count, planes_per_thread), lanes, rows);
+template <int height, int width, class J, class I>
+shape tile_shape(const acc2gpu_launch *, plane<J, I> loops) {
+  return box_shape(1, loops, height, width, block_threads);
 }
 
-/* Whether giving each thread `run` iterations still leaves enough threads. */
-inline bool can_spare_threads(const acc2gpu_launch *launch, trip trips, int run) {
-  return trips / run >= device_threads(launch) / 4;
+template <class K> trip slabs_of(const range<K> &planes, trip depth) {
+  return divide_up(planes.count, depth);
+}
+template <class Layers, class K> trip slabs_of(const nested<Layers, range<K>> &planes, trip depth) {
+  return planes.outer.count * slabs_of(planes.inner, depth);
+}
+
+template <int depth, int height, int width, class Planes, class J, class I>
+shape tile_shape(const acc2gpu_launch *, layered<Planes, J, I> loops) {
+  return box_shape(slabs_of(loops.outer.outer, depth), plane_of(loops), height, width,
+                   block_threads / 2);
+}
+
+/* Tiles must be mostly whole, and leave enough threads. */
+template <int width, class I> bool suits_tiles(const acc2gpu_launch *, const range<I> &lanes) {
+  return fills_tiles(lanes);
+}
+
+template <int height, int width, class J, class I>
+bool suits_tiles(const acc2gpu_launch *launch, const plane<J, I> &loops) {
+  return fills_tiles(loops.outer, 2 * height) && fills_tiles(loops.inner) &&
+         loops.count / (height * width) >= device_threads(launch) / 4;
+}
+
+template <int depth, int height, int width, class Planes, class J, class I>
+bool suits_tiles(const acc2gpu_launch *launch, const layered<Planes, J, I> &loops) {
+  const Planes &planes = loops.outer.outer;
+  return planes.count <= most_tiled_trips &&
+         4 * planes.count >= 3 * depth * slabs_of(planes, depth) &&
+         fills_tiles(loops.outer.inner, 2 * height) && fills_tiles(loops.inner) &&
+         loops.count / (depth * height * width) >= device_threads(launch) / 4;
 }
 
 template <class Loops> shape square_shape(const Loops &loops, int edge) {
@@ -165,22 +216,24 @@ template <class Loops> shape square_shape(const Loops &loops, int edge) {
                     layers_of(loops), block_threads);
 }
 
-template <class T, class Loops> shape transposed_shape(const Loops &loops) {
-  return square_shape(loops, transposed_edge<T>);
-}
-
 template <int square, class Loops> shape contraction_shape(const Loops &loops) {
   return square_shape(loops, contraction_side * square);
 }
 
+/* What a contraction's terms could be instead. */
+enum other_way { or_in_order, or_shared_out };
+
 /* Large squares need enough blocks to keep every multiprocessor busy. */
 template <int square, class Loops, class Sum>
-bool suits_contraction(const acc2gpu_launch *launch, const Loops &loops, const Sum &sum) {
+bool suits_contraction(const acc2gpu_launch *launch, const Loops &loops, const Sum &sum,
+                       other_way other = or_in_order) {
   trip edge = contraction_side * square;
   auto plane = plane_of(loops);
   if (!fills_tiles(plane) || !fills_tiles(sum, contraction_depth)) return false;
   if (most(plane.outer.count, plane.inner.count) > 65535 * edge) return false;
   if (least(plane.outer.count, plane.inner.count) < edge / 2) return false;
+  bool leaves_device_idle = loops.count * 32 < edge * edge * launch->multiprocessors;
+  if (other == or_shared_out && leaves_device_idle && sum.count > 16 * edge) return false;
   return square <= 4 || loops.count >= edge * edge * launch->multiprocessors * 3 / 2;
 }
 

@@ -11,11 +11,11 @@
 namespace acc {
 
 enum {
-  block_threads = 256, /* The most in a block, so that no register count can fail a launch. */
-  max_workers = 8,     /* In a kernel where workers have storage of their own. */
-  column_threads = 1024,
+  block_threads = 256,       /* The most in a block, so that no register count can fail a launch. */
+  max_workers = 8,           /* In a kernel where workers have storage of their own. */
+  wide_block_threads = 1024, /* For columns and large bins, whose registers are bounded to suit. */
   max_columns = 32,
-  max_warps = column_threads / 32,
+  max_warps = wide_block_threads / 32,
   largest_per_warp = 128 /* Bytes. Shared memory has room for only one of a larger value. */
 };
 
@@ -46,6 +46,34 @@ template <class T, class Combine> ACC_DEVICE T reduce_lanes(T value, int width, 
   return value;
 }
 
+/* Shared memory through which a block's threads pass values, with a barrier after each use. All
+ * types of about one size have the same, so however many a kernel passes, it needs less than twice
+ * what the largest does. */
+template <unsigned long bytes> ACC_DEVICE char *passing_bytes() {
+  if constexpr (bytes & (bytes - 1)) {
+    return passing_bytes<(bytes | (bytes - 1)) + 1>();
+  } else {
+    __shared__ alignas(16) char cells[bytes];
+    return cells;
+  }
+}
+
+template <class T, unsigned count> struct passing_cells {
+  static ACC_DEVICE void *at(unsigned index) {
+    constexpr unsigned long alignment = least(alignof(T), 16UL);
+    return __builtin_assume_aligned(passing_bytes<sizeof(T) * count>() + index * sizeof(T),
+                                    alignment);
+  }
+  static ACC_DEVICE void put(unsigned index, const T &value) {
+    __builtin_memcpy(at(index), &value, sizeof(T));
+  }
+  static ACC_DEVICE T get(unsigned index) {
+    T value;
+    __builtin_memcpy(&value, at(index), sizeof(T));
+    return value;
+  }
+};
+
 /* Each team type has: rank() and size() within the team; number() among the grid's count() teams;
  * sync(); broadcast(), from the leader; and reduce(), whose result only the leader gets. */
 
@@ -58,11 +86,14 @@ struct gang_team {
   static ACC_DEVICE void sync() { __syncthreads(); }
 
   template <class T> static ACC_DEVICE T pass_on(T value, bool is_sender) {
-    __shared__ T mailbox;
-    if (is_sender) mailbox = value;
-    sync();
-    value = mailbox;
-    sync();
+    constexpr unsigned long piece = least(sizeof(T), 1024UL);
+    for (unsigned long at = 0; at < sizeof(T); at += piece) {
+      unsigned long bytes = least(piece, sizeof(T) - at);
+      if (is_sender) __builtin_memcpy(passing_bytes<piece>(), (char *)&value + at, bytes);
+      sync();
+      __builtin_memcpy((char *)&value + at, passing_bytes<piece>(), bytes);
+      sync();
+    }
     return value;
   }
   template <class T> static ACC_DEVICE T broadcast(T value) { return pass_on(value, is_leader()); }
@@ -77,12 +108,12 @@ struct gang_team {
         if (is_leader()) value = combine(value, other);
       }
     } else {
-      __shared__ T of_warp[max_warps];
-      if (rank() % width == 0) of_warp[rank() / width] = value;
+      using of_warp = passing_cells<T, max_warps>;
+      if (rank() % width == 0) of_warp::put(rank() / width, value);
       sync();
       if (is_leader())
         for (unsigned warp = 1; warp < size() / width; warp++)
-          value = combine(value, of_warp[warp]);
+          value = combine(value, of_warp::get(warp));
       sync();
     }
     return value;
@@ -110,6 +141,20 @@ template <unsigned known_width> struct lane_team {
 
 using worker_team = lane_team<0>;
 
+/* A whole warp, of a block whose rows may be narrower. */
+struct warp_team {
+  static ACC_DEVICE unsigned rank() { return gang_team::rank() % size(); }
+  static ACC_DEVICE unsigned size() { return warp_size(); }
+  static ACC_DEVICE bool is_leader() { return rank() == 0; }
+  static ACC_DEVICE void sync() { sync_lanes(size()); }
+  template <class T> static ACC_DEVICE T broadcast(T value) {
+    return from_first_lane(value, size());
+  }
+  template <class T, class Combine> static ACC_DEVICE T reduce(T value, Combine combine) {
+    return reduce_lanes(value, size(), combine);
+  }
+};
+
 struct thread_team {
   static ACC_DEVICE unsigned rank() { return 0; }
   static ACC_DEVICE unsigned size() { return 1; }
@@ -134,25 +179,22 @@ struct column_team {
   static ACC_DEVICE bool is_leader() { return rank() == 0 && !is_idle(); }
   static ACC_DEVICE void sync() { __syncthreads(); }
 
-  template <class T> static ACC_DEVICE T *cells() {
-    __shared__ T of_thread[column_threads];
-    return of_thread;
-  }
+  template <class T> using cells = passing_cells<T, wide_block_threads>;
 
   template <class T> static ACC_DEVICE T broadcast(T value) {
-    if (rank() == 0) cells<T>()[threadIdx.x] = value;
+    if (rank() == 0) cells<T>::put(threadIdx.x, value);
     sync();
-    value = cells<T>()[threadIdx.x];
+    value = cells<T>::get(threadIdx.x);
     sync();
     return value;
   }
 
   template <class T, class Combine> static ACC_DEVICE T reduce(T value, Combine combine) {
-    T *mine = cells<T>() + gang_team::rank();
+    const unsigned mine = gang_team::rank();
     for (unsigned gap = size() / 2; gap; gap /= 2) {
-      if (rank() >= gap && rank() < 2 * gap) *mine = value;
+      if (rank() >= gap && rank() < 2 * gap) cells<T>::put(mine, value);
       sync();
-      if (rank() < gap) value = combine(value, mine[gap * blockDim.x]);
+      if (rank() < gap) value = combine(value, cells<T>::get(mine + gap * blockDim.x));
     }
     sync();
     return value;

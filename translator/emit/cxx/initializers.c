@@ -116,6 +116,12 @@ static void print_automatic(Printer *printer, const Stmt *declaration, const cha
                flat_text(printer, late_initializer_phrase(printer, variable, initializer)));
 }
 
+void print_table(Printer *printer, const Variable *table) {
+  write_line(
+      printer->out, "static %s;",
+      static_definition(printer, table, variable_name(printer, table), table->constant_value));
+}
+
 void print_variable(Printer *printer, const Stmt *declaration) {
   const Variable *variable = declaration->variable;
   if (variable->storage == STORAGE_EXTERNAL ||

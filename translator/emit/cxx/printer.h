@@ -53,6 +53,8 @@ void print_stmt(Printer *printer, const Stmt *stmt);
 void print_plain_stmt(Printer *printer, const Stmt *stmt);
 /* A block's statements without its braces, or the one statement. */
 void print_contents(Printer *printer, const Stmt *stmt);
+/* Defines a const array in the function, with its values. */
+void print_table(Printer *printer, const Variable *table);
 /* The directive as a comment. */
 void print_directive(Printer *printer, const Directive *directive);
 /* #line, if the options ask for it. print_stmt calls it. */

@@ -9,35 +9,28 @@ static const char *operand_indices(Emitter *emitter, const Nest *nest, Stmt *fir
   return indices_text(emitter, loops);
 }
 
-static void print_operand(Emitter *emitter, const Staged *side, const char *indices) {
-  StringList loads = {0};
-  FOR_EACH(load, side->loads)
-    LIST_ADD(emitter->arena, loads, expr_text(emitter->printer, load.items[0]));
-  const char *value = join_strings(emitter->arena, loads, ", ");
-  write_line(emitter->out, "acc::contiguous<acc::along_%s>([&](%s) { return %s; }),",
-             side->is_contiguous_in_sum ? "sum" : "result", indices,
-             loads.count > 1 ? TEXT(emitter, "acc::both(%s)", value) : value);
+static void print_operand(Emitter *emitter, const Stage *side, const char *indices) {
+  write_line(emitter->out, "acc::contiguous<acc::along_%s>(%s),",
+             side->is_contiguous_along ? "sum" : "result", loader_text(emitter, side, indices));
 }
 
-static const char *name_operand(Emitter *emitter, const Staged *side, const char *wanted) {
-  const char *name = fresh_name(emitter->printer, wanted);
-  FOR_EACH(load, side->loads) {
-    substitute_all(emitter, load,
-                   side->loads.count == 1
-                       ? name
-                       : TEXT(emitter, "%s.%s", name, load_index ? "second" : "first"));
+static bool is_accumulator(const Stage *accumulators, const Variable *variable) {
+  FOR_EACH(uses, accumulators->references) {
+    if (uses.items[0]->kind == EXPR_VARIABLE && uses.items[0]->variable == variable) return true;
   }
-  return name;
+  return false;
 }
 
-static void print_end(Emitter *emitter, const LoopPlan *plan, StmtList statements,
-                      const Variable *passed) {
+/* The statements before or after the loop. With `passed`, the accumulators are parameters. */
+static void print_end(Emitter *emitter, const LoopPlan *plan, StmtList statements, bool passed) {
   Analysis *analysis = emitter->printer->program->analysis;
+  const Stage *accumulators = emitter->kernel->contraction.accumulators;
   FOR_EACH(private, plan->privates) {
     bool is_used = false;
     FOR_EACH(stmt, statements)
       is_used |= find_use(usage_of(analysis, stmt), private->variable) != NULL;
-    if (is_used && private->variable != passed) print_private(emitter, private);
+    if (is_accumulator(accumulators, private->variable) ? !passed : is_used)
+      print_private(emitter, private);
   }
   FOR_EACH(stmt, statements) print_stmt(emitter->printer, stmt);
 }
@@ -46,38 +39,51 @@ void print_contraction(Emitter *emitter, const LoopPlan *plan) {
   Printer *printer = emitter->printer;
   Writer *out = emitter->out;
   const Contraction *contraction = &emitter->kernel->contraction;
-  const Expr *target = contraction->accumulator.items[0];
-  const Variable *own = target->kind == EXPR_VARIABLE ? target->variable : NULL;
-  const char *target_text = expr_text(printer, target),
-             *type = value_type_text(printer, target->type);
-  const char *total = own ? target_text : fresh_name(printer, "total");
   Stmt *columns = LIST_LAST(plan->nest.order);
   const char *results = indices_text(emitter, plan->nest.order);
+  StringList targets = {0}, totals = {0}, parameters = {0};
+  FOR_EACH(uses, contraction->accumulators->references) {
+    const Expr *target = uses.items[0];
+    LIST_ADD(emitter->arena, targets, expr_text(printer, target));
+    LIST_ADD(emitter->arena, totals,
+             target->kind == EXPR_VARIABLE ? LIST_LAST(targets) : fresh_name(printer, "total"));
+    LIST_ADD(emitter->arena, parameters,
+             TEXT(emitter, "%s &%s",
+                  type_text(printer, unqualified_type(emitter->arena, target->type)),
+                  LIST_LAST(totals)));
+  }
+  const char *accumulators = join_strings(emitter->arena, parameters, ", ");
 
+  Partials partials = begin_partials(emitter, plan);
   write_open(out, "acc::contract<%s>(%s, %s,", emitter->version, nest_text(printer, &plan->nest),
              range_text(printer, contraction->loop));
-  print_operand(emitter, &contraction->left,
+  print_operand(emitter, contraction->left,
                 operand_indices(emitter, &plan->nest, row_loop(&plan->nest), contraction->loop));
-  print_operand(emitter, &contraction->right,
+  print_operand(emitter, contraction->right,
                 operand_indices(emitter, &plan->nest, contraction->loop, columns));
-  write_open(out, "[&](%s) {", results);
+
+  write_open(out, "[&%s](%s) {", partials.captures, results);
   substitute_all(emitter, contraction->column_aliases,
                  variable_name(printer, columns->form->index));
-  print_end(emitter, plan, contraction->before, NULL);
-  write_line(out, "return %s;", target_text);
+  print_end(emitter, plan, contraction->before, false);
+  write_line(out, "return acc::bundle(%s);", join_strings(emitter->arena, targets, ", "));
   write_close(out, "},");
 
-  substitute_all(emitter, contraction->accumulator, total);
-  const char *left = name_operand(emitter, &contraction->left, "left");
-  const char *right = name_operand(emitter, &contraction->right, "right");
-  write_open(out, "[&](%s &%s, auto %s, auto %s) {", type, total, left, right);
+  FOR_EACH(uses, contraction->accumulators->references)
+    substitute_all(emitter, uses, totals.items[uses_index]);
+  const char *left = name_staged(emitter, contraction->left);
+  write_open(out, "[&](%s%s%s) {", accumulators, left, name_staged(emitter, contraction->right));
   FOR_EACH(declaration, contraction->preparations) print_stmt(printer, declaration);
   print_stmt(printer, contraction->step);
   write_close(out, "},");
 
-  write_open(out, "[&](%s, %s %s) {", results, type, total);
-  if (!own) write_line(out, "%s = %s;", target_text, total);
-  print_end(emitter, plan, contraction->after, own);
+  write_open(out, "[&%s](%s, %s) {", partials.captures, results, accumulators);
+  FOR_EACH(total, totals) {
+    if (total != targets.items[total_index])
+      write_line(out, "%s = %s;", targets.items[total_index], total);
+  }
+  print_end(emitter, plan, contraction->after, true);
   write_close(out, "});");
   out->depth--;
+  end_partials(emitter, plan, partials);
 }

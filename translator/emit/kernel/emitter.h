@@ -13,11 +13,15 @@ typedef struct {
   const RegionPlan *region; /* Null in a routine, and so is the kernel. */
   const Kernel *kernel;
   const Code *code;
-  Map names;            /* Total or scratch Private -> the parameter that brings it. */
-  Map held_counts;      /* Array -> how many variables have stood in for its elements. */
-  const Stmt *skipped;  /* Its plan is being printed already. */
-  const char *row_team; /* The type that stands for a worker_team here, or null. */
-  const char *version;  /* The name of the kernel's template parameter, or null. */
+  Map names;                       /* Total or scratch Private -> the parameter that brings it. */
+  Map staged;                      /* A reference that is loaded ahead -> the name of its value. */
+  Map held_counts;                 /* Array -> how many variables have stood in for its elements. */
+  const Stmt *skipped;             /* Its plan is being printed already. */
+  const char *row_team;            /* The type that stands for a worker_team here, or null. */
+  const char *row;                 /* The variable of that type. */
+  const char *split;               /* The name of the kernel's acc::split, or null. */
+  int split_loops, split_partials; /* How many of its loops and their results are printed. */
+  const char *version;             /* The name of the kernel's template parameter, or null. */
 } Emitter;
 
 #define TEXT(emitter, ...) arena_format((emitter)->arena, __VA_ARGS__)
@@ -25,6 +29,9 @@ typedef struct {
 /* text.c: pieces that kernels and launchers both print. */
 const char *team_text(const Emitter *emitter, Team team);
 const char *reduction_text(Operator op);
+const char *divisor_type_text(ExprList uses);
+/* "4, 2, 1": the template arguments for a tiled kernel's points per thread. */
+const char *points_text(Arena *arena, const Kernel *kernel);
 const char *range_text(Printer *printer, const Stmt *loop);
 const char *nest_text(Printer *printer, const Nest *nest);
 /* A pointer to the first of a variable's `elements`. */
@@ -50,6 +57,31 @@ const char *indices_text(Emitter *emitter, StmtList loops);
 /* ", a, b": the variables that a leader passes on. */
 const char *changed_text(Emitter *emitter, const Single *single);
 void substitute_all(Emitter *emitter, ExprList expressions, const char *text);
+
+/* What goes before a statement that a split kernel leaves to its last run. */
+const char *in_last_run(const Emitter *emitter);
+/* An assignment's value, with its operator applied to `old` if it has one. */
+const char *assigned_value_text(Emitter *emitter, const Expr *assignment, Expr *old);
+void print_body(Emitter *emitter, const Stmt *body);
+
+/* loops.c */
+void print_nest(Emitter *emitter, const LoopPlan *plan);
+/* A parallel loop's partial results: their names, and the captures by which a lambda updates them.
+ */
+typedef struct {
+  StringList names;
+  const char *captures;
+} Partials;
+Partials begin_partials(Emitter *emitter, const LoopPlan *plan);
+void end_partials(Emitter *emitter, const LoopPlan *plan, Partials partials);
+
+/* stages.c */
+/* "[&](int i) { return acc::bundle(a[i], b[i]); }" */
+const char *loader_text(Emitter *emitter, const Stage *stage, const char *indices);
+/* ", double a_loaded, double b_loaded": parameters that then stand for the stage's references. */
+const char *name_staged(Emitter *emitter, const Stage *stage);
+/* False unless the statement belongs to a stage. */
+bool print_staged(Emitter *emitter, const Stmt *stmt);
 
 /* holdings.c */
 void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);

@@ -26,7 +26,7 @@ void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding) {
   Printer *printer = emitter->printer;
   FOR_EACH(held, holding->declared) declare_held(emitter, held);
   if (holding->declared.count) print_line_mark(printer, stmt->location);
-  print_plain_stmt(printer, stmt);
+  if (!print_staged(emitter, stmt)) print_plain_stmt(printer, stmt);
   if (!holding->stored) return;
   Expr *target = operand(stmt->expr, 0);
   const char *name = expr_text(printer, target);

@@ -59,7 +59,7 @@ static StringList parameter_list(Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   StringList list = {0};
   FOR_EACH(parameter, kernel->parameters) {
-    if (parameter->kind != PARAMETER_LOCAL)
+    if (parameter->kind < PARAMETER_LOCAL)
       LIST_ADD(emitter->arena, list, parameter_text(emitter, parameter));
   }
   FOR_EACH(private, kernel->code.scratch) {
@@ -80,49 +80,41 @@ static StringList parameter_list(Emitter *emitter) {
                                 ? TEXT(emitter, "%s_divisor", divisor->variable->name)
                                 : "divisor");
     substitute_all(emitter, uses, name);
-    LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::divisor %s", name));
+    LIST_ADD(emitter->arena, list, TEXT(emitter, "%s %s", divisor_type_text(uses), name));
   }
-  if (kernel->bins) {
-    const char *type = TEXT(emitter, "acc::bins<%s>", type_text(printer, bin_type(kernel)));
-    LIST_ADD(emitter->arena, list,
-             helper_parameter(emitter, kernel->bins, type, kernel->bins, "bins"));
+  FOR_EACH(stage, kernel->stages) {
+    if (!stage->array) continue;
+    const char *type = TEXT(emitter, "acc::bins<%s>", type_text(printer, bin_type(stage)));
+    LIST_ADD(emitter->arena, list, helper_parameter(emitter, stage, type, stage->array, "bins"));
+  }
+  if (kernel->is_split) {
+    emitter->split = fresh_name(printer, "split");
+    LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::split %s", emitter->split));
   }
   return list;
 }
 
-static const char *bounds_text(const Kernel *kernel) {
-  if (kernel->form == FORM_COLUMNS) return "acc::column_threads";
-  /* A strip's loads all start at once only if the compiler may use registers for them. */
-  if (kernel->form == FORM_TILES && kernel->top->nest.loops.count > 1 && kernel->top->unroll > 1)
-    return "acc::block_threads, 4";
-  if (kernel->form != FORM_CONTRACTION) return "acc::block_threads";
-  /* Two blocks to a multiprocessor, as far as the accumulators leave registers for that. */
-  return kernel->contraction.accumulator.items[0]->type->size <= 4 ? "acc::block_threads, 2"
-                                                                   : "acc::block_threads";
+static const char *bounds_text(const Emitter *emitter) {
+  const Kernel *kernel = emitter->kernel;
+  const char *threads = kernel->has_wide_blocks ? "acc::wide_block_threads" : "acc::block_threads";
+  return kernel->fewest_blocks ? TEXT(emitter, "%s, %d", threads, kernel->fewest_blocks) : threads;
 }
 
 static const char *purpose_text(const Kernel *kernel) {
-  if (kernel->bins) return "For a small atomic target: each block first adds to its own copy.";
-  switch (kernel->form) {
-  case FORM_SERIAL: return "One thread runs this in order.";
-  case FORM_FLAT:
-    return kernel->holdings.arrays.count
-               ? "For separate arrays: elements are loaded early, and held in variables."
-               : NULL;
-  case FORM_TEAMS: return "Each iteration has a team of lanes for its inner loops.";
-  case FORM_COLUMNS:
-    return "Neighbouring iterations are on neighbouring lanes; warps share out inner loops.";
-  case FORM_TILES:
-    return kernel->late_store
-               ? "For long loops: each thread takes a run of iterations, and stores their results "
-                 "last."
-               : "For long loops over separate arrays: each thread takes a run of iterations.";
-  case FORM_TRANSPOSED:
-    return "For long loops over separate arrays: a strided load goes through a tile.";
-  case FORM_CONTRACTION:
+  if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE))
+    return "For atomic targets that fit in shared memory: each block adds to its own copy.";
+  if (kernel->contraction.loop)
     return "For long loops over separate arrays: operands are reused from shared memory.";
-  default: return NULL;
-  }
+  if (crossing_stage(kernel))
+    return "For long loops over separate arrays: strided loads go through a tile.";
+  if (kernel->is_tiled) return "For long loops: each thread takes a tile of iterations.";
+  if (kernel->stages.count || kernel->holdings.arrays.count)
+    return "For separate arrays: elements are loaded early, and kept in registers.";
+  if (kernel->is_split) return "For few iterations: several blocks share each inner loop.";
+  if (kernel->team == TEAM_WORKER) return "Each iteration has a team of lanes for its inner loops.";
+  if (kernel->team == TEAM_COLUMN)
+    return "Neighbouring iterations are on neighbouring lanes; warps share out inner loops.";
+  return is_serial(kernel) ? "One thread runs this in order." : NULL;
 }
 
 static void print_head(Emitter *emitter) {
@@ -130,13 +122,13 @@ static void print_head(Emitter *emitter) {
   print_directive(emitter->printer, emitter->region->region->construct->directive);
   if (purpose_text(kernel)) write_line(emitter->out, "/* %s */", purpose_text(kernel));
   print_line_mark(emitter->printer, kernel->statements.items[0]->location);
-  if (kernel->has_tuned_version || kernel->form == FORM_CONTRACTION) {
+  if (kernel->has_tuned_version || kernel->contraction.loop) {
     emitter->version =
         fresh_name(emitter->printer, kernel->has_tuned_version ? "is_tuned" : "square");
     write_line(emitter->out, "template <%s %s>", kernel->has_tuned_version ? "bool" : "int",
                emitter->version);
   }
-  write_line(emitter->out, "static __global__ void __launch_bounds__(%s)", bounds_text(kernel));
+  write_line(emitter->out, "static __global__ void __launch_bounds__(%s)", bounds_text(emitter));
   write_list(emitter->out, TEXT(emitter, "%s(", kernel->name), parameter_list(emitter), ") {");
   emitter->out->depth++;
 }
@@ -150,9 +142,10 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
     write_line(emitter->out, "%s%s = acc::assume_aligned_16(%s);",
                kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version) : "", name,
                name);
-  if (variable == kernel->bins)
+  if (bins_for(kernel, variable))
     write_line(emitter->out, "%s = %s.open(%s);", passed,
-               (const char *)map_get(&emitter->names, variable), passed);
+               (const char *)map_get(&emitter->names, bins_for(kernel, variable)), passed);
+  if (parameter->kind == PARAMETER_TABLE) print_table(emitter->printer, variable);
   if (parameter->kind == PARAMETER_REFERENCE)
     write_line(emitter->out, "auto &%s = *%s;", name, passed);
   if (parameter->kind == PARAMETER_LOCAL)
@@ -170,10 +163,13 @@ void print_kernel(Printer *printer, const RegionPlan *region, const Kernel *kern
     if (!total->is_set_once) write_line(emitter.out, "%s.clear();", LIST_LAST(totals));
   }
   print_code(&emitter, kernel->statements);
-  if (kernel->bins)
-    write_line(emitter.out, "%s.close();", (const char *)map_get(&emitter.names, kernel->bins));
+  FOR_EACH(stage, kernel->stages) {
+    if (stage->array)
+      write_line(emitter.out, "%s.close();", (const char *)map_get(&emitter.names, stage));
+  }
   if (totals.count)
-    write_line(emitter.out, "acc::finish(%s);", join_strings(emitter.arena, totals, ", "));
+    write_line(emitter.out, "%sacc::finish(%s);", in_last_run(&emitter),
+               join_strings(emitter.arena, totals, ", "));
   write_close(emitter.out, "}\n");
 }
 

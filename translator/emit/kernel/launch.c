@@ -38,30 +38,67 @@ void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringL
   }
 }
 
-static void add_form_tests(const Call *call, StringList *tests) {
+static const char *inner_trips_text(const Call *call) {
   const Kernel *kernel = call->kernel;
-  bool has_layers = kernel->form == FORM_TRANSPOSED && layer_loops(&kernel->top->nest).count;
-  if (kernel->form == FORM_TILES || kernel->form == FORM_TRANSPOSED)
+  if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
+  if (!kernel->walked) return "acc::usual_trips";
+  return TEXT(call, "acc::mean_trips(%s, sizeof *%s, %s)", argument_text(call, kernel->walked),
+              variable_name(call->printer, kernel->walked), count_text(call));
+}
+
+static const char *instance_text(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  if (kernel->contraction.loop) return TEXT(call, "%s<%d>", kernel->name, call->variant->square);
+  return kernel->has_tuned_version
+             ? TEXT(call, "%s<%s>", kernel->name, call->variant->is_tuned ? "true" : "false")
+             : kernel->name;
+}
+
+/* ", acc::bin_range<int>{counts_argument}" for each array that has bins. */
+static const char *bin_ranges_text(const Call *call) {
+  Writer ranges = {.arena = call->arena};
+  FOR_EACH(stage, call->kernel->stages) {
+    if (stage->array)
+      write_text(&ranges, ", acc::bin_range<%s>{%s}", type_text(call->printer, bin_type(stage)),
+                 argument_text(call, stage->array));
+  }
+  return writer_text(&ranges);
+}
+
+static const char *split_shape_text(const Call *call) {
+  return TEXT(call, "acc::split_%s(%s, %s, %s)",
+              call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
+              count_text(call), inner_trips_text(call));
+}
+
+/* That the sizes suit the kernel's tiles and stages. */
+static void add_size_tests(const Call *call, StringList *tests) {
+  const Kernel *kernel = call->kernel;
+  const char *handle = call->handle, *trips = call->trips;
+  if (kernel->contraction.loop)
     LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::fills_%s(%s)", has_layers ? "layered_tiles" : "tiles", call->trips));
-  if (kernel->form == FORM_TILES && kernel->top->nest.loops.count > 1 && !kernel->bins)
+             TEXT(call, "acc::suits_contraction<%d>(%s, %s, %s%s)", call->variant->square, handle,
+                  trips, range_text(call->printer, kernel->contraction.loop),
+                  kernel->has_other_way ? ", acc::or_shared_out" : ""));
+  else if (crossing_stage(kernel))
     LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::can_spare_threads(%s, %s, %d)", call->handle, count_text(call),
-                  kernel->run));
-  if (kernel->form == FORM_CONTRACTION)
+             TEXT(call, "acc::fills_%s(%s)",
+                  layer_loops(&kernel->top->nest).count ? "layered_tiles" : "tiles", trips));
+  else if (kernel->is_tiled)
     LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::suits_contraction<%d>(%s, %s, %s)", call->variant->square,
-                  call->handle, call->trips, range_text(call->printer, kernel->contraction.loop)));
-  if (kernel->bins)
+             TEXT(call, "acc::suits_tiles<%s>(%s, %s)", points_text(call->arena, kernel), handle,
+                  trips));
+  if (kernel->is_split)
+    LIST_ADD(call->arena, *tests, TEXT(call, "%s.grid.y > 1", split_shape_text(call)));
+  if (*bin_ranges_text(call))
     LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::suits_bins<%s>(%s, %s, %s)",
-                  type_text(call->printer, bin_type(kernel)), call->handle,
-                  argument_text(call, kernel->bins), count_text(call)));
+             TEXT(call, "acc::suits_bins<%s>(%s, %s%s)", instance_text(call), handle,
+                  count_text(call), bin_ranges_text(call)));
 }
 
 static StringList tests_of(const Call *call) {
   StringList tests = {0}, aligned = {0};
-  add_form_tests(call, &tests);
+  add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
     LIST_ADD(call->arena, tests, operand_text(call->printer, condition));
   add_overlap_tests(call->launcher, call->variant->disjoint, &tests);
@@ -73,14 +110,6 @@ static StringList tests_of(const Call *call) {
     LIST_ADD(call->arena, tests,
              TEXT(call, "acc::aligned_16(%s)", join_strings(call->arena, aligned, ", ")));
   return tests;
-}
-
-static const char *inner_trips_text(const Call *call) {
-  const Kernel *kernel = call->kernel;
-  if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
-  if (!kernel->walked) return "acc::usual_trips";
-  return TEXT(call, "acc::mean_trips(%s, sizeof *%s, %s)", argument_text(call, kernel->walked),
-              variable_name(call->printer, kernel->walked), count_text(call));
 }
 
 static const char *gangs_text(const Call *call) {
@@ -96,39 +125,33 @@ static const char *gangs_text(const Call *call) {
 static const char *shape_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   const char *handle = call->handle;
-  switch (kernel->form) {
-  case FORM_SERIAL: return "acc::serial_shape()";
-  case FORM_GANGS:
+  if (kernel->contraction.loop)
+    return TEXT(call, "acc::contraction_shape<%d>(%s)", call->variant->square, call->trips);
+  if (crossing_stage(kernel))
+    return TEXT(call, "acc::square_shape(%s, %d)", call->trips, crossing_stage(kernel)->edge);
+  if (kernel->is_tiled)
+    return TEXT(call, "acc::tile_shape<%s>(%s, %s)", points_text(call->arena, kernel), handle,
+                call->trips);
+  if (kernel->is_split) return split_shape_text(call);
+  switch (kernel->team) {
+  case TEAM_GANG:
     return TEXT(call, "acc::gang_shape(%s, acc::%s, %s)", handle,
                 kernel->code.has_workers ? "with_workers" : "one_worker", gangs_text(call));
-  case FORM_FLAT:
-    return TEXT(call, "acc::flat_shape(%s, %s, %d)", handle, count_text(call), kernel->top->unroll);
-  case FORM_TEAMS:
-    return TEXT(call, "acc::team_shape(%s, %s, %s, acc::%s)", handle, count_text(call),
+  case TEAM_WORKER:
+    return TEXT(call, "acc::team_shape(%s, %s, %s, acc::%s%s)", handle, count_text(call),
                 inner_trips_text(call),
                 kernel->code.has_worker_storage ? "whole_warps"
-                : kernel->is_inner_contiguous   ? "coalescing_lanes"
-                                                : "fewest_lanes");
-  case FORM_COLUMNS:
+                : !kernel->is_inner_contiguous  ? "fewest_lanes"
+                : kernel->has_short_rows        ? "coalescing_lanes"
+                                                : "sharing_lanes",
+                kernel->is_balanced ? ", acc::block_threads" : "");
+  case TEAM_COLUMN:
     return TEXT(call, "acc::column_shape(%s, %s, %s)", handle, count_text(call),
                 inner_trips_text(call));
-  case FORM_TILES:
-    return TEXT(call, "acc::tile_shape<%d>(%s, %s)", kernel->run, handle, call->trips);
-  case FORM_TRANSPOSED:
-    return TEXT(call, "acc::transposed_shape<%s>(%s)",
-                value_type_text(call->printer, kernel->transposed.items[0]->type), call->trips);
-  case FORM_CONTRACTION: break;
+  case TEAM_THREAD: break;
   }
-  return TEXT(call, "acc::contraction_shape<%d>(%s)", call->variant->square, call->trips);
-}
-
-static const char *instance_text(const Call *call) {
-  const Kernel *kernel = call->kernel;
-  if (kernel->form == FORM_CONTRACTION)
-    return TEXT(call, "%s<%d>", kernel->name, call->variant->square);
-  return kernel->has_tuned_version
-             ? TEXT(call, "%s<%s>", kernel->name, call->variant->is_tuned ? "true" : "false")
-             : kernel->name;
+  if (is_serial(kernel)) return "acc::serial_shape()";
+  return TEXT(call, "acc::flat_shape(%s, %s, %d)", handle, count_text(call), kernel->top->unroll);
 }
 
 static const char *leaves_text(const Call *call, Elements elements) {
@@ -145,15 +168,18 @@ static const char *teams_text(const Call *call, Team owner) {
 static void print_limits(const Call *call) {
   const Kernel *kernel = call->kernel;
   Writer *out = call->printer->out;
-  if (kernel->bins)
-    write_line(out, "%s.shared_bytes = %s.lead() + %s.bytes();", call->shape,
-               argument_text(call, kernel->bins), argument_text(call, kernel->bins));
-  bool is_counted = kernel->gangs.count || kernel->form == FORM_SERIAL;
-  if (!is_counted && (kernel->bins || kernel->code.totals.count || kernel->code.scratch.count))
+  bool has_bins = find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE);
+  if (has_bins)
+    write_line(out, "acc::make_room_for_bins(%s, acc::%sblock_threads%s);", call->shape,
+               kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call));
+  /* The others stride over their loops, and so can do with fewer blocks. */
+  if (kernel->contraction.loop || kernel->is_split) return;
+  bool is_counted = kernel->gangs.count || is_serial(kernel);
+  if (!is_counted && (has_bins || kernel->code.totals.count || kernel->code.scratch.count))
     write_line(out, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,
-               call->shape, kernel->bins || kernel->code.scratch.count ? 1 : REDUCTION_WAVES);
+               call->shape, has_bins || kernel->code.scratch.count ? 1 : REDUCTION_WAVES);
   Demand demand = call->launcher->plan->demand;
-  if (!is_counted && kernel->form != FORM_CONTRACTION && (demand.uses_heap || demand.calls_out))
+  if (!is_counted && (demand.uses_heap || demand.calls_out))
     write_line(out, "acc::limit_to_heap(%s, %s);", call->handle, call->shape);
   FOR_EACH(private, kernel->code.scratch) {
     write_line(out, "acc::limit_memory(%s, %s, sizeof(%s) * %s);", call->shape,
@@ -172,7 +198,7 @@ static StringList arguments_of(const Call *call) {
                 call->shape));
   FOR_EACH(parameter, kernel->parameters) {
     const char *name = variable_name(printer, parameter->variable);
-    if (parameter->kind != PARAMETER_LOCAL)
+    if (parameter->kind < PARAMETER_LOCAL)
       LIST_ADD(call->arena, list,
                parameter->kind == PARAMETER_REFERENCE ? TEXT(call, "&%s", name) : name);
   }
@@ -192,19 +218,39 @@ static StringList arguments_of(const Call *call) {
                   call->handle, slot++, call->shape, target, count));
   }
   FOR_EACH(uses, kernel->divisors) {
-    LIST_ADD(call->arena, list, TEXT(call, "acc::divisor(%s)", expr_text(printer, uses.items[0])));
-  }
-  if (kernel->bins)
     LIST_ADD(call->arena, list,
-             TEXT(call, "acc::make_bins<%s>(%s)", type_text(printer, bin_type(kernel)),
-                  argument_text(call, kernel->bins)));
+             TEXT(call, "%s(%s)", divisor_type_text(uses), expr_text(printer, uses.items[0])));
+  }
+  Writer earlier = {.arena = call->arena};
+  FOR_EACH(stage, kernel->stages) {
+    if (!stage->array) continue;
+    const char *range = TEXT(call, "acc::bin_range<%s>{%s}", type_text(printer, bin_type(stage)),
+                             argument_text(call, stage->array));
+    LIST_ADD(call->arena, list, TEXT(call, "acc::make_bins(%s%s)", range, writer_text(&earlier)));
+    write_text(&earlier, ", %s", range);
+  }
   return list;
 }
 
 static void print_run(const Call *call) {
-  write_line(call->printer->out, "acc::shape %s = %s;", call->shape, shape_text(call));
+  const Kernel *kernel = call->kernel;
+  Writer *out = call->printer->out;
+  write_line(out, "acc::shape %s = %s;", call->shape, shape_text(call));
   print_limits(call);
-  write_list(call->printer->out, "acc::run(", arguments_of(call), ");");
+  StringList arguments = arguments_of(call);
+  if (kernel->is_split) {
+    const char *split = fresh_name(call->printer, "split");
+    int partials = 0;
+    FOR_EACH(loop, kernel->code.parallel_loops)
+      partials += loop == kernel->top ? 0 : loop->partials.count;
+    write_line(out, "acc::split %s = acc::make_split(%s, %d, %s, %d, %d);", split, call->handle,
+               call->launcher->slots + kernel->code.totals.count, call->shape,
+               kernel->code.parallel_loops.count - 1, partials);
+    write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
+    LIST_ADD(call->arena, arguments, split);
+  }
+  write_list(out, "acc::run(", arguments, ");");
+  out->depth -= kernel->is_split;
 }
 
 static void print_test(Writer *out, StringList tests, bool is_first) {

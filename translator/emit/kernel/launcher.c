@@ -72,12 +72,13 @@ static bool note_passed(void *context, Stmt *stmt) {
   if (!launch) return true;
   FOR_EACH(variant, launch->variants) {
     note_measured(launcher, variant.disjoint);
-    if (variant.kernel->bins)
-      LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->bins);
+    FOR_EACH(stage, variant.kernel->stages) {
+      if (stage->array) LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->array);
+    }
     if (variant.kernel->walked)
       LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->walked);
     FOR_EACH(parameter, variant.kernel->parameters) {
-      if (parameter->kind != PARAMETER_LOCAL && !is_launch_value(launch, parameter->variable))
+      if (parameter->kind < PARAMETER_LOCAL && !is_launch_value(launch, parameter->variable))
         LIST_ADD_ONCE(launcher->arena, launcher->needed, parameter->variable);
     }
   }

@@ -29,6 +29,18 @@ const char *reduction_text(Operator op) {
                           [OP_CLEAR] = "acc::cleared_flag"}[op];
 }
 
+const char *divisor_type_text(ExprList uses) {
+  return is_integer(uses.items[0]->type) ? "acc::int_divisor" : "acc::divisor";
+}
+
+const char *points_text(Arena *arena, const Kernel *kernel) {
+  int rank = kernel->top->nest.order.count;
+  StringList points = {0};
+  for (int i = rank < 3 ? 0 : rank - 3; i < rank; i++)
+    LIST_ADD(arena, points, arena_format(arena, "%d", kernel->axes.items[i].points));
+  return join_strings(arena, points, ", ");
+}
+
 /* The helpers compare in the type of the limit, so a conversion there must show. */
 static const char *limit_text(Printer *printer, const LoopForm *form) {
   const Expr *limit = form->limit;

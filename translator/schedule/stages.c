@@ -1,20 +1,22 @@
-#include "schedule/patterns.h"
+#include "schedule/stages.h"
 
-#include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "schedule/parameters.h"
-#include "schedule/weight.h"
 
-enum { WIDEST_ACCESS = 16, TINY_STRIP = 8, LIGHT_STRIP = 4 };
+Stage *add_stage(const Tuning *tuning, StageHome home, StageUse use) {
+  Stage *stage = NEW(tuning->context->arena, Stage, .home = home, .use = use);
+  LIST_ADD(tuning->context->arena, tuning->kernel->stages, stage);
+  return stage;
+}
 
-bool can_load_early(const Candidate *candidate, const Access *access, const Stmt *stmt,
+bool can_load_early(const Tuning *tuning, const Access *access, const Stmt *stmt,
                     VariableList indices) {
-  const Context *context = candidate->context;
-  const Stmt *outermost = candidate->flat->top->nest.loops.items[0];
-  const Parameter *base = access->base ? find_parameter(candidate->flat, access->base) : NULL;
+  const Context *context = tuning->context;
+  const Stmt *outermost = tuning->kernel->top->nest.loops.items[0];
+  const Parameter *base = access->base ? find_parameter(tuning->kernel, access->base) : NULL;
   if (!base || access->is_write) return false;
-  if (candidate->are_arrays_apart && (!base->is_read_only || access->is_through_loaded_pointer))
+  if (tuning->are_arrays_apart && (!base->is_read_only || access->is_through_loaded_pointer))
     return false;
   if (access->expr->type->is_volatile || !is_arithmetic(access->expr->type) ||
       access->expr->type->alignment > 8)
@@ -25,7 +27,7 @@ bool can_load_early(const Candidate *candidate, const Access *access, const Stmt
   FOR_EACH(use, usage_of_expr(context->analysis, access->expr)->uses) {
     const Use *in_nest = find_use(usage_of(context->analysis, outermost), use->variable);
     bool is_changed = in_nest->is_written || in_nest->is_declared_here ||
-                      (in_nest->is_target_written && candidate->are_arrays_apart);
+                      (in_nest->is_target_written && tuning->are_arrays_apart);
     if (is_changed && !LIST_HAS(indices, use->variable)) return false;
   }
   return true;
@@ -59,11 +61,11 @@ static bool stores_before_its_loads_end(const Context *context, const Stmt *stmt
 }
 
 /* Where arrays may overlap, an iteration's own store could change what it loads later. */
-static StmtList loading_statements(const Candidate *candidate, const Nest *nest) {
-  const Context *context = candidate->context;
+static StmtList loading_statements(const Tuning *tuning, const Nest *nest) {
+  const Context *context = tuning->context;
   StmtList contents = contents_of(context->arena, nest->body);
   FOR_EACH(stmt, contents) {
-    if (candidate->are_arrays_apart) break;
+    if (tuning->are_arrays_apart) break;
     if (stores_before_its_loads_end(context, stmt))
       contents.count = stmt_index;
     else if (stmt->kind == STMT_EXPRESSION)
@@ -72,111 +74,84 @@ static StmtList loading_statements(const Candidate *candidate, const Nest *nest)
   return contents;
 }
 
-/* Only the first, since one tile is all that shared memory has room for at full occupancy. */
-static ExprList crossing_load(const Candidate *candidate, const Nest *nest, const Stmt *rows) {
-  const Context *context = candidate->context;
+static ExprGroups loads_across(const Tuning *tuning, const Nest *nest, const Stmt *rows) {
+  const Context *context = tuning->context;
   ExprGroups loads = {0};
   VariableList indices = {0};
   FOR_EACH(loop, nest->loops) LIST_ADD(context->arena, indices, loop->form->index);
-  StmtList statements = loading_statements(candidate, nest);
+  StmtList statements = loading_statements(tuning, nest);
   FOR_EACH(stmt, statements) {
     AccessList accesses = accesses_in(context->analysis, stmt);
     FOR_EACH(access, accesses) {
       if (access_stride(context->analysis, access, LIST_LAST(nest->order)) == STRIDE_LARGE &&
           access_stride(context->analysis, access, rows) == STRIDE_UNIT &&
-          can_load_early(candidate, access, stmt, indices))
+          can_load_early(tuning, access, stmt, indices))
         add_to_group(context->arena, &loads, access->expr);
     }
   }
-  return loads.count ? loads.items[0] : (ExprList){0};
+  return loads;
 }
 
-ExprList match_transposition(const Candidate *candidate, Nest *nest) {
-  const Context *context = candidate->context;
+ExprGroups crossing_loads(const Tuning *tuning, Nest *nest) {
+  const Context *context = tuning->context;
   int rows = nest->loops.count - 2;
-  Weight heaviest = rows ? WEIGHT_TINY : WEIGHT_LIGHT;
-  if (rows < 0 || has_crossing_jump(context, nest->body) ||
-      weight_of(context, nest->body) > heaviest)
-    return (ExprList){0};
+  if (rows < 0 || has_crossing_jump(context, nest->body)) return (ExprGroups){0};
   order_by_stores(context, nest);
   for (int at = rows; at >= 0; at--) {
-    ExprList load = crossing_load(candidate, nest, nest->order.items[at]);
-    if (!load.count) continue;
+    ExprGroups loads = loads_across(tuning, nest, nest->order.items[at]);
+    if (!loads.count) continue;
     move_loop(context->arena, nest, at, rows);
-    return load;
+    return loads;
   }
-  return (ExprList){0};
+  return (ExprGroups){0};
 }
 
-static bool is_plain_element(const Access *access, const Variable *index) {
-  const Expr *expr = access->expr;
-  if (expr->kind != EXPR_SUBSCRIPT || !is_arithmetic(expr->type)) return false;
-  const Expr *base = without_conversions(operand(expr, 0)),
-             *subscript = without_conversions(operand(expr, 1));
-  return base->kind == EXPR_VARIABLE && subscript->kind == EXPR_VARIABLE &&
-         subscript->variable == index;
+/* The assignment that ends a body whenever it is reached, perhaps behind an `if`. */
+static const Stmt *last_assignment(const Stmt *stmt) {
+  while (stmt->kind == STMT_BLOCK ? stmt->statements.count
+                                  : stmt->kind == STMT_IF && !stmt->otherwise)
+    stmt = stmt->kind == STMT_BLOCK ? LIST_LAST(stmt->statements) : stmt->body;
+  return stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN ? stmt : NULL;
 }
 
-static bool is_conditional(const Stmt *stmt, const Stmt *loop) {
-  while (stmt != loop && stmt->kind != STMT_IF) stmt = stmt->parent;
-  return stmt != loop;
-}
-
-/* Consecutive iterations in one thread pay only if all that streams can be moved 16 bytes at once.
- */
-static int match_packs(const Context *context, const Kernel *flat, VariableList *aligned) {
-  const Stmt *loop = flat->top->nest.loops.items[0];
-  long widest = 0;
-  AccessList accesses = accesses_in(context->analysis, loop->body);
-  FOR_EACH(access, accesses) {
-    if (access_stride(context->analysis, access, loop) != STRIDE_UNIT) continue;
-    if (!is_plain_element(access, loop->form->index) || !find_parameter(flat, access->base) ||
-        (access->is_write && is_conditional(access->stmt, loop)))
-      return 0;
-    LIST_ADD_ONCE(context->arena, *aligned, access->base);
-    if (access->expr->type->size > widest) widest = access->expr->type->size;
-  }
-  return widest && widest < WIDEST_ACCESS ? (int)(WIDEST_ACCESS / widest) : 0;
-}
-
-int match_tiles(const Context *context, const Kernel *flat, VariableList *aligned) {
-  const Nest *nest = &flat->top->nest;
-  Weight weight = weight_of(context, nest->body);
-  if (weight == WEIGHT_HEAVY || nest->loops.count > 3) return 0;
-  if (nest->loops.count > 1)
-    return (weight == WEIGHT_TINY ? TINY_STRIP : LIGHT_STRIP) * (nest->loops.count - 1);
-  return weight == WEIGHT_TINY ? match_packs(context, flat, aligned) : 0;
-}
-
-static bool is_plain_number(const Type *type) {
-  return type->kind == TYPE_INTEGER || (type->kind == TYPE_FLOAT && !is_long_double(type));
-}
-
-const Stmt *match_last_store(const Context *context, const Nest *nest) {
-  StmtList contents = contents_of(context->arena, nest->body);
-  const Stmt *last = contents.count ? LIST_LAST(contents) : NULL;
-  if (!last || last->kind != STMT_EXPRESSION || last->expr->kind != EXPR_ASSIGN ||
-      last->expr->op > OP_DIVIDE || has_crossing_jump(context, nest->body))
-    return NULL;
+/* As iterations are independent, the store can wait while the thread's next ones load. */
+bool stage_last_store(const Tuning *tuning) {
+  const Context *context = tuning->context;
+  const Nest *nest = &tuning->kernel->top->nest;
+  const Stmt *last = last_assignment(nest->body);
+  if (!last || last->expr->op > OP_DIVIDE || has_crossing_jump(context, nest->body) ||
+      tuning->kernel->code.entry.count)
+    return false;
   const Expr *target = operand(last->expr, 0);
   if (target->kind != EXPR_SUBSCRIPT || target->type->is_volatile || may_be_unaligned(target) ||
       !is_plain_number(target->type) || !is_plain_number(operand(last->expr, 1)->type) ||
       !is_repeatable(context, target))
-    return NULL;
+    return false;
   /* An update reads its target after any call in its operand, which may store there. */
   if (last->expr->op && usage_of_expr(context->analysis, operand(last->expr, 1))->writes_indirectly)
-    return NULL;
+    return false;
   /* A pointer could then lead to a variable that ends with the iteration. */
   const Usage *usage = usage_of(context->analysis, nest->loops.items[0]);
   FOR_EACH(use, usage->uses) {
-    if (use->is_address_taken) return NULL;
+    if (use->is_address_taken) return false;
   }
-  AccessList accesses = accesses_in(context->analysis, last);
+  const Access *store = NULL;
+  AccessList accesses = accesses_in(context->analysis, nest->body);
   FOR_EACH(access, accesses) {
-    if (access->expr == target)
-      return access->is_through_loaded_pointer && !usage->has_ordered_effect ? last : NULL;
+    if (access->expr == target) store = access;
   }
-  return NULL;
+  if (!store || usage->has_ordered_effect ||
+      !(store->is_through_loaded_pointer ||
+        (store->base && find_parameter(tuning->kernel, store->base))))
+    return false;
+  bool blocks_loads = !tuning->are_arrays_apart;
+  FOR_EACH(access, accesses) blocks_loads |= access->is_read && access->base == store->base;
+  if (!blocks_loads) return false;
+  Stage *stage = add_stage(tuning, STAGE_REGISTERS, STAGE_WRITE_BACK);
+  stage->store = last;
+  for (const Stmt *stmt = last; stmt != nest->body; stmt = stmt->parent)
+    stage->is_conditional |= stmt->parent->kind == STMT_IF;
+  return true;
 }
 
 /* Adding a block's sum must give what adding its terms would. */
@@ -203,7 +178,10 @@ static bool is_only_added_to(const Context *context, const Stmt *loop, const Var
   return !other_uses;
 }
 
-Variable *match_bins(const Context *context, const Kernel *flat) {
+VariableList scattered_arrays(const Tuning *tuning) {
+  const Context *context = tuning->context;
+  const Kernel *flat = tuning->kernel;
+  VariableList found = {0};
   const Stmt *loop = flat->top->nest.loops.items[0];
   StmtList atomics = find_statements(context->arena, loop, STMT_ATOMIC);
   FOR_EACH(stmt, atomics) {
@@ -219,8 +197,8 @@ Variable *match_bins(const Context *context, const Kernel *flat) {
     Type *type = variable->type->kind == TYPE_POINTER ? variable->type->element : variable->type;
     const Type *bin = innermost_element(type);
     if (!bin->is_volatile && same_type(bin, stmt->atomic->target->type) &&
-        is_only_added_to(context, loop, variable))
-      return variable;
+        !LIST_HAS(found, variable) && is_only_added_to(context, loop, variable))
+      LIST_ADD(context->arena, found, variable);
   }
-  return NULL;
+  return found;
 }

@@ -1,0 +1,128 @@
+/* Iterations that each have a team for their inner loops: balanced where those loops differ widely
+ * in length, and split over blocks where they are few and long. */
+#ifndef ACC2GPU_ROWS_H
+#define ACC2GPU_ROWS_H
+
+#include "loops.h"
+#include "reductions.h"
+
+namespace acc {
+
+/* Calls visit(team) with the block's worker_team. With `is_unrolled` it is compiled for each usual
+ * width, so that a short inner loop's strides and shuffles are constants. */
+template <bool is_unrolled, unsigned width = 2, class Visit>
+ACC_DEVICE void with_row_team(Visit visit) {
+  if constexpr (!is_unrolled || width > 32)
+    visit(worker_team());
+  else if (blockDim.x == width)
+    visit(lane_team<width>());
+  else
+    with_row_team<true, 2 * width>(visit);
+}
+
+/* As for_each<gang_worker>, with body(team, indices...). */
+template <class Trips, class Body> ACC_DEVICE void for_each_row(Trips trips, Body body) {
+  with_row_team<true>([&](auto team) {
+    for_each<gang_worker>(trips, [&](auto... indices) { body(team, indices...); });
+  });
+}
+
+/* Whose turn a row is. */
+enum row_taker : unsigned char { by_own_team, by_warp, by_block };
+
+/* A team that can leave a long row to a wider one, which then starts the iteration again. */
+template <class Team> struct first_taker : Team {
+  row_taker &taker;
+  ACC_DEVICE bool passes_on(trip length) const {
+    enum { most_per_lane = 32 };
+    if (length <= most_per_lane * Team::size() || Team::size() == gang_team::size()) return false;
+    taker = length > most_per_lane * trip(warp_size()) ? by_block : by_warp;
+    return true;
+  }
+};
+template <class Team> struct last_taker : Team {
+  ACC_DEVICE bool passes_on(trip) const { return false; }
+};
+
+/* As for_each_row, for a body that asks team.passes_on(length) before it has any effect. Who takes
+ * a row depends on lengths alone, so sums keep their order from run to run. `parts` are the
+ * thread's results for the outer loop's reductions, of which each narrow team's leader counts. */
+template <bool is_unrolled, class Trips, class Body, class... Parts>
+ACC_DEVICE void for_each_balanced_row(Trips trips, Body body, Parts &...parts) {
+  __shared__ row_taker takers[block_threads];
+  for (trip start = trip(blockIdx.x) * blockDim.y; start < trips.count;
+       start += trip(gridDim.x) * blockDim.y) {
+    auto run = [&](auto team, unsigned row) {
+      auto with_team = [&](auto... indices) { body(team, indices...); };
+      trips.visit(start + row, with_team);
+    };
+    row_taker taker = by_own_team;
+    if (start + threadIdx.y < trips.count)
+      with_row_team<is_unrolled>([&](auto team) {
+        run(first_taker<decltype(team)>{team, taker}, threadIdx.y);
+      });
+    if (!any_in_block(taker != by_own_team)) continue;
+
+    auto run_again = [&](auto team, unsigned row, Parts... before) {
+      run(last_taker<decltype(team)>{team}, row);
+      if (!team.is_leader()) ((parts = before), ...);
+    };
+    if (threadIdx.x == 0) takers[threadIdx.y] = taker;
+    __syncthreads();
+    unsigned warps = gang_team::size() / warp_size(), warp = gang_team::rank() / warp_size();
+#pragma unroll 1
+    for (unsigned row = warp; row < blockDim.y; row += warps)
+      if (takers[row] == by_warp) run_again(warp_team(), row, parts...);
+#pragma unroll 1
+    for (unsigned row = 0; row < blockDim.y; row++)
+      if (takers[row] == by_block) run_again(gang_team(), row, parts...);
+    __syncthreads();
+  }
+}
+
+/* A kernel whose inner loops are each split over `parts` blocks runs once for each of those loops,
+ * and once more. Each run repeats an iteration's arithmetic, takes earlier loops' results from
+ * memory, does its own loop, and stops. The last run has the iteration's other effects. */
+struct split {
+  enum { largest_partial = 16 };
+  int run, loops;
+  unsigned parts, teams;
+  char *partials;
+
+  /* For the launcher: false after the last run. */
+  bool start_next(dim3 &grid) {
+    grid.y = ++run < loops ? parts : 1;
+    return run <= loops;
+  }
+
+  ACC_DEVICE bool is_last() const { return run == loops; }
+  ACC_DEVICE bool stops_at(int loop) const { return run == loop; }
+
+  /* This block's trips of an inner loop. */
+  template <class Range> ACC_DEVICE Range share(int loop, Range all) const {
+    trip length = divide_up(all.count, parts);
+    if (length >= 16 * block_threads) length = divide_up(length, block_threads) * block_threads;
+    trip skipped = run == loop ? least(blockIdx.y * length, all.count) : all.count;
+    all.first = all[skipped];
+    all.count = least(all.count - skipped, length);
+    return all;
+  }
+
+  /* Keeps the team's result of its own loop, or gives its threads those of an earlier one. */
+  template <class Operator, class Team, class T>
+  ACC_DEVICE void exchange(int loop, int number, T &part) const {
+    unsigned team =
+        __is_same(Team, column_team) ? blockIdx.x * blockDim.x + threadIdx.x : blockIdx.x;
+    T *results = (T *)(partials + trip(number) * parts * teams * largest_partial) + team;
+    if (run == loop) {
+      T sum = Team::reduce(part, combine<Operator>());
+      if (Team::rank() == 0) results[blockIdx.y * teams] = sum;
+    } else {
+      for (unsigned block = Team::rank(); block < parts; block += Team::size())
+        part = combine<Operator>()(part, results[block * teams]);
+    }
+  }
+};
+
+} // namespace acc
+#endif

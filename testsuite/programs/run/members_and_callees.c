@@ -1,0 +1,111 @@
+/* Members that kernels get as plain values, callees that are inlined, and their near misses. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int failures;
+#define EXPECT(test) ((test) ? 0 : (failures++, printf("line %d: %s\n", __LINE__, #test)))
+
+typedef struct { int rows, columns; } Shape;
+typedef struct {
+  Shape *shape;
+  int n, size[2];
+  double scale, *in, *out, own[40];
+  int *counts;
+} Grid;
+enum { N = 40 };
+
+static int place(const Grid *g, int i, int j) { return i * g->shape->columns + j; }
+
+static double clamped(const Grid *g, int at) {
+  if (at < 0) return 0;
+  if (at >= g->n) return -1;
+  at++;
+  return g->in[at - 1] * g->scale;
+}
+
+static void add_to(double *sum, int times, double term) {
+  while (times--) *sum += term;
+}
+
+static void nested_members(Grid *g) {
+#pragma acc parallel loop collapse(2) present(g[0:1])
+  for (int i = 0; i < g->shape->rows; i++)
+    for (int j = 0; j < g->size[1]; j++) {
+      double sum = 0;
+      add_to(&sum, 2, clamped(g, place(g, i, j) - 1));
+      g->out[place(g, i, j)] = sum + clamped(g, place(g, i, j) + 1);
+    }
+#pragma acc update self(g->out[0:N])
+  for (int at = 0; at < N; at++)
+    EXPECT(g->out[at] == (at ? 2 * (at - 1) : 0) * g->scale + (at + 1 < N ? (at + 1) * g->scale : -1));
+}
+
+static void count_and_read(Grid *g, int *counts) {
+#pragma acc kernels present(g[0:1], counts[0:1])
+  {
+    for (int i = 0; i < 1; i++) counts[i] = 7;
+    for (int i = 0; i < g->n; i++) g->own[i] = g->n;
+  }
+}
+
+static double guarded(const Grid *maybe) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < N; i++) sum += maybe ? maybe->in[i] : 1;
+  return sum;
+}
+
+static void divisions(int by) {
+  static const int values[] = {0, 1, -1, 6, -7, 1000003, 2147483647, -2147483647};
+  int quotients[8], remainders[8];
+#pragma acc parallel loop copyout(quotients, remainders)
+  for (int i = 0; i < 8; i++) quotients[i] = values[i] / by, remainders[i] = values[i] % (by - 0);
+  for (int i = 0; i < 8; i++) EXPECT(quotients[i] == values[i] / by && remainders[i] == values[i] % by);
+}
+
+static void narrowed(void) {
+  float x[N], roots[N], ratios[N];
+  for (int i = 0; i < N; i++) x[i] = (i - 7) * 1.37f;
+#pragma acc parallel loop copyin(x) copyout(roots, ratios)
+  for (int i = 0; i < N; i++) {
+    roots[i] = sqrt(fabs(x[i]));
+    ratios[i] = i % 2 ? x[i] / 3.0 : x[i] / 0.1;
+    ratios[i] = fmax(ratios[i], -2);
+  }
+  for (int i = 0; i < N; i++) {
+    EXPECT(roots[i] == (float)sqrt(fabs(x[i])));
+    EXPECT(ratios[i] == (float)fmax((float)(i % 2 ? x[i] / 3.0 : x[i] / 0.1), -2));
+  }
+}
+
+int main(void) {
+  Shape shape = {5, 8};
+  Grid grid = {&shape, N, {5, 8}, 2, malloc(N * sizeof(double)), malloc(N * sizeof(double))}, *g = &grid;
+  for (int i = 0; i < N; i++) g->in[i] = i;
+#pragma acc data copyin(g[0:1])
+#pragma acc data copyin(g->shape[0:1], g->in[0:N]) create(g->out[0:N])
+  {
+    nested_members(g);
+    g->scale = 3;
+#pragma acc update device(g->scale)
+    nested_members(g);
+    EXPECT(guarded(g) == N * (N - 1) / 2 && guarded(NULL) == N);
+
+    int elsewhere = 0;
+#pragma acc data copy(elsewhere)
+    count_and_read(g, &elsewhere);
+#pragma acc update self(g->own)
+    EXPECT(elsewhere == 7 && g->own[N - 1] == N);
+    count_and_read(g, &g->n);
+#pragma acc update self(g->own)
+    EXPECT(g->own[6] == 7 && g->own[7] == N);
+    count_and_read(g, &g->size[0]);
+#pragma acc update self(g->own)
+    EXPECT(g->own[6] == 7 && g->own[7] == N);
+  }
+  const int divisors[] = {1, -1, 2, 3, -7, 641, 1 << 30, 2147483647, -2147483647 - 1};
+  for (int i = 0; i < 9; i++) divisions(divisors[i]);
+  narrowed();
+  return failures != 0;
+}

@@ -1,0 +1,26 @@
+/* What code touches in memory, as the scheduler's cost model and stages need it. */
+#ifndef ANALYSIS_FOOTPRINT_H
+#define ANALYSIS_FOOTPRINT_H
+
+#include "analysis/analysis.h"
+
+/* How many different elements, leaving out a thread's own arrays. */
+typedef struct {
+  int loads, stores;
+  int bytes; /* Of those that are loaded. */
+} Footprint;
+
+/* An estimate for one tile of a nest: `points` consecutive trips of each of `loops`, with every
+ * trip of the short loops in `body`. */
+Footprint footprint_of(Analysis *analysis, const Stmt *body, StmtList loops, const int *points);
+
+/* The trips of a loop with constant bounds, or 0. */
+long constant_trips(const Stmt *loop);
+
+/* The reads in a counted loop that step through an array, and whose elements none of the `window`
+ * trips before, nor an earlier statement, stores to. That holds if different pointers and arrays do
+ * not overlap, and none of the variables added to `nonzero` is zero. */
+AccessList loads_ahead_of_stores(Analysis *analysis, const Stmt *loop, int window,
+                                 VariableList *nonzero);
+
+#endif

@@ -1,0 +1,181 @@
+/* Prints parallel loops. A body becomes a lambda that a helper calls for each iteration. */
+#include "emit/kernel/emitter.h"
+
+#include "schedule/context.h"
+
+#include <string.h>
+
+static const char *lanes_text(const LoopPlan *plan) {
+  if (plan->inside == plan->outside && !(plan->levels & LANE_LEVELS)) return NULL;
+  if (!(plan->levels & LEVEL_VECTOR)) return "worker";
+  if (plan->outside == TEAM_COLUMN) return "column_team";
+  return plan->outside == TEAM_WORKER ? "vector" : "worker_vector";
+}
+
+static const char *levels_text(Emitter *emitter, const LoopPlan *plan) {
+  const char *lanes = lanes_text(plan);
+  if (emitter->row_team) return emitter->row_team;
+  if (!(plan->levels & LEVEL_GANG)) return TEXT(emitter, "acc::%s", lanes);
+  if (plan->gang_dimension == 1) return lanes ? TEXT(emitter, "acc::gang_%s", lanes) : "acc::gang";
+  return TEXT(emitter, "acc::gangs<%d%s%s>", plan->gang_dimension, lanes ? ", acc::" : "",
+              lanes ? lanes : "");
+}
+
+static bool is_top(const Emitter *emitter, const LoopPlan *plan) {
+  return emitter->kernel && plan == emitter->kernel->top;
+}
+
+/* The helper's call, up to the lambda for the body. */
+static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const char *trips) {
+  const Kernel *kernel = emitter->kernel;
+  if (is_top(emitter, plan)) {
+    const Stage *crossing = crossing_stage(kernel);
+    if (crossing)
+      return TEXT(emitter, "acc::for_each_transposed<%d>(%s,\n    %s,\n   ", crossing->edge, trips,
+                  loader_text(emitter, crossing, indices_text(emitter, plan->nest.order)));
+    if (kernel->is_tiled)
+      return TEXT(emitter, "acc::for_each_tile<%s>(%s,", points_text(emitter->arena, kernel),
+                  trips);
+    if (kernel->is_balanced)
+      return TEXT(emitter, "acc::for_each_balanced_row<%s>(%s,",
+                  kernel->has_short_rows ? "true" : "false", trips);
+    if (kernel->has_short_rows) return TEXT(emitter, "acc::for_each_row(%s,", trips);
+    if (kernel->team == TEAM_COLUMN) return TEXT(emitter, "acc::for_each_column(%s,", trips);
+  }
+  if (plan->chunk) {
+    const char *lanes = lanes_text(plan);
+    return TEXT(emitter, "acc::for_each_chunk<acc::gangs<%d>, acc::%s>(%s, %s,",
+                plan->gang_dimension, lanes ? lanes : "thread_team",
+                expr_text(emitter->printer, plan->chunk), trips);
+  }
+  const char *unroll = plan->unroll > 1 ? TEXT(emitter, ", %d", plan->unroll) : "";
+  return TEXT(emitter, "acc::for_each<%s%s>(%s,", levels_text(emitter, plan), unroll, trips);
+}
+
+static const char *body_parameters(Emitter *emitter, const LoopPlan *plan) {
+  const Kernel *kernel = emitter->kernel;
+  const char *indices = indices_text(emitter, plan->nest.order);
+  if (!is_top(emitter, plan)) return indices;
+  if (kernel->has_short_rows || kernel->is_balanced) {
+    emitter->row = fresh_name(emitter->printer, "row");
+    emitter->row_team = TEXT(emitter, "decltype(%s)", emitter->row);
+    return TEXT(emitter, "auto %s, %s", emitter->row, indices);
+  }
+  const Stage *crossing = crossing_stage(kernel);
+  return crossing ? TEXT(emitter, "%s%s", indices, name_staged(emitter, crossing)) : indices;
+}
+
+static bool may_pass_on(const Emitter *emitter, const LoopPlan *plan) {
+  return emitter->kernel && emitter->kernel->is_balanced && !is_top(emitter, plan);
+}
+
+static const char *print_trips(Emitter *emitter, const LoopPlan *plan) {
+  const char *trips = nest_text(emitter->printer, &plan->nest);
+  if (emitter->split && !is_top(emitter, plan)) {
+    StringList ranges = {0};
+    FOR_EACH(loop, plan->nest.order)
+      LIST_ADD(emitter->arena, ranges, range_text(emitter->printer, loop));
+    ranges.items[0] =
+        TEXT(emitter, "%s.share(%d, %s)", emitter->split, emitter->split_loops, ranges.items[0]);
+    trips = TEXT(emitter, ranges.count > 1 ? "acc::nest(%s)" : "%s",
+                 join_strings(emitter->arena, ranges, ", "));
+  }
+  if (!plan->is_counted_early && !may_pass_on(emitter, plan)) return trips;
+  const char *name = fresh_name(emitter->printer, "trips");
+  write_line(emitter->out, "auto %s = %s;", name, trips);
+  if (may_pass_on(emitter, plan))
+    write_line(emitter->out, "if (%s.passes_on(%s.count)) return;", emitter->row, name);
+  return name;
+}
+
+Partials begin_partials(Emitter *emitter, const LoopPlan *plan) {
+  StringList names = {0};
+  Writer captures = {.arena = emitter->arena};
+  FOR_EACH(partial, plan->partials) {
+    LIST_ADD(emitter->arena, names, print_partial(emitter, partial));
+    if (partial->fold != FOLD_ELEMENT)
+      write_text(&captures, ", &%s = %s", variable_name(emitter->printer, partial->variable),
+                 LIST_LAST(names));
+    substitute_all(emitter, partial->element, LIST_LAST(names));
+  }
+  return (Partials){names, writer_text(&captures)};
+}
+
+static void print_exchange(Emitter *emitter, const LoopPlan *plan, Partials partials) {
+  FOR_EACH(partial, plan->partials) {
+    write_line(emitter->out, "%s.exchange<%s, %s>(%d, %d, %s);", emitter->split,
+               reduction_text(partial->op), team_text(emitter, plan->outside), emitter->split_loops,
+               emitter->split_partials++, partials.names.items[partial_index]);
+  }
+  write_line(emitter->out, "if (%s.stops_at(%d)) return;", emitter->split, emitter->split_loops++);
+}
+
+void end_partials(Emitter *emitter, const LoopPlan *plan, Partials partials) {
+  if (emitter->split && !is_top(emitter, plan)) print_exchange(emitter, plan, partials);
+  FOR_EACH(partial, plan->partials) {
+    const char *name = partials.names.items[partial_index];
+    if (partial->fold != FOLD_ELEMENT) {
+      print_fold(emitter, partial, name, plan->outside);
+      continue;
+    }
+    substitute_all(emitter, partial->element, NULL);
+    write_line(emitter->out, "%sacc::add_once<%s>(%s, [&] { return &%s; });", in_last_run(emitter),
+               team_text(emitter, plan->outside), name,
+               operand_text(emitter->printer, partial->element.items[0]));
+  }
+}
+
+/* What the helper's call has after the body's lambda. */
+static const char *last_arguments(Emitter *emitter, const LoopPlan *plan, Partials partials) {
+  if (!is_top(emitter, plan) || !emitter->kernel->is_balanced || !partials.names.count) return "";
+  return TEXT(emitter, ", %s", join_strings(emitter->arena, partials.names, ", "));
+}
+
+static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
+  Writer *out = emitter->out;
+  bool needs_block = plan->is_counted_early || (plan->partials.count && !is_top(emitter, plan));
+  if (needs_block) write_open(out, "{");
+  const char *trips = print_trips(emitter, plan);
+  if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
+  Partials partials = begin_partials(emitter, plan);
+
+  const char *walker = walker_text(emitter, plan, trips);
+  const char *head =
+      TEXT(emitter, "[&%s](%s) {", partials.captures, body_parameters(emitter, plan));
+  const char *last_line = strrchr(walker, '\n');
+  bool is_long = strlen(last_line ? last_line : walker) + strlen(head) > 94;
+  write_open(out, "%s%s%s", walker, is_long ? "\n    " : " ", head);
+  FOR_EACH(private, plan->privates) {
+    if (private->start == START_LAST_VALUE)
+      print_last_value(emitter, private, &plan->nest);
+    else
+      print_private(emitter, private);
+  }
+  FOR_EACH(stmt, plan->nest.sunk) print_stmt(emitter->printer, stmt);
+  print_body(emitter, plan->nest.body);
+  if (is_top(emitter, plan)) {
+    const Stage *late = find_stage(emitter->kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
+    if (late && late->is_conditional)
+      write_line(
+          out, "return acc::late_store<%s>{};",
+          type_text(emitter->printer, unqualified_type(emitter->arena, late->store->expr->type)));
+    emitter->row_team = NULL;
+  }
+  write_close(out, "}%s);", last_arguments(emitter, plan, partials));
+
+  if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
+  end_partials(emitter, plan, partials);
+  if (needs_block) write_close(out, "}");
+}
+
+void print_nest(Emitter *emitter, const LoopPlan *plan) {
+  FOR_EACH(member, plan->nest.loops) {
+    if (member->directive && !member->directive->is_combined)
+      print_directive(emitter->printer, member->directive);
+  }
+  if (emitter->kernel && emitter->kernel->contraction.loop)
+    print_contraction(emitter, plan);
+  else
+    print_parallel_loop(emitter, plan);
+  print_final_indices(emitter, plan);
+}

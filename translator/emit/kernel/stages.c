@@ -1,0 +1,83 @@
+/* Prints the statements that load a stage, or use it in place of memory. */
+#include "emit/kernel/emitter.h"
+
+#include "schedule/context.h"
+
+const char *loader_text(Emitter *emitter, const Stage *stage, const char *indices) {
+  StringList loads = {0};
+  FOR_EACH(uses, stage->references)
+    LIST_ADD(emitter->arena, loads, expr_text(emitter->printer, uses.items[0]));
+  return TEXT(emitter, "[&](%s) { return acc::bundle(%s); }", indices,
+              join_strings(emitter->arena, loads, loads.count > 3 ? ",\n        " : ", "));
+}
+
+const char *name_staged(Emitter *emitter, const Stage *stage) {
+  Writer parameters = {.arena = emitter->arena};
+  FOR_EACH(uses, stage->references) {
+    const Variable *array = root_variable(uses.items[0]);
+    const char *name =
+        fresh_name(emitter->printer, TEXT(emitter, "%s_loaded", array ? array->name : "value"));
+    substitute_all(emitter, uses, name);
+    FOR_EACH(use, uses) map_put(emitter->arena, &emitter->staged, use, name);
+    write_text(&parameters, ", %s",
+               declaration_text(emitter->printer,
+                                unqualified_type(emitter->arena, uses.items[0]->type), name));
+  }
+  return writer_text(&parameters);
+}
+
+static void print_loop_behind_loads(Emitter *emitter, const Stage *stage) {
+  Stmt *loop = (Stmt *)stage->along;
+  const char *index = indices_text(emitter, (StmtList){.items = &loop, .count = 1});
+  long long step = 0, depth = 0;
+  constant_integer(loop->form->step, &step);
+  FOR_EACH(axis, emitter->kernel->axes) {
+    if (axis.loop == loop) depth = axis.points;
+  }
+  write_line(emitter->out, "acc::for_each_ahead<%lld, %lld>(%s,\n    %s,", depth, step,
+             range_text(emitter->printer, loop), loader_text(emitter, stage, index));
+  write_open(emitter->out, "    [&](%s%s) {", index, name_staged(emitter, stage));
+  print_body(emitter, loop->body);
+  write_close(emitter->out, "});");
+}
+
+/* `a[i] += x`, with the old a[i] loaded ahead. */
+static void print_staged_update(Emitter *emitter, const Expr *update) {
+  Expr *target = operand(update, 0);
+  const char *value = assigned_value_text(emitter, update, target);
+  map_put(emitter->arena, &emitter->printer->substitutes, target, NULL);
+  write_line(emitter->out, "%s = %s;", expr_text(emitter->printer, target), value);
+}
+
+static bool adds_to_wide_bin(const Kernel *kernel, const Stmt *stmt) {
+  const Stage *bins =
+      stmt->kind == STMT_ATOMIC ? bins_for(kernel, root_variable(stmt->atomic->target)) : NULL;
+  return bins && is_integer(bin_type(bins)) && bin_type(bins)->size == 8;
+}
+
+bool print_staged(Emitter *emitter, const Stmt *stmt) {
+  Printer *printer = emitter->printer;
+  FOR_EACH(stage, emitter->kernel->stages) {
+    if (stage->along == stmt && stage->home == STAGE_REGISTERS) {
+      print_loop_behind_loads(emitter, stage);
+      return true;
+    }
+    if (stage->store != stmt) continue;
+    Expr *target = operand(stmt->expr, 0);
+    write_line(emitter->out, "return acc::store_later(%s, %s);", expr_text(printer, target),
+               assigned_value_text(emitter, stmt->expr, target));
+    return true;
+  }
+  if (stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN) {
+    const Expr *target = operand(stmt->expr, 0);
+    const char *staged = map_get(&emitter->staged, target);
+    if (!staged || staged != map_get(&printer->substitutes, target)) return false;
+    print_staged_update(emitter, stmt->expr);
+    return true;
+  }
+  if (!adds_to_wide_bin(emitter->kernel, stmt)) return false;
+  write_line(
+      emitter->out, "acc::%s_bin(&%s, %s);", stmt->atomic->op == OP_ADD ? "add_to" : "take_from",
+      operand_text(printer, stmt->atomic->target), expr_text(printer, stmt->atomic->operand));
+  return true;
+}

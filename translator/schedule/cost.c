@@ -1,0 +1,184 @@
+#include "schedule/cost.h"
+
+#include "analysis/footprint.h"
+#include "analysis/syntax.h"
+#include "ir/walk.h"
+
+/* Operations are expression nodes, of which about three make an instruction. */
+enum {
+  CALL_OPERATIONS = 10,
+  MOST_OPERATIONS = 1 << 20,
+  MOST_UNROLLED_TRIPS = 32,
+  DEEPEST_CALL = 3,
+  /* A body this small waits for memory unless several of its iterations are in flight. */
+  SMALL_BODY = 150,
+  /* What unrolling may grow a body to. */
+  ROW_CODE = 1600,
+  LOOKAHEAD_CODE = 3000,
+  TILE_CODE = 12000,
+  UNROLLED_CODE = 24000
+};
+
+/* A thread's own start, in loads that take as long. */
+static const double THREAD_SETUP = 6;
+/* A tile whose loads need more bytes than this leaves too few threads resident. */
+static const double ROOMY_TILE = 700;
+
+bool is_unrollable(const Stmt *loop) {
+  long trips = constant_trips(loop);
+  return trips && trips <= MOST_UNROLLED_TRIPS;
+}
+
+typedef struct {
+  const Context *context;
+  int depth;
+  Work work;
+} Tally;
+
+static Work work_at(const Context *context, const Stmt *stmt, int depth);
+
+static void add_work(Work *total, Work part, long repeats) {
+  total->operations += part.operations * repeats;
+  if (total->operations > MOST_OPERATIONS) total->operations = MOST_OPERATIONS;
+  total->has_long_loop |= part.has_long_loop;
+}
+
+static bool tally_expr(void *context, Expr *expr) {
+  Tally *tally = context;
+  const Stmt *body = expr->kind == EXPR_CALL ? expr->function->body : NULL;
+  tally->work.operations += expr->kind == EXPR_CALL ? CALL_OPERATIONS : 1;
+  if (body && (tally->depth == DEEPEST_CALL || tally->work.operations > UNROLLED_CODE))
+    tally->work.has_long_loop = true;
+  else if (body)
+    add_work(&tally->work, work_at(tally->context, body, tally->depth + 1), 1);
+  return true;
+}
+
+static Work work_at(const Context *context, const Stmt *stmt, int depth) {
+  if (!stmt) return (Work){0};
+  Tally tally = {context, depth, {.has_long_loop = is_loop(stmt) && !is_unrollable(stmt)}};
+  if (!is_unrollable(stmt)) {
+    walk_expr(&(Visitor){.expr = tally_expr, .context = &tally}, stmt->expr);
+    FOR_EACH(child, stmt->statements) add_work(&tally.work, work_at(context, child, depth), 1);
+  }
+  add_work(&tally.work, work_at(context, stmt->body, depth),
+           is_unrollable(stmt) ? constant_trips(stmt) : 1);
+  add_work(&tally.work, work_at(context, stmt->otherwise, depth), 1);
+  return tally.work;
+}
+
+Work work_of(const Context *context, const Stmt *stmt) { return work_at(context, stmt, 0); }
+
+static bool is_register_array(const Variable *variable) {
+  const Type *type = variable->type;
+  if (type->kind != TYPE_ARRAY || type->size <= 0) return false;
+  return innermost_element(variable->type)->is_const
+             ? variable->constant_value && type->size <= LARGEST_TABLE
+             : !has_static_storage(variable) && type->size <= 2L * MOST_HELD_BYTES;
+}
+
+bool should_unroll(const Context *context, const Stmt *loop) {
+  if (!is_unrollable(loop)) return false;
+  Work work = work_of(context, loop);
+  if (work.has_long_loop || work.operations > UNROLLED_CODE) return false;
+  FOR_EACH(use, usage_of(context->analysis, loop)->uses) {
+    if (!use->is_declared_here && is_register_array(use->variable)) return true;
+  }
+  return false;
+}
+
+static int power_of_two_within(long room, int most) {
+  int power = 1;
+  while (2L * power <= room && power < most) power *= 2;
+  return power;
+}
+
+bool has_small_rows(const Context *context, const Kernel *kernel) {
+  Work work = work_of(context, LIST_LAST(kernel->code.parallel_loops)->nest.body);
+  return kernel->code.parallel_loops.count == 2 && !work.has_long_loop &&
+         work.operations <= SMALL_BODY;
+}
+
+int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost) {
+  Work work = work_of(context, body);
+  if (work.has_long_loop || (is_outermost && work.operations > SMALL_BODY)) return 1;
+  /* A column's thread has no neighbours to cover for it, since its block is the device's largest.
+   */
+  return power_of_two_within(ROW_CODE / (work.operations + 1), team == TEAM_COLUMN ? 16 : 4);
+}
+
+/* In loads for each point. */
+static double tile_cost(Footprint footprint, int points) {
+  double crowding = footprint.bytes > ROOMY_TILE ? footprint.bytes / ROOMY_TILE : 1;
+  return (footprint.loads + footprint.stores + THREAD_SETUP) / points * crowding;
+}
+
+/* A short loop of known length must be whole tiles. */
+static bool fits_loop(StmtList loops, int place, int points) {
+  if (place < 0) return points == 1;
+  return !is_unrollable(loops.items[place]) || constant_trips(loops.items[place]) % points == 0;
+}
+
+bool choose_tile(const Context *context, const Nest *nest, int width, Tile *tile) {
+  Work work = work_of(context, nest->body);
+  int rank = nest->order.count < 3 ? nest->order.count : 3;
+  *tile = (Tile){{1, 1, width}, 0};
+  if (work.has_long_loop || 2 * work.operations > TILE_CODE) return false;
+  if (rank == 1) return width > 1 && work.operations <= 2 * SMALL_BODY;
+
+  StmtList loops = {.items = nest->order.items + nest->order.count - rank, .count = rank};
+  Footprint lone = footprint_of(context->analysis, nest->body, loops, (int[]){1, 1, 1});
+  double best = tile_cost(lone, 1);
+  bool is_tiled = false;
+  /* From small to large, and a larger one must be clearly better. */
+  static const int shapes[][2] = {{1, 2}, {2, 1}, {1, 4}, {2, 2}, {4, 1},
+                                  {1, 8}, {2, 4}, {4, 2}, {8, 1}, {4, 4}};
+  for (int i = 0; i < COUNT_OF(shapes); i++) {
+    int points[] = {shapes[i][0], shapes[i][1], 1}, count = points[0] * points[1];
+    if (count * work.operations > TILE_CODE || !fits_loop(loops, rank - 3, points[0]) ||
+        !fits_loop(loops, rank - 2, points[1]))
+      continue;
+    Footprint footprint = footprint_of(context->analysis, nest->body, loops, points + 3 - rank);
+    double cost = tile_cost(footprint, count);
+    if (cost > 0.92 * best) continue;
+    best = cost, is_tiled = true;
+    *tile = (Tile){{points[0], points[1], 1},
+                   lone.loads ? 1 - (double)footprint.loads / count / lone.loads : 0};
+  }
+  return is_tiled;
+}
+
+int transposed_edge(const Context *context, const Nest *nest, long bytes) {
+  Work work = work_of(context, nest->body);
+  /* Layers cost a barrier each. */
+  long most = nest->loops.count > 2 ? SMALL_BODY : 6 * SMALL_BODY;
+  if (work.has_long_loop || work.operations > most || bytes > WIDEST_ACCESS) return 0;
+  return bytes <= 4 ? 64 : 32;
+}
+
+int contraction_square(long left_bytes, long right_bytes, long accumulated_bytes) {
+  long widest = left_bytes > right_bytes ? left_bytes : right_bytes;
+  if (widest > WIDEST_ACCESS || accumulated_bytes > 2L * WIDEST_ACCESS) return 0;
+  return widest <= 8 && accumulated_bytes <= 8 ? 8 : 4;
+}
+
+int lookahead_depth(const Context *context, const Stmt *body, long bytes) {
+  Work work = work_of(context, body);
+  if (work.has_long_loop || !bytes || 2 * bytes > MOST_HELD_BYTES) return 0;
+  long by_code = LOOKAHEAD_CODE / (work.operations + 1),
+       by_registers = MOST_HELD_BYTES / (2 * bytes);
+  return power_of_two_within(by_code < by_registers ? by_code : by_registers, 8);
+}
+
+void bound_registers(const Context *context, Kernel *kernel) {
+  Work work = kernel->top ? work_of(context, kernel->top->nest.body) : (Work){0};
+  const Stage *accumulators = find_stage(kernel, STAGE_REGISTERS, STAGE_ACCUMULATE);
+  /* Large bins leave room for one block on a multiprocessor, which must then be large too. */
+  kernel->has_wide_blocks =
+      kernel->team == TEAM_COLUMN ||
+      (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) && work.operations <= 12L * SMALL_BODY);
+  if (accumulators)
+    kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
+  else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
+    kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
+}
