@@ -70,10 +70,11 @@ class Model:
 def unmapped_members(case: Case) -> None:
     """The struct is in no clause, or in one without its pointers. Their targets may be in none."""
     rng, model = case.rng, Model(case)
+    # No extent is worked out two pointers away, nor if a store could change the size.
+    is_far = any("part->" in path for path in (model.size, *model.pointers))
+    odds = 1 if is_far or model.kind == INT else 0.3
     for _ in range(rng.randint(1, 2)):
         clauses = [f"copyin({model.whole})"] * case.chance(0.3)
-        # The translator works out no extent from a size that is two pointers away.
-        odds = 1 if "part->" in model.size else 0.4
         clauses += [f"copy({x}[0:{model.size}])" for x in model.pointers if case.chance(odds)]
         is_async = case.chance(0.25)
         model.sweep(
