@@ -135,7 +135,7 @@ static const char *const bodies[][2] = {
     {"@data\nint k;", "1:1: error: 'data' must be followed by a statement"},
     {"@data copy(p[0:x])\n;", "1:27: error: the length of a section must be an integer"},
     {"@data copy(n + 1)\n;", "'n + 1' is not a variable"},
-    {"@data copy(p[0:1][0:1])\n;", "has more dimensions"},
+    {"@data copy(p[0:1][1:1])\n;", "has more dimensions"},
     {"@data deviceptr(n)\n;", "'n' must be a pointer"},
     {"@serial reduction(^:x)\n;", "'double', which '^' cannot reduce"},
     {"@serial private(s.a)\n;", "'s.a' cannot be in a 'private' clause"},

@@ -88,9 +88,34 @@ static bool needs_no_length(const Clause *clause, const DataItem *item) {
          item->bounds.count == 1 && (!first || (constant_integer(first, &start) && !start));
 }
 
+/* p[:n][:m] of a plain pointer describes the grid that p holds row by row. */
+static void flatten_grid(Unit *unit, DataItem *item) {
+  const Type *type = item->base.expr->type;
+  if (item->bounds.count < 2 || type->kind != TYPE_POINTER || !is_arithmetic(type->element)) return;
+  Arena *arena = unit->arena;
+  ClauseValue size = {0};
+  FOR_EACH(bounds, item->bounds) {
+    long long start = 0;
+    if (!bounds.length.text || !is_integer(bounds.length.expr->type) ||
+        (bounds.start.text && (!constant_integer(bounds.start.expr, &start) || start)))
+      return;
+    Expr *length = converted_expr(arena, long_type(), bounds.length.expr);
+    size.expr =
+        size.expr ? binary_expr(arena, OP_MULTIPLY, long_type(), size.expr, length) : length;
+    size.text = size.text ? arena_format(arena, "%s * (%s)", size.text, bounds.length.text)
+                          : arena_format(arena, "(long)(%s)", bounds.length.text);
+  }
+  report_warning(unit->diagnostics, item->location,
+                 "'%s' has more dimensions than its variable; its length is taken as their product",
+                 item->text);
+  item->bounds.items[0].length = size;
+  item->bounds.count = 1;
+}
+
 /* The type of the elements that the section selects, or null after an error. */
 static Type *check_section(Unit *unit, const Clause *clause, DataItem *item) {
   Type *type = item->base.expr->type;
+  flatten_grid(unit, item);
   if (item->bounds.count) infer_length(unit->arena, item->base.expr, item->bounds.items);
   FOR_EACH(bounds, item->bounds) {
     check_integer(unit, bounds.start, "the start of a section", ANY_VALUE);

@@ -112,7 +112,19 @@ static void reductions_on_members(void) {
   assert(rows[5].atoms == 350 && all.kinds[2] == 30);
 }
 
+static void flat_grid(int rows, int columns) {
+  double *grid = calloc(rows * columns, sizeof *grid);
+#pragma acc enter data create(grid[:rows][0:columns])
+  assert(acc_is_present(grid, rows * columns * sizeof *grid));
+#pragma acc parallel loop present(grid[:rows][:columns])
+  for (int i = 0; i < rows * columns; i++) grid[i] = i;
+#pragma acc exit data copyout(grid[:rows][:columns - 1 + 1])
+  assert(grid[rows * columns - 1] == rows * columns - 1);
+  free(grid);
+}
+
 int main(void) {
+  flat_grid(5, 7);
   seq_loops();
   open_sections();
   reductions_on_kernels();
