@@ -61,6 +61,24 @@ class Transformations(ScratchCase):
         self.assertIn(": folded: ", remarks)
         self.assertEqual(remarks.count(": narrowed: "), 2)
 
+    def test_the_loops_that_fill_a_gangs_shared_arrays_are_parallel(self):
+        remarks = self.remarks_on(
+            "struct { int n; double *u; } *m",
+            """#pragma acc parallel loop gang present(m[0:1])
+            for (int e = 0; e < m->n; e++) {
+              double face[40][40];
+            #pragma acc loop collapse(2)
+              for (int j = 0; j < 40; j++)
+                for (int i = 0; i < 40; i++) face[j][i] = m->u[(e * 40 + j) * 40 + i];
+            #pragma acc loop collapse(2)
+              for (int j = 0; j < 40; j++)
+                for (int i = 0; i < 40; i++) m->u[(e * 40 + j) * 40 + i] = face[i][j];
+            }""",
+        )
+        self.assertIn(": hoisted: ", remarks)
+        self.assertEqual(remarks.count("is parallel: worker, vector"), 4)
+        self.assertNotIn("is sequential", remarks)
+
     def test_a_load_that_an_earlier_trip_stores_is_not_prefetched(self):
         loops = """#pragma acc parallel loop
             for (int i = 0; i < n; i++) {

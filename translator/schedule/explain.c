@@ -94,11 +94,15 @@ static void explain_loop(const Context *context, const Kernel *kernel, const Loo
   explain_inferences(context, plan);
 }
 
+static const Stmt *as_written(const Stmt *stmt) {
+  return stmt->original ? as_written(stmt->original) : stmt;
+}
+
 static void explain_sequential_loops(const Context *context, const Stmt *root,
                                      const Map *parallel) {
   StmtList loops = find_statements(context->arena, root, STMT_FOR);
   FOR_EACH(loop, loops) {
-    if (map_get(parallel, loop)) continue;
+    if (map_get(parallel, as_written(loop))) continue;
     const char *reason = context->region && context->scope->directive->kind == DIRECTIVE_SERIAL
                              ? "it is in a serial construct"
                              : why_sequential(context, loop);
@@ -116,8 +120,7 @@ static void explain_code(const Context *context, const Kernel *kernel, const Cod
   FOR_EACH(plan, code->parallel_loops) {
     explain_loop(context, kernel, plan);
     explain_strides(context, kernel, plan, is_mended);
-    FOR_EACH(loop, plan->nest.loops)
-      map_put(context->arena, parallel, loop->original ? loop->original : loop, loop);
+    FOR_EACH(loop, plan->nest.loops) map_put(context->arena, parallel, as_written(loop), loop);
   }
   FOR_EACH(private, code->scratch) {
     if (private->home == HOME_INTERLEAVED)
@@ -285,7 +288,7 @@ void explain_region(const Context *context) {
                 directive->name, context->region->function->name, placement_text(context));
   explain_version(context, context->plan->version);
   FOR_EACH(launch, context->plan->launches) {
-    bool is_told_by_shortcut = map_get(&parallel, launch->statements.items[0]);
+    bool is_told_by_shortcut = map_get(&parallel, as_written(launch->statements.items[0]));
     if (!is_told_by_shortcut) explain_launch(context, launch, &parallel);
   }
   explain_sequential_loops(context, context->scope, &parallel);

@@ -72,8 +72,9 @@ static unsigned choose_levels(const Planner *planner, const Nest *nest) {
   bool needs_gangs_below =
       below & planner->available & LEVEL_GANG && (!gangs || dimension_of(nest->loops.items[0]) > 1);
   if (called > LEVEL_VECTOR || needs_gangs_below) return gangs;
-  bool is_gang_loop =
-      !(named & LANE_LEVELS) && (gangs || named & LEVEL_GANG || planner->team == TEAM_GANG);
+  bool is_outermost =
+      planner->team == TEAM_GANG && !is_within_trusted_loop(context, nest->loops.items[0]);
+  bool is_gang_loop = !(named & LANE_LEVELS) && (gangs || named & LEVEL_GANG || is_outermost);
   if (is_gang_loop && (!may_add_lanes(planner, nest) || below & LEVEL_WORKER)) return gangs;
   if (!called && (named & LEVEL_VECTOR || !coalesces_further_in(context, nest, inner_loops)))
     return gangs | lanes;
