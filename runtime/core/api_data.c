@@ -125,13 +125,16 @@ void *acc_hostptr(void *device) {
 void acc_map_data(void *host, void *device, size_t bytes) {
   Queue *queue = bytes ? begin_routine(__func__, acc_async_sync) : NULL;
   if (!queue) return;
-  if (!host || !device) fail("the %s address is null", host ? "device" : "host");
+  if (!host || !device)
+    fail_with(acc_error_invalid_null_pointer, &current_site, "the %s address is null",
+              host ? "device" : "host");
   acc2gpu_data data = clause(0, host, bytes);
   Range range = range_at(host, bytes);
   const Mapping *other = find_overlap(queue->device, range);
   if (other)
-    fail("the %zu bytes at %p overlap '%s', which %s has mapped already", bytes, host, other->name,
-         site_text(&other->site));
+    fail_with(acc_error_present, &current_site,
+              "the %zu bytes at %p overlap '%s', which %s has mapped already", bytes, host,
+              other->name, site_text(&other->site));
   add_mapping(queue->device, &data, range.low, range, device, NULL);
   close_queue(queue);
 }
@@ -141,8 +144,11 @@ void acc_unmap_data(void *host) {
   if (!queue) return;
   Mapping *mapping = find_containing(queue->device, (uintptr_t)host);
   if (!mapping || mapping->block || mapping->host.low != (uintptr_t)host)
-    fail("%p is not an address that acc_map_data has mapped", host);
-  if (mapping->structured) fail("the data at %p is in use by a construct that has not ended", host);
+    fail_with(acc_error_invalid_argument, &current_site,
+              "%p is not an address that acc_map_data has mapped", host);
+  if (mapping->structured)
+    fail_with(acc_error_invalid_argument, &current_site,
+              "the data at %p is in use by a construct that has not ended", host);
   remove_mapping(queue, mapping);
   close_queue(queue);
 }

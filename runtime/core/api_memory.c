@@ -43,7 +43,9 @@ void acc_free(void *device) {
   if (!device) return;
   for (int number = 0; number < device_count(); number++)
     if (free_on(device_numbered(number), device)) return;
-  if (current_device()) fail("%p is not memory from acc_malloc, or was freed already", device);
+  if (current_device())
+    fail_with(acc_error_invalid_argument, &current_site,
+              "%p is not memory from acc_malloc, or was freed already", device);
   free(device);
 }
 
@@ -53,7 +55,9 @@ static void copy(const char *routine, Way way, void *to, const void *from, size_
                  int async) {
   if (!bytes || to == from) return;
   Queue *queue = begin_routine(routine, async);
-  if (!to || !from) fail("the %s is null", to ? "source" : "destination");
+  if (!to || !from)
+    fail_with(acc_error_invalid_null_pointer, &current_site, "the %s is null",
+              to ? "source" : "destination");
   if (!queue) {
     memmove(to, from, bytes);
     return;

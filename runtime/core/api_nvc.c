@@ -6,6 +6,12 @@
 void acc_set_device(acc_device_t type) { acc_set_device_type(type); }
 acc_device_t acc_get_device(void) { return acc_get_device_type(); }
 
+/* Kernels have their own definition. Under multicore a gang is a thread, if OpenMP is linked. */
+int __pgi_gangidx(void) { /* NOLINT(bugprone-reserved-identifier) */
+  extern int omp_get_thread_num(void) __attribute__((weak));
+  return omp_get_thread_num && !backend.count_devices ? omp_get_thread_num() : 0;
+}
+
 size_t acc_get_memory(void) { return acc_get_property(0, acc_device_current, acc_property_memory); }
 
 size_t acc_get_free_memory(void) {

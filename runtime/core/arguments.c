@@ -103,10 +103,14 @@ static _Noreturn void fail_absent(const acc2gpu_argument *argument) {
   const char *name = argument->name;
   void *host = (void *)argument->host;
   if (argument->use & ACC2GPU_MUST_BE_PRESENT)
-    fail("'%s' (at %p) is not present on the device, as default(present) requires", name, host);
-  fail("'%s' points to %p, which is not present on the device, and the extent that the region uses "
-       "is unknown; add a data clause such as copy(%s[0:n]%s)",
-       name, host, name, argument->use & ACC2GPU_TABLE ? "[0:m]" : "");
+    fail_with(acc_error_not_present, &current_site,
+              "'%s' (at %p) is not present on the device, as default(present) requires", name,
+              host);
+  fail_with(
+      acc_error_not_present, &current_site,
+      "'%s' points to %p, which is not present on the device, and the extent that the region uses "
+      "is unknown; add a data clause such as copy(%s[0:n]%s)",
+      name, host, name, argument->use & ACC2GPU_TABLE ? "[0:m]" : "");
 }
 
 /* The elements of a reach that could be one object with the pointer's target. A reach that is not

@@ -73,11 +73,21 @@ void acc_prof_unregister(acc_event_t event, acc_prof_callback callback, acc_regi
   change(event, callback, how, false);
 }
 
+void acc_callback_register(acc_event_t event, acc_callback callback, acc_register_t how) {
+  change(event, callback, how, true);
+}
+
+void acc_callback_unregister(acc_event_t event, acc_callback callback, acc_register_t how) {
+  change(event, callback, how, false);
+}
+
 /* The specification defines no function to look up. */
 acc_query_fn acc_prof_lookup(const char *name) {
   (void)name;
   return NULL;
 }
+
+acc_query_fn acc_callback_lookup(const char *name) { return acc_prof_lookup(name); }
 
 /* A tool's own takes its place. Without this one, libgomp's would, and stop the program. */
 __attribute__((weak)) void acc_register_library(acc_prof_reg add, acc_prof_reg remove,

@@ -1,4 +1,4 @@
-/* The functions that tools register through <acc_prof.h>. */
+/* The functions that tools register through <acc_callback.h>. */
 #ifndef CORE_CALLBACKS_H
 #define CORE_CALLBACKS_H
 

@@ -91,9 +91,12 @@ int device_count(void) {
 }
 
 Device *device_numbered(int number) {
-  if (!device_count()) fail("the program asks for a GPU, but there is none (%s)", why_none);
+  if (!device_count())
+    fail_with(acc_error_device_type_unavailable, &current_site,
+              "the program asks for a GPU, but there is none (%s)", why_none);
   if (number >= count)
-    fail("there is no device %d: the devices are numbered 0 to %d", number, count - 1);
+    fail_with(acc_error_device_unavailable, &current_site,
+              "there is no device %d: the devices are numbered 0 to %d", number, count - 1);
   return &devices[number < 0 ? default_number : number];
 }
 
@@ -101,6 +104,8 @@ Device *current_device(void) {
   start_runtime();
   return choice.on_host ? NULL : &devices[choice.number];
 }
+
+Device *device_if_started(void) { return choice.started ? current_device() : NULL; }
 
 acc_device_t type_of(const Device *device) {
   if (!device) return acc_device_host;
@@ -123,6 +128,7 @@ static void select_device(const Device *device) {
 }
 
 void hold_device(Device *device) {
+  if (has_failed) fail("an error's handler cannot use the device");
   if (is_in_callback) fail("a tool's callback cannot use the device");
   pthread_mutex_lock(&device->mutex);
 }
@@ -149,7 +155,7 @@ bool means_host(acc_device_t type) {
   case acc_device_nvidia:
   case acc_device_radeon: return !backend.count_devices;
   }
-  fail("%d is not a device type", (int)type);
+  fail_with(acc_error_invalid_argument, &current_site, "%d is not a device type", (int)type);
 }
 
 void choose_type(acc_device_t type) {
@@ -159,7 +165,12 @@ void choose_type(acc_device_t type) {
 
 void choose_number(int number) {
   if (!current_device()) return;
-  choice.number = device_numbered(number)->number;
+  static atomic_flag warned = ATOMIC_FLAG_INIT;
+  /* With nvc it wraps round, and MPI programs that pass their rank rely on that. */
+  if (number >= count && !atomic_flag_test_and_set(&warned))
+    say_at(&current_site, "warning", "there is no device %d, so device %d is used", number,
+           number % count);
+  choice.number = device_numbered(number >= count ? number % count : number)->number;
   restore_selection();
 }
 

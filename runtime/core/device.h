@@ -15,6 +15,7 @@ typedef struct Queue Queue;
 typedef struct Pending Pending;
 typedef struct Observer Observer;
 typedef struct Replays Replays;
+typedef struct Mailbox Mailbox;
 
 /* A point in a queue's work. */
 typedef struct Use {
@@ -99,6 +100,7 @@ typedef struct Device {
   ModuleState modules;
   Reserves reserves;
   Observer *observer;
+  Mailbox *mailbox;
 } Device;
 
 /* Make errors speak of this directive or routine. */
@@ -118,6 +120,7 @@ Device *device_numbered(int number);
 
 /* The calling thread's device, or null if its regions run on the host. */
 Device *current_device(void);
+Device *device_if_started(void);
 
 acc_device_t type_of(const Device *device);
 
@@ -139,7 +142,7 @@ bool means_host(acc_device_t type);
 /* The type called by the `length` characters at `name`, or acc_device_none. */
 acc_device_t type_named(const char *name, size_t length);
 
-/* Both stop the program if the device asked for does not exist. */
+/* The first stops the program if there is no such device. A number past the last wraps round. */
 void choose_type(acc_device_t type);
 void choose_number(int number);
 int chosen_number(void);

@@ -3,7 +3,7 @@
 #include "core/callbacks.h"
 #include <string.h>
 
-enum { OPENACC_VERSION = 202211, UNKNOWN = -1 };
+enum { OPENACC_VERSION = 202506, UNKNOWN = -1 };
 
 /* A combined construct counts as its first word. */
 static acc_construct_t construct_of(const Site *site) {
@@ -97,13 +97,23 @@ void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *que
   dispatch(type, device, queue, &(acc_event_info){.data_event = event});
 }
 
+/* The error may come from starting the runtime, so this must not ask for the current device. */
+void tell_tools_of_error(acc_error_t code, const char *message) {
+  if (!has_callbacks) return;
+  acc_error_event_info event = {
+      .valid_bytes = sizeof event, .error_code = code, .error_message = message};
+  dispatch(acc_ev_error, device_if_started(), NULL, &(acc_event_info){.error_event = event});
+}
+
 void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
                           const unsigned grid[3], const unsigned block[3]) {
   if (!has_callbacks) return;
+  size_t gangs[3] = {grid[0], grid[1], grid[2]};
   acc_launch_event_info event = {.valid_bytes = sizeof event,
                                  .kernel_name = kernel,
                                  .num_gangs = (size_t)grid[0] * grid[1] * grid[2],
                                  .num_workers = (size_t)block[1] * block[2],
-                                 .vector_length = block[0]};
+                                 .vector_length = block[0],
+                                 .num_gangs_per_dim = gangs};
   dispatch(type, queue->device, queue, &(acc_event_info){.launch_event = event});
 }

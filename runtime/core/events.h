@@ -15,6 +15,7 @@ typedef struct EventData {
 
 void tell_tools(acc_event_t type, const Device *device, const Queue *queue, Cause cause);
 void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *queue, EventData data);
+void tell_tools_of_error(acc_error_t code, const char *message);
 void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
                           const unsigned grid[3], const unsigned block[3]);
 

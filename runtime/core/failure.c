@@ -1,11 +1,14 @@
 #include "core/failure.h"
 
+#include "core/events.h"
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 _Thread_local Site current_site;
+_Thread_local bool has_failed;
 
 static void print_message(const Site *site, const char *kind, const char *format, va_list values) {
   flockfile(stderr);
@@ -18,24 +21,45 @@ static void print_message(const Site *site, const char *kind, const char *format
   funlockfile(stderr);
 }
 
-static _Noreturn void stop(const Site *site, const char *format, va_list values) {
+static void (*_Atomic error_routine)(char *);
+
+void acc_set_error_routine(void (*routine)(char *)) { error_routine = routine; }
+
+static _Noreturn void stop(acc_error_t code, const Site *site, const char *format, va_list values) {
+  char message[1024];
+  va_list again;
+  va_copy(again, values);
+  vsnprintf(message, sizeof message, format, again);
+  va_end(again);
   fflush(NULL);
   flockfile(stderr); /* Never unlocked: of several threads that fail, one speaks. */
   print_message(site, "error", format, values);
   fflush(stderr);
+  if (has_failed) _exit(1);
+  has_failed = true;
+  current_site = *site;
+  tell_tools_of_error(code, message);
+  if (error_routine) error_routine(message);
+  fflush(stdout);
   _exit(1);
 }
 
 void fail(const char *format, ...) {
   va_list values;
   va_start(values, format);
-  stop(&current_site, format, values);
+  stop(acc_error_other, &current_site, format, values);
 }
 
 void fail_at(const Site *site, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  stop(site, format, values);
+  stop(acc_error_other, site, format, values);
+}
+
+void fail_with(acc_error_t code, const Site *site, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  stop(code, site, format, values);
 }
 
 void say_at(const Site *site, const char *kind, const char *format, ...) {
@@ -50,7 +74,7 @@ char *site_text(const Site *site) {
 }
 
 static void *required(void *memory) {
-  if (!memory) fail("out of host memory");
+  if (!memory) fail_with(acc_error_out_of_memory, &current_site, "out of host memory");
   return memory;
 }
 

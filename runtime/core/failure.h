@@ -2,6 +2,7 @@
 #ifndef CORE_FAILURE_H
 #define CORE_FAILURE_H
 
+#include "core/public.h"
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,11 +21,18 @@ static inline bool is_same_site(const Site *a, const Site *b) {
 /* What the calling thread is executing. Work that runs later keeps a copy, for fail_at. */
 extern _Thread_local Site current_site;
 
+/* The thread is in an error's handlers, perhaps with a device's lock held. They may call exit. */
+extern _Thread_local bool has_failed;
+
 /* Print "file:line: error: ..." and end the process with status 1. No exit handler runs, so they
- * may be called with any lock held, and from any stack. */
+ * may be called with any lock held, and from any stack. The program's error routine and the tools'
+ * callbacks are told first. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_at(const Site *site, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* The same for an error of a kind that tools can tell apart. */
+_Noreturn void fail_with(acc_error_t code, const Site *site, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Prints "file:line: kind: ..." as one line. */
 void say_at(const Site *site, const char *kind, const char *format, ...)

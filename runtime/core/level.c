@@ -33,7 +33,8 @@ Mapping *find_present(const Device *device, const acc2gpu_data *data, Range span
 
 void require_accessible(const acc2gpu_data *data, Range span) {
   if (!is_empty(span) && !is_device_accessible(span.low))
-    fail("%s is not present on the device", describe_data(data, span));
+    fail_with(acc_error_not_present, &current_site, "%s is not present on the device",
+              describe_data(data, span));
 }
 
 static bool needs_mapping(const Level *level, size_t index) {

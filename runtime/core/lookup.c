@@ -158,10 +158,11 @@ bool holds_ends(const Mapping *mapping, Range reach, size_t element_size) {
 
 void fail_beyond(const char *name, const acc2gpu_section *reach, Range bytes,
                  const Mapping *mapping) {
-  fail("the region uses %s, which is only partly present on the device: it overlaps '%s' (%zu "
-       "bytes at %p), mapped by %s",
-       describe_data(&(acc2gpu_data){.name = name, .section = *reach}, bytes), mapping->name,
-       range_size(mapping->host), (void *)mapping->host.low, site_text(&mapping->site));
+  fail_with(acc_error_partly_present, &current_site,
+            "the region uses %s, which is only partly present on the device: it overlaps '%s' (%zu "
+            "bytes at %p), mapped by %s",
+            describe_data(&(acc2gpu_data){.name = name, .section = *reach}, bytes), mapping->name,
+            range_size(mapping->host), (void *)mapping->host.low, site_text(&mapping->site));
 }
 
 /* A reach that is not exact may be far too wide, so the program's own section is trusted. */

@@ -3,6 +3,7 @@
 
 #include "core/batch.h"
 #include "core/data.h"
+#include "core/mailbox.h"
 #include "core/managed.h"
 #include "core/mirror.h"
 #include "core/sealed.h"
@@ -131,7 +132,7 @@ static Range bytes_of(const Device *device, const acc2gpu_global *global) {
 }
 
 static Mapping *mapping_of(const Device *device, const acc2gpu_global *global) {
-  return find_overlap(device, bytes_of(device, global));
+  return global->kind == ACC2GPU_VARIABLE ? find_overlap(device, bytes_of(device, global)) : NULL;
 }
 
 static void bind(Device *device, const acc2gpu_module *module, int index, void *address) {
@@ -159,6 +160,8 @@ void bind_globals(Device *device, const acc2gpu_argument *placed, int placed_cou
       for (const acc2gpu_argument *at = placed; at < placed + placed_count; at++)
         if (at->passing == ACC2GPU_OBJECT && at->host == global.host) address = at->device;
       if (mapping) note_target(mapping);
+      if (global.kind == ACC2GPU_FUNCTION) address = (void *)global.host;
+      if (global.kind == ACC2GPU_MAILBOX) address = mailbox_of(device);
       if (mapping) expose_block(device, mapping->block, BLOCK_POINTED_TO);
       if (address == *bound) continue;
       if (*bound) drain_device(device);

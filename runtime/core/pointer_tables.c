@@ -108,10 +108,12 @@ void enter_implicit_clauses(Queue *queue, const Clauses *clauses) {
 }
 
 static _Noreturn void fail_absent_row(const char *name, long index, uintptr_t row) {
-  fail("'%s[%ld]' points to %p, which is not present on the device, and the extent that the region "
-       "uses of each row of '%s' is unknown; add a data clause such as copy(%s[0:n][0:m]), or if "
-       "rows differ in length, 'enter data' for %s[0:n] and then for each %s[i][0:length]",
-       name, index, (void *)row, name, name, name, name);
+  fail_with(
+      acc_error_not_present, &current_site,
+      "'%s[%ld]' points to %p, which is not present on the device, and the extent that the region "
+      "uses of each row of '%s' is unknown; add a data clause such as copy(%s[0:n][0:m]), or if "
+      "rows differ in length, 'enter data' for %s[0:n] and then for each %s[i][0:length]",
+      name, index, (void *)row, name, name, name, name);
 }
 
 void attach_present_rows(Queue *queue, const acc2gpu_data *table) {

@@ -108,7 +108,9 @@ void remove_mapping(Queue *queue, Mapping *mapping) {
 }
 
 void fail_partly_present(const acc2gpu_data *data, Range span, const Mapping *other) {
-  fail("%s is only partly present on the device: it overlaps '%s' (%zu bytes at %p), mapped by %s",
-       describe_data(data, span), other->name, range_size(other->host), (void *)other->host.low,
-       site_text(&other->site));
+  fail_with(
+      acc_error_partly_present, &current_site,
+      "%s is only partly present on the device: it overlaps '%s' (%zu bytes at %p), mapped by %s",
+      describe_data(data, span), other->name, range_size(other->host), (void *)other->host.low,
+      site_text(&other->site));
 }

@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(default)
 #include "acc2gpu_runtime.h"
-#include "acc_prof.h"
+#include "acc_callback.h"
 #include "openacc.h"
 #pragma GCC visibility pop
 

@@ -98,10 +98,13 @@ void check_section(const acc2gpu_data *data) {
   for (const acc2gpu_section *at = &data->section; at; at = at->inner) {
     long bytes;
     if (at->length < 0 && data->action & ACC2GPU_IMPLICIT) continue; /* A reach of nothing. */
-    if (at->length < 0) fail("'%s' has the negative length %ld", data->name, at->length);
+    if (at->length < 0)
+      fail_with(acc_error_invalid_data_section, &current_site, "'%s' has the negative length %ld",
+                data->name, at->length);
     if (__builtin_mul_overflow(at->length, at->element_size, &bytes))
-      fail("'%s' has %ld elements of %lu bytes, which is more than any memory holds", data->name,
-           at->length, at->element_size);
+      fail_with(acc_error_invalid_data_section, &current_site,
+                "'%s' has %ld elements of %lu bytes, which is more than any memory holds",
+                data->name, at->length, at->element_size);
   }
 }
 

@@ -136,8 +136,10 @@ void acc_set_device(acc_device_t /*type*/);
 acc_device_t acc_get_device(void);
 size_t acc_get_memory(void);
 size_t acc_get_free_memory(void);
+void acc_set_error_routine(void (* /*routine*/)(char * /*message*/));
 void acc_present_dump(void);
 void acc_clear_freelists(void);
+int __pgi_gangidx(void); /* NOLINT(bugprone-reserved-identifier) */
 
 #ifdef __cplusplus
 }

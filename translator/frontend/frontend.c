@@ -44,6 +44,7 @@ static void report_lost_marker(Lowering *lowering, const Marker *marker) {
   if (marker->is_lowered || marker->span.begin == marker->span.end ||
       !report_parse_errors(lowering, directive->span) || lowering->unit->diagnostics->error_count)
     return;
+  if (report_syntax_error(lowering, directive->span.begin)) return;
   Span reach = {marker->span.begin, find_separator(lowering->text, marker->span.end, "")};
   report_error(lowering->unit->diagnostics, directive->location, "this directive is part of %s",
                rejected_code(lowering, reach));
@@ -85,6 +86,11 @@ static void check_functions(Lowering *lowering) {
 }
 
 static void lower_unit(Lowering *lowering, CXCursor root) {
+  DirectiveList misplaced = lowering->marked.misplaced;
+  if (misplaced.count && report_syntax_error(lowering, misplaced.items[0]->span.begin)) return;
+  FOR_EACH(directive, misplaced)
+    report_error(lowering->unit->diagnostics, directive->location, "'%s' must be inside a function",
+                 directive->name);
   CursorList declarations = children_of(lowering, root);
   FOR_EACH(cursor, declarations) note_declaration(lowering, cursor);
   FOR_EACH(cursor, declarations) {
@@ -95,7 +101,7 @@ static void lower_unit(Lowering *lowering, CXCursor root) {
     report_lost_marker(lowering, &marker);
     if (marker.parsed->directive->kind == DIRECTIVE_ROUTINE) attach_routine(lowering, &marker);
   }
-  lower_device_functions(lowering);
+  lower_device_functions(lowering, root);
   lower_users_of_statics(lowering, declarations);
   check_functions(lowering);
   lower_host_functions(lowering);

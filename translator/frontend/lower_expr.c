@@ -11,8 +11,9 @@ Expr *new_expr(Lowering *lowering, ExprKind kind, Type *type, Location location,
 }
 
 Type *value_type(Lowering *lowering, CXCursor cursor) {
-  /* An array parameter, and what is computed from it, has the array's type for libclang. */
-  return decayed_type(lowering, lower_type(lowering, clang_getCursorType(cursor)));
+  /* An array or function parameter, and what is computed from it, has that type for libclang. */
+  Type *type = lower_type(lowering, clang_getCursorType(cursor));
+  return type->is_function ? pointer_to(lowering->arena, type) : decayed_type(lowering, type);
 }
 
 Expr *convert(Lowering *lowering, Type *type, Expr *expr) {
@@ -74,6 +75,8 @@ static Expr *unsupported_operation(Lowering *lowering, CXCursor cursor, Location
   return expr;
 }
 
+static FunctionEntry *called_function(Lowering *lowering, CXCursor callee);
+
 static Expr *lower_reference(Lowering *lowering, CXCursor cursor, Location at) {
   CXCursor target = clang_getCursorReferenced(cursor);
   if (clang_isInvalidDeclaration(target)) return unsupported_expr(lowering, cursor, NULL);
@@ -88,8 +91,13 @@ static Expr *lower_reference(Lowering *lowering, CXCursor cursor, Location at) {
                         : (long long)clang_getEnumConstantDeclUnsignedValue(target);
     return expr;
   }
-  if (target.kind != CXCursor_VarDecl && target.kind != CXCursor_ParmDecl)
-    return unsupported_operation(lowering, cursor, at, "the address of a function");
+  if (target.kind != CXCursor_VarDecl && target.kind != CXCursor_ParmDecl) {
+    Expr *name = unsupported_operation(lowering, cursor, at, "the address of a function");
+    name->type = lower_type(lowering, clang_getCursorType(cursor));
+    if (target.kind == CXCursor_FunctionDecl)
+      map_put(lowering->arena, &lowering->function_names, name, called_function(lowering, cursor));
+    return name;
+  }
   Expr *expr = variable_expr(lowering->arena, variable_for(lowering, target));
   expr->location = at;
   return expr;
@@ -144,10 +152,18 @@ static void adopt_parameters(Lowering *lowering, FunctionEntry *entry, const Exp
 static Expr *lower_call(Lowering *lowering, CXCursor cursor, Location at) {
   CursorList children = expressions_of(lowering, cursor);
   FunctionEntry *entry = called_function(lowering, children.items[0]);
-  if (!entry)
-    return unsupported_operation(lowering, cursor, at, "a call through a function pointer");
+  if (!entry) {
+    Expr *call =
+        unsupported_operation(lowering, cursor, at, "this call through a function pointer");
+    map_put(lowering->arena, &lowering->pointer_calls, call, call);
+    return call;
+  }
   Function *function = function_of(lowering, entry);
-  if (!strcmp(function->name, "__builtin_constant_p")) return lower_literal(lowering, cursor, at);
+  if (!strcmp(function->name, "__builtin_constant_p")) {
+    long long is_constant = 0; /* "Not known to be" is always a right answer. */
+    evaluate_integer(cursor, &is_constant);
+    return integer_expr(lowering->arena, int_type(), is_constant);
+  }
   Expr *call = new_expr(lowering, EXPR_CALL, value_type(lowering, cursor), at, NULL);
   call->function = function;
   for (int i = 1; i < children.count; i++)
@@ -161,6 +177,7 @@ static Expr *lower_call(Lowering *lowering, CXCursor cursor, Location at) {
     Expr **argument = &call->operands.items[parameter_index];
     *argument = convert(lowering, parameter->type, *argument);
   }
+  fold_stream(lowering, call);
   return call;
 }
 
@@ -262,7 +279,8 @@ Expr *lower_expr(Lowering *lowering, CXCursor cursor) {
     return as_written(lowering, cursor, lower_unary(lowering, cursor, at));
   case CXCursor_ConditionalOperator: return lower_conditional(lowering, cursor, at);
   case CXCursor_ArraySubscriptExpr:
-    return as_written(lowering, cursor, lower_subscript(lowering, cursor, at));
+    return as_written(lowering, cursor,
+                      fold_character_table(lowering, lower_subscript(lowering, cursor, at)));
   case CXCursor_MemberRefExpr:
     return as_written(lowering, cursor, lower_member(lowering, cursor, at));
   case CXCursor_CallExpr: return lower_call(lowering, cursor, at);

@@ -120,6 +120,7 @@ static void describe_derived_type(Lowering *lowering, CXType type, Type *result)
     result->kind = TYPE_COMPLEX;
     result->element = lower_type(lowering, clang_getElementType(type));
   } else {
+    result->is_function = type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto;
     result->name = take_string(lowering, clang_getTypeSpelling(type));
   }
 }

@@ -16,7 +16,9 @@ typedef struct {
   Function function;
   CXCursor cursor; /* The definition, else the latest prototype. */
   bool has_signature, has_prototype, provides_symbol, is_device_bound;
-  StmtList prologue; /* Declares the parameters' extents. */
+  bool is_address_taken, is_stored; /* Named other than to be called: in device code, anywhere. */
+  Function *address;                /* Returns its address in device code. */
+  StmtList prologue;                /* Declares the parameters' extents. */
   VariableList locals;
   Map labels; /* From a name in the IR to the text of the label that has it. */
 } FunctionEntry;
@@ -35,6 +37,11 @@ typedef struct {
 } Place;
 
 typedef struct {
+  Function *routine; /* Stands for the call. */
+  const char *pointer;
+} IndirectCall;
+
+typedef struct {
   Unit *unit;
   Arena *arena;
   MarkedText marked;
@@ -47,6 +54,9 @@ typedef struct {
   int depth;           /* Of nested statements. */
   int bit_field_steps; /* Counts the operands that GCC and libclang type differently. */
   Map unread_names;    /* The words in text that has no IR. */
+  /* Both are EXPR_UNSUPPORTED until they turn out to be in device code. */
+  Map function_names, pointer_calls;
+  LIST(IndirectCall) indirect_calls;
 } Lowering;
 
 /* cursors.c */
@@ -80,6 +90,9 @@ int first_error_from(const Lowering *lowering, size_t original);
 bool has_parse_errors(const Lowering *lowering, Span span);
 /* Reports those in a range of the original text. False if there are any. */
 bool report_parse_errors(Lowering *lowering, Span original);
+/* Reports the first mistake of grammar in the user's text before an original offset, if any. A
+ * bracket too many or too few leaves all later directives in the wrong places. */
+bool report_syntax_error(Lowering *lowering, size_t before);
 /* Reports those in code for the device, or else the first declaration that it uses and that rests
  * on one. */
 void report_device_errors(Lowering *lowering, CXCursor code, Span original);
@@ -124,6 +137,22 @@ Expr *convert(Lowering *lowering, Type *type, Expr *expr);
 Expr *unsupported_expr(Lowering *lowering, CXCursor cursor, const char *what);
 /* Stands for text that has no IR. Every variable that it names may be read and written. */
 Expr *unreadable_code(Lowering *lowering, Span span, const char *what);
+
+/* library_calls.c */
+
+Function *made_up_function(Lowering *lowering, const char *name, const char *label, Type *result);
+/* Takes stdout or stderr out of a call's arguments, and into its callee. */
+void fold_stream(Lowering *lowering, Expr *call);
+/* A call in place of an element of a <ctype.h> table. Any other expression comes back as it is. */
+Expr *fold_character_table(Lowering *lowering, Expr *element);
+
+/* function_pointers.c */
+
+/* Returns the functions whose addresses the code takes. */
+FunctionList lower_function_pointers(Lowering *lowering, const Stmt *code);
+void find_stored_functions(Lowering *lowering, CXCursor root);
+/* Once all device code is known. */
+void choose_call_targets(Lowering *lowering);
 
 /* lower_operator.c */
 
@@ -179,6 +208,6 @@ void lower_host_functions(Lowering *lowering);
 
 void attach_routine(Lowering *lowering, const Marker *marker);
 /* Lowers every function that device code can reach. */
-void lower_device_functions(Lowering *lowering);
+void lower_device_functions(Lowering *lowering, CXCursor root);
 
 #endif

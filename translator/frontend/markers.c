@@ -78,12 +78,12 @@ static void scan_to(Scan *scan, const char *code, size_t end) {
   }
 }
 
-/* False after reporting a directive that cannot be at file scope. */
-static bool check_file_scope(Unit *unit, const ParsedDirective *parsed) {
+/* False for a directive that cannot be at file scope. */
+static bool check_file_scope(MarkedText *marked, const ParsedDirective *parsed) {
+  Unit *unit = marked->source->unit;
   const Directive *directive = parsed->directive;
   if (directive->kind != DIRECTIVE_DECLARE && directive->kind != DIRECTIVE_ROUTINE) {
-    report_error(unit->diagnostics, directive->location, "'%s' must be inside a function",
-                 directive->name);
+    LIST_ADD(unit->arena, marked->misplaced, parsed->directive);
     return false;
   }
   FOR_EACH(entry, parsed->clauses) {
@@ -120,7 +120,7 @@ static void mark_directive(MarkedText *marked, ParsedDirective *parsed, Scan *sc
   if (kind == DIRECTIVE_DATA && ends_block(marked->source, parsed->directive, scan))
     marker.is_prefix = false;
   scan->awaits_statement = marker.is_prefix;
-  if (!marker.is_at_file_scope || check_file_scope(unit, parsed)) write_marker(marked, &marker);
+  if (!marker.is_at_file_scope || check_file_scope(marked, parsed)) write_marker(marked, &marker);
 }
 
 MarkedText mark_directives(const Source *source) {

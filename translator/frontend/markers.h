@@ -31,6 +31,7 @@ typedef struct {
   Writer text;
   LIST(Segment) segments;
   LIST(Marker) markers;
+  DirectiveList misplaced; /* They have no marker, since they seem to be outside any function. */
 } MarkedText;
 
 /* Parses every directive, and lists it in the unit. */

@@ -59,6 +59,21 @@ bool report_parse_errors(Lowering *lowering, Span original) {
   return first == end;
 }
 
+bool report_syntax_error(Lowering *lowering, size_t before) {
+  FOR_EACH(error, lowering->errors) {
+    size_t at = error.location.offset;
+    if (at >= before) break;
+    if (is_in_system_header(lowering->marked.source, at) ||
+        !(starts_with(error.message, "expected") || starts_with(error.message, "extraneous") ||
+          starts_with(error.message, "missing") ||
+          starts_with(error.message, "function definition is not allowed")))
+      continue;
+    report_error(lowering->unit->diagnostics, error.location, "%s", error.message);
+    return true;
+  }
+  return false;
+}
+
 static const char *describe_error(Lowering *lowering, const ParseError *error) {
   return arena_format(lowering->arena, "code that libclang rejects (%s:%d: %s)",
                       error->location.file, error->location.line, error->message);

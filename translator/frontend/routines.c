@@ -104,11 +104,13 @@ static void reach(Reachability *search, Function *function) {
 }
 
 static void reach_callees(Reachability *search, const Stmt *code) {
+  FunctionList named = lower_function_pointers(search->lowering, code);
+  FOR_EACH(function, named) reach(search, function);
   ExprList calls = find_expressions(search->lowering->arena, code, EXPR_CALL);
   FOR_EACH(call, calls) reach(search, call->function);
 }
 
-void lower_device_functions(Lowering *lowering) {
+void lower_device_functions(Lowering *lowering, CXCursor root) {
   Reachability search = {.lowering = lowering};
   FOR_EACH(entry, lowering->functions) {
     if (entry->function.routine) reach(&search, &entry->function);
@@ -127,4 +129,6 @@ void lower_device_functions(Lowering *lowering) {
                                   original_offset(&lowering->marked, span.end)});
     reach_callees(&search, entry->function.body);
   }
+  if (lowering->indirect_calls.count) find_stored_functions(lowering, root);
+  choose_call_targets(lowering);
 }

@@ -6,6 +6,8 @@
 #include "ir/library.h"
 #include "ir/walk.h"
 
+#include <string.h>
+
 typedef struct {
   const Unit *unit;
   Map *seen;
@@ -48,6 +50,30 @@ static bool reaches_gang_loop(const Unit *unit, Map *seen, const Stmt *code) {
   return search.shares_out;
 }
 
+static bool asks_for_gang_index(Arena *arena, const Stmt *construct) {
+  StmtList bodies = {0};
+  Map seen = {0};
+  LIST_ADD(arena, bodies, (Stmt *)construct);
+  FOR_EACH(body, bodies) {
+    ExprList calls = find_expressions(arena, body, EXPR_CALL);
+    FOR_EACH(call, calls) {
+      const Function *callee = device_callee(call);
+      if (!strcmp(callee->name, "__pgi_gangidx")) return true;
+      if (callee->body && !map_get(&seen, callee)) LIST_ADD(arena, bodies, callee->body);
+      map_put(arena, &seen, callee, callee);
+    }
+  }
+  return false;
+}
+
+/* Gangs that can tell their numbers must be blocks, as those of several dimensions always are. */
+static void keep_gangs_apart(const Unit *unit, const Stmt *construct) {
+  Clause *gangs = find_clause(construct->directive, CLAUSE_NUM_GANGS);
+  if (gangs && gangs->values.count == 1 && asks_for_gang_index(unit->arena, construct))
+    LIST_ADD(unit->arena, gangs->values,
+             (ClauseValue){"1", integer_expr(unit->arena, int_type(), 1)});
+}
+
 void infer_gang_routines(const Unit *unit) {
   Map seen = {0};
   FOR_EACH(function, unit->functions) {
@@ -55,8 +81,9 @@ void infer_gang_routines(const Unit *unit) {
       reaches_gang_loop(unit, &seen, function->body);
     StmtList constructs = find_statements(unit->arena, function->body, STMT_CONSTRUCT);
     FOR_EACH(construct, constructs) {
-      if (construct->directive->kind == DIRECTIVE_PARALLEL)
-        reaches_gang_loop(unit, &seen, construct);
+      if (construct->directive->kind != DIRECTIVE_PARALLEL) continue;
+      reaches_gang_loop(unit, &seen, construct);
+      keep_gangs_apart(unit, construct);
     }
   }
 }

@@ -38,6 +38,7 @@ struct Variable {
   /* For an extent: its size expression, which held when the array type was declared. Null if an
    * expression assigns the extent. */
   Expr *size_expression;
+  Function *code_of; /* For a global that stands for a function: it has the host's address. */
 };
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* Two tables: the math families, which come in three precisions, and single functions. Either may
  * be spelt with __builtin_ in front. A name in acc:: is defined in acc2gpu/c_library.h or
- * acc2gpu/c_complex.h, and any other is the toolkit's own. */
+ * the headers beside it, and any other is the toolkit's own. A name with a dot is the label of a
+ * function that frontend/library_calls.c makes up. */
 #include "ir/library.h"
 
 #include "support/strings.h"
@@ -78,6 +79,37 @@ static const Entry singles[] = {
     PURE("issi", "memcmp strncmp", "acc::%s"),
     PURE("iss", "strcmp", "acc::%s"),
     PURE("is", "strlen", "acc::%s"),
+    PURE("isi", "strnlen", "acc::%s"),
+    PURE("iss", "strcasecmp strcspn strspn", "acc::%s"),
+    PURE("issi", "strncasecmp", "acc::%s"),
+    PURE("pps", "stpcpy strcat strcpy", "acc::%s"),
+    PURE("ppsi", "strncat strncpy", "acc::%s"),
+    PURE("psi", "strchr strrchr", "acc::%s"),
+    PURE("pss", "strpbrk strstr", "acc::%s"),
+    PURE("psii", "memchr", "acc::%s"),
+    PURE("ii",
+         "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "
+         "isxdigit tolower toupper",
+         "acc::%s"),
+    PURE("ii", "isascii", "acc::is_ascii"),
+    PURE("ii", "ctype.classes", "acc::character_classes"),
+    PURE("viiip", "curand_init", "acc::random::init"),
+    PURE("vip", "skipahead", "acc::random::skip"),
+    PURE("ip", "curand", "acc::random::bits"),
+    PURE("rp", "curand_uniform", "acc::random::uniform"),
+    PURE("rp", "curand_uniform_double", "acc::random::uniform_double"),
+    PURE("rp", "curand_normal", "acc::random::normal"),
+    PURE("rp", "curand_normal_double", "acc::random::normal_double"),
+    ORDERED("is", "stdout.fprintf", "printf"),
+    ORDERED("is", "stdout.fputs", "acc::put_text"),
+    ORDERED("ii", "stdout.fputc stdout.putc", "acc::put_character"),
+    ORDERED("is", "stderr.fprintf", "acc::print_error"),
+    ORDERED("is", "stderr.fputs", "acc::put_error_text"),
+    ORDERED("ii", "stderr.fputc stderr.putc", "acc::put_error_character"),
+    ORDERED("i", "stdout.fflush stderr.fflush", "acc::flush"),
+    ORDERED("vi", "exit _Exit _exit quick_exit", "acc::exit"),
+    ORDERED("i", "__pgi_gangidx", "acc::gang_index"),
+    ORDERED("vs", "kernel.give_up", "acc::give_up"),
     ORDERED("is", "printf", "%s"),
     ORDERED("is", "puts", "acc::%s"),
     ORDERED("ii", "putchar", "acc::put_character"),
@@ -98,7 +130,8 @@ static const char generic_names[] =
     "csinh csqrt finite isinf isnan signbit ";
 
 /* ISO C leaves these to programs, which may define them in another file. */
-static const char unreserved_names[] = " drem exp10 ffs finite gamma j0 j1 jn sincos y0 y1 yn ";
+static const char unreserved_names[] = " drem exp10 ffs finite gamma j0 j1 jn sincos skipahead "
+                                       "stpcpy strcasecmp strncasecmp strnlen y0 y1 yn ";
 
 static bool is_listed(Arena *arena, const char *names, const char *name) {
   return strstr(names, arena_format(arena, " %s ", name));
@@ -188,6 +221,20 @@ bool find_library_function(Arena *arena, const Function *function, LibraryFuncti
   if (!strcmp(match.stem, "fmax")) found->reduction = OP_MAX;
   if (!strcmp(match.stem, "fmin")) found->reduction = OP_MIN;
   return true;
+}
+
+bool takes_format(const LibraryFunction *function) {
+  return !strcmp(function->device_name, "printf") ||
+         !strcmp(function->device_name, "acc::print_error");
+}
+
+bool draws_random_numbers(const LibraryFunction *function) {
+  return starts_with(function->device_name, "acc::random::");
+}
+
+bool uses_mailbox(const LibraryFunction *function) {
+  return strstr(function->device_name, "_error") || !strcmp(function->device_name, "acc::exit") ||
+         !strcmp(function->device_name, "acc::give_up");
 }
 
 bool is_library_name(Arena *arena, const char *name) { return match_name(arena, name).entry; }

@@ -21,6 +21,11 @@ typedef struct {
 /* False for a function that the program defines itself, or that the device lacks. */
 bool find_library_function(Arena *arena, const Function *function, LibraryFunction *found);
 bool is_library_name(Arena *arena, const char *name);
+bool takes_format(const LibraryFunction *function);
+/* Whether it is in acc2gpu/c_random.h. */
+bool draws_random_numbers(const LibraryFunction *function);
+/* Whether it is in acc2gpu/c_process.h. */
+bool uses_mailbox(const LibraryFunction *function);
 
 /* Real or complex. The device computes it in software, as a C++ class. */
 static inline bool is_long_double(const Type *type) {

@@ -32,6 +32,10 @@ bool is_arithmetic(const Type *type) {
 
 bool is_scalar(const Type *type) { return is_arithmetic(type) || type->kind == TYPE_POINTER; }
 
+bool is_function_pointer(const Type *type) {
+  return type->kind == TYPE_POINTER && type->element->is_function;
+}
+
 bool is_variable_array(const Type *type) {
   return type->kind == TYPE_ARRAY && (type->extent || is_variable_array(type->element));
 }

@@ -43,6 +43,7 @@ struct Type {
   long size;        /* In bytes; -1 if incomplete or known only at run time. */
   long alignment;
   bool is_signed, is_const, is_volatile, is_restrict;
+  bool is_function;     /* Of an opaque type. */
   bool is_told_to_wrap; /* A signed integer under -fwrapv. */
   Type *element;        /* Of a pointer, array or complex type. */
   long length;          /* Of an array; -1 if incomplete or variable. */
@@ -65,6 +66,7 @@ Type *unsigned_type(Arena *arena, const Type *type);
 bool is_integer(const Type *type); /* _Bool too. */
 bool is_arithmetic(const Type *type);
 bool is_scalar(const Type *type);
+bool is_function_pointer(const Type *type);
 /* An array type with a run-time length in any dimension. */
 bool is_variable_array(const Type *type);
 /* What remains when every array dimension is removed. */

@@ -340,7 +340,7 @@ static void resolve_unprivatized(const Resolver *r) {
                  "'%s' is in no data clause, which default(none) requires", r->variable->name);
   if (!r->naming.item && reduction.item && has_outside_bounds(r, reduction.item))
     resolve_reduced_section(r, reduction.item);
-  else if (type->kind == TYPE_POINTER ||
+  else if ((type->kind == TYPE_POINTER && !is_function_pointer(type)) ||
            (type->kind == TYPE_ARRAY && type->length < 0 && !type->extent))
     resolve_pointer(r);
   else if (type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD)

@@ -5,6 +5,7 @@
 #include "resolve/alignment.h"
 #include "resolve/device_checks.h"
 #include "resolve/program.h"
+#include "support/strings.h"
 
 #include <string.h>
 
@@ -34,19 +35,52 @@ static bool uses_stream(const Function *function) {
   return is_stream(function->result);
 }
 
+/* The library's macros call functions of other names. */
+static const char *name_as_written(Arena *arena, const char *name) {
+  static const struct {
+    const char *inner, *written;
+  } macros[] = {{"__errno_location", "errno"},
+                {"__h_errno_location", "h_errno"},
+                {"_setjmp", "setjmp"},
+                {"__sigsetjmp", "sigsetjmp"},
+                {"__builtin_alloca", "alloca"},
+                {"__builtin_va_start", "va_start"},
+                {"__builtin_va_end", "va_end"},
+                {"__builtin_va_copy", "va_copy"},
+                {"__ctype_get_mb_cur_max", "MB_CUR_MAX"},
+                {"__assert_perror_fail", "assert_perror"},
+                {"__libc_current_sigrtmin", "SIGRTMIN"},
+                {"__libc_current_sigrtmax", "SIGRTMAX"}};
+  for (int i = 0; i < COUNT_OF(macros); i++)
+    if (!strcmp(macros[i].inner, name)) return macros[i].written;
+  const char *fortified = starts_with(name, "__") ? strstr(name, "_chk") : NULL;
+  if (!fortified) return name;
+  name += starts_with(name, "__builtin___") ? strlen("__builtin___") : 2;
+  return arena_string(arena, name, fortified > name ? (size_t)(fortified - name) : strlen(name));
+}
+
 static void refuse_call(Reachability *reach, const Expr *call, const Function *callee) {
+  static const char random_functions[] =
+      " rand rand_r srand random srandom drand48 erand48 lrand48 mrand48 nrand48 srand48 ";
+  const char *name = name_as_written(reach->unit->arena, callee->name);
   Diagnostics *diagnostics = reach->unit->diagnostics;
   if (uses_stream(callee))
     report_error(diagnostics, call->location,
-                 "'%s' needs a file, and device code has none; it can only call printf, puts and "
-                 "putchar",
-                 callee->name);
+                 "'%s' needs a file, and device code has none; it can only print to stdout and "
+                 "stderr, named as such",
+                 name);
+  else if (callee->is_from_system_header &&
+           strstr(random_functions, arena_format(reach->unit->arena, " %s ", name)))
+    report_error(diagnostics, call->location,
+                 "'%s' is not available in device code; give each iteration a generator of its "
+                 "own, with curand_init and curand_uniform from <openacc_curand.h>",
+                 name);
   else if (callee->label)
     report_error(diagnostics, call->location,
                  "'%s' stands for the symbol '%s', which device code cannot call by that name",
                  callee->name, callee->label);
   else if (callee->is_from_system_header || callee->is_builtin)
-    report_error(diagnostics, call->location, "'%s' is not available in device code", callee->name);
+    report_error(diagnostics, call->location, "'%s' is not available in device code", name);
   else
     report_error(diagnostics, call->location,
                  "'%s' is called in device code, but not defined in this file; put '#pragma acc "
@@ -83,7 +117,11 @@ static void follow_call(Reachability *reach, const Expr *call) {
   Arena *arena = reach->unit->arena;
   Function *callee = device_callee(call);
   LibraryFunction library;
-  if (find_library_function(arena, callee, &library)) return;
+  if (find_library_function(arena, callee, &library)) {
+    reach->program->uses_mailbox |= uses_mailbox(&library);
+    reach->program->uses_curand |= draws_random_numbers(&library);
+    return;
+  }
   bool is_declared_routine = callee->routine || callee != call->function;
   bool is_wrapper = callee->is_from_system_header && (callee->is_variadic || uses_stream(callee));
   if (is_wrapper || (!callee->body && !is_declared_routine)) {

@@ -85,6 +85,8 @@ typedef struct {
   const char *suffix;     /* Makes this unit's symbols unique in the program. */
   Demand exported_demand; /* Of the routines that other files can call. */
   bool uses_heap;         /* Those, or any region. */
+  bool uses_mailbox;      /* For exit and stderr. It is bound like one more global. */
+  bool uses_curand;
 } Program;
 
 /* Fills in routines, imports, constants and globals, and refuses what a device cannot do. */
@@ -101,7 +103,7 @@ static inline bool is_exported_routine(const Function *routine) {
   return routine->routine && routine->is_external;
 }
 
-/* The symbol of the module's bind_global, which exists if there are globals. */
+/* The symbol of the module's bind_global, which exists if there are globals or a mailbox. */
 static inline const char *global_binder_name(const Program *program) {
   return arena_format(program->unit->arena, "acc2gpu_bind_%s", program->suffix);
 }

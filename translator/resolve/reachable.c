@@ -19,10 +19,12 @@ static const char *why_host_differs(Arena *arena, const Function *callee) {
   LibraryFunction library;
   if (callee->bound) return "it calls a routine that is bound to another on the device";
   if (!strcmp(callee->name, "acc_on_device")) return "it calls acc_on_device";
-  if (find_library_function(arena, callee, &library) && library.effect == LIBRARY_ORDERED &&
-      !strstr(callee->name, "assert"))
-    return arena_format(arena, "it calls %s", callee->name);
-  return NULL;
+  if (!find_library_function(arena, callee, &library)) return NULL;
+  /* What ends the program on the device never comes to the host's run. */
+  bool ends_program = strstr(callee->name, "assert") || !strcmp(library.device_name, "acc::exit") ||
+                      !strcmp(library.device_name, "acc::give_up");
+  bool differs = library.effect == LIBRARY_ORDERED ? !ends_program : draws_random_numbers(&library);
+  return differs ? arena_format(arena, "it calls %s", callee->name) : NULL;
 }
 
 static bool survey_expr(void *context, Expr *expr) {

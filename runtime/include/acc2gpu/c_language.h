@@ -7,6 +7,7 @@
 #include "c_library.h"
 #include "c_long_double_math.h"
 #include "c_objects.h"
+#include "c_text.h"
 
 /* The user's C compiler has judged the source. Warnings about its style would only come twice. */
 #ifdef __NVCC__

@@ -28,6 +28,10 @@ ACC2GPU_ANYWHERE int on_device(int type) {
   return type == acc_device_not_host || type == acc_device_nvidia;
 }
 
+__device__ inline int gang_index() {
+  return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+}
+
 /* Floating point */
 
 constexpr ACC2GPU_ANYWHERE double quiet_nan(const void *) { return __builtin_nan(""); }
@@ -138,6 +142,11 @@ __device__ inline void *calloc(size_t count, size_t size) {
 /* Output */
 
 __device__ inline int puts(const void *text) { return printf("%s\n", (const char *)text); }
+
+__device__ inline int put_text(const void *text) { return printf("%s", (const char *)text), 0; }
+
+/* Output appears when the host next waits, whatever the program asks. */
+__device__ inline int flush() { return 0; }
 
 __device__ inline int put_character(int character) {
   printf("%c", character);

@@ -123,7 +123,16 @@ static void flat_grid(int rows, int columns) {
   free(grid);
 }
 
+static void scratch_for_each_gang(void) {
+  int scratch[4] = {0}, sum = 0;
+#pragma acc parallel loop gang num_gangs(4) copy(scratch)
+  for (int i = 0; i < 300; i++) scratch[__pgi_gangidx()] += i;
+  for (int g = 0; g < 4; g++) sum += scratch[g];
+  assert(sum == 300 * 299 / 2);
+}
+
 int main(void) {
+  scratch_for_each_gang();
   flat_grid(5, 7);
   seq_loops();
   open_sections();

@@ -95,7 +95,7 @@ STOPS(no_gpu_for_variable, fault("no-device"); setenv("ACC_DEVICE_TYPE", "NVIDIA
 STOPS(bad_type_variable, setenv("ACC_DEVICE_TYPE", "abacus", 1); update(), "'abacus'")
 STOPS(bad_number_variable, setenv("ACC_DEVICE_NUM", "9", 1); update(), "ACC_DEVICE_NUM is 9")
 STOPS(bad_setting, setenv("ACC2GPU_PROFILE", "yes", 1); update(), "ACC2GPU_PROFILE", "'yes'")
-STOPS(bad_number, acc_set_device_num(9, acc_device_nvidia), "acc_set_device_num", "no device 9")
+STOPS(bad_number, acc_shutdown_device(9, acc_device_nvidia), "acc_shutdown_device", "no device 9")
 STOPS(bad_type, acc_set_device_type(99), "99 is not a device type")
 STOPS(bad_type_name, acc2gpu_init(&(acc2gpu_directive){.device_type = "abacus"}), "'abacus'")
 STOPS(bad_queue, acc_wait(-9), "acc_wait", "-9 is not a valid")

@@ -22,12 +22,12 @@ static Phrase *library_argument_phrase(Printer *printer, const Expr *argument, b
 }
 
 static Phrase *argument_phrase(Printer *printer, const Expr *call, int index,
-                               const char *library_name) {
+                               const LibraryFunction *library) {
   const Function *callee = device_callee(call);
   const Expr *argument = operand(call, index);
-  if (!library_name)
+  if (!library->device_name)
     return assigned_phrase(printer, callee->parameters.items[index]->type, argument);
-  bool is_printf = !strcmp(library_name, "printf");
+  bool is_printf = takes_format(library);
   if (argument->type->kind == TYPE_POINTER && !is_printf && !decayed_string(argument))
     return assigned_phrase(printer, argument->type, argument);
   if (is_printf && index && is_arithmetic(argument->type)) return value_phrase(printer, argument);
@@ -40,7 +40,7 @@ Phrase *call_phrase(Printer *printer, const Expr *call) {
   bool is_library = find_library_function(printer->arena, callee, &library);
   PhraseList arguments = {0};
   for (int i = 0; i < call->operands.count; i++)
-    LIST_ADD(printer->arena, arguments, argument_phrase(printer, call, i, library.device_name));
+    LIST_ADD(printer->arena, arguments, argument_phrase(printer, call, i, &library));
   Phrase *phrase = compose_phrase(printer, BINDS_POSTFIX, "$(@)",
                                   is_library ? library.device_name : routine_name(printer, callee),
                                   list_phrase(printer, arguments));

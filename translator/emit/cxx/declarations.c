@@ -83,8 +83,8 @@ static void print_constants(Printer *printer, Writer *out) {
 
 static void print_globals(Printer *printer, Writer *out) {
   VariableList globals = printer->program->globals;
-  if (!globals.count) return;
-  write_line(out, "/* Where the routines' globals are on the device. */");
+  if (!globals.count && !printer->program->uses_mailbox) return;
+  if (globals.count) write_line(out, "/* Where the routines' globals are on the device. */");
   FOR_EACH(global, globals) {
     Type *type = global->type->kind == TYPE_ARRAY ? global->type->element : global->type;
     write_line(
@@ -98,6 +98,9 @@ static void print_globals(Printer *printer, Writer *out) {
     write_line(out, "case %d: return acc::bind_symbol(%s, acc2gpu_device);", global_index,
                global_name(printer, global));
   }
+  if (printer->program->uses_mailbox)
+    write_line(out, "case %d: return acc::bind_symbol(acc::mailbox, acc2gpu_device);",
+               globals.count);
   write_line(out, "default: return -1;\n}");
   write_close(out, "}\n");
 }
@@ -108,6 +111,8 @@ void print_declarations(Printer *printer, Writer *out) {
   print_constants(printer, &rest);
   print_globals(printer, &rest);
   print_prototypes(printer, &rest);
+  if (printer->program->uses_mailbox) write_line(out, "#include <acc2gpu/c_process.h>\n");
+  if (printer->program->uses_curand) write_line(out, "#include <acc2gpu/c_random.h>\n");
   StringList macros = printer->state->maybe_macros;
   if (macros.count) write_line(out, "/* In case the toolkit's headers define them. */");
   FOR_EACH(name, macros) write_line(out, "#undef %s", name);

@@ -95,12 +95,20 @@ static void describe_globals(Site *site, StringList *fields) {
   const Program *program = site->host->program;
   StringList globals = {0};
   FOR_EACH(variable, program->globals) {
+    if (variable->code_of) {
+      add_field(site->arena, &globals,
+                "{.name = %s, .host = __extension__(void *) %s, .kind = ACC2GPU_FUNCTION}",
+                c_string(site->arena, variable->code_of->name), variable->code_of->name);
+      continue;
+    }
     const char *place = variable->is_thread_local ? locator_name(site->host, variable)
                                                   : global_address(site, variable);
     add_field(site->arena, &globals, "{.name = %s, .%s = %s, .size = %ld}",
               c_string(site->arena, variable->name), variable->is_thread_local ? "locate" : "host",
               place, variable->type->size > 0 ? variable->type->size : 0);
   }
+  if (program->uses_mailbox)
+    add_field(site->arena, &globals, "{.name = \"stderr\", .kind = ACC2GPU_MAILBOX}");
   if (!globals.count) return;
   write_line(&site->out, "extern int %s(int, void *);", global_binder_name(program));
   declare_array(site, "acc2gpu_global", "acc2gpu_globals", globals);
