@@ -45,7 +45,7 @@ class CompilerTest(ScratchCase):
     def test_source_without_directives_goes_straight_through(self):
         self.write("plain.c", "#warning once\n" + PLAIN)
         self.assertEqual(self.call("acc2gpu -c plain.c").stderr.count("warning: #warning"), 1)
-        self.call("cc -w -fcommon -D_OPENACC=202211 -c plain.c -o reference.o")
+        self.call("cc -w -fcommon -D_OPENACC=202506 -c plain.c -o reference.o")
         self.call("cmp plain.o reference.o")
 
     def test_macros_expand_in_every_directive(self):
@@ -99,8 +99,8 @@ class CompilerTest(ScratchCase):
         self.call("acc2gpu -x c - -o piped", stdin="\ufeff" + SUM)
         self.assertEqual(self.output("./piped"), "4950")
         self.call("acc2gpu -x c /dev/stdin -o piped", stdin=PLAIN)
-        self.assertEqual(self.output("./piped"), "202211")
-        self.assertIn("#define _OPENACC 202211", self.output("acc2gpu -dM -E -x c /dev/null"))
+        self.assertEqual(self.output("./piped"), "202506")
+        self.assertIn("#define _OPENACC 202506", self.output("acc2gpu -dM -E -x c /dev/null"))
         self.call("acc2gpu --backend=emu -c a.c -o /dev/null")
         self.call("acc2gpu -fsyntax-only a.c")
         self.assertEqual(sorted(x.name for x in self.folder.iterdir()), ["a.c", "piped"])

@@ -51,7 +51,7 @@ static _Noreturn void print_version(const Driver *driver) {
   if (alias)
     write_text_file(
         "-", arena_format(driver->arena, "%s %s, stood in for by ", alias->name, alias->version));
-  write_text_file("-", "acc2gpu " ACC2GPU_VERSION " (OpenACC 3.3), with the host compiler\n");
+  write_text_file("-", "acc2gpu " ACC2GPU_VERSION " (OpenACC 3.4), with the host compiler\n");
   StringList command = host_command(driver, 0);
   ADD_WORDS(driver->arena, &command, "--version");
   become_tool(driver->arena, command);

@@ -162,7 +162,10 @@ static void check_levels(Checker *checker, const Stmt *loop) {
   unsigned levels = named_levels(loop->directive), level = highest(levels);
   const Stmt *compute = enclosing_compute(loop);
   const Directive *routine = checker->function->routine;
-  if (!compute && routine && level > named_levels(routine))
+  /* A level that is left out is inferred, but callers in other files could not learn of `gang`. */
+  bool is_inferred =
+      !states_level(routine) && (level != LEVEL_GANG || !checker->function->is_external);
+  if (!compute && routine && !is_inferred && level > named_levels(routine))
     report_error(checker->unit->diagnostics, loop->directive->location,
                  "a %s loop cannot be in '%s', which is a %s routine", level_name(level),
                  checker->function->name, level_name(named_levels(routine)));

@@ -42,8 +42,9 @@ static Directive *split_loop_part(Arena *arena, Directive *compute) {
   return loop;
 }
 
-/* Braces around the loop, and hidden declarations before it, are looked through. */
-static void attach_loop_directive(Lowering *lowering, Directive *directive, Stmt *body) {
+/* Braces around the loop, and hidden declarations before it, are looked through. False if
+ * there is no loop to take the directive. */
+static bool attach_loop_directive(Lowering *lowering, Directive *directive, Stmt *body) {
   Stmt *loop = without_braces(body);
   if (loop->kind == STMT_BLOCK && loop->statements.count &&
       LIST_LAST(loop->statements)->span.begin == loop->span.begin)
@@ -61,6 +62,7 @@ static void attach_loop_directive(Lowering *lowering, Directive *directive, Stmt
                  "this loop already has a '%s' directive", directive->name);
   else
     loop->directive = directive;
+  return loop->directive == directive;
 }
 
 static Stmt *directive_stmt(Lowering *lowering, StmtKind kind, Directive *directive, Stmt *body) {
@@ -84,7 +86,8 @@ static Stmt *governed(Lowering *lowering, Directive *directive, Stmt *body) {
     return block;
   }
   if (directive->is_combined)
-    attach_loop_directive(lowering, split_loop_part(lowering->arena, directive), body);
+    directive->is_combined =
+        attach_loop_directive(lowering, split_loop_part(lowering->arena, directive), body);
   return directive_stmt(lowering,
                         directive->kind == DIRECTIVE_ATOMIC ? STMT_ATOMIC : STMT_CONSTRUCT,
                         directive, body);

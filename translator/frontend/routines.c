@@ -40,10 +40,6 @@ static Function *bound_function(Lowering *lowering, const Function *function, co
   return &entry->function;
 }
 
-static bool states_level(const Directive *routine) {
-  return named_levels(routine) || find_clause(routine, CLAUSE_SEQ);
-}
-
 static void bind_routine(Lowering *lowering, Function *function, const Clause *bind) {
   Function *bound = bound_function(lowering, function, bind);
   if (!bound || bound == function) return;

@@ -1,4 +1,4 @@
-/* OpenACC 3.3, 2.15.1: a function without `routine` takes its level from the loops in it. Only
+/* OpenACC 3.4, 2.15.1: a function that is given no level takes its level from the loops in it. Only
  * `gang` changes a result, and only where every gang makes the call. From inside a parallel loop
  * the function runs in order, as the iteration's own. */
 #include "infer/infer.h"
@@ -29,11 +29,13 @@ static bool note_call(void *context, Expr *expr) {
   Arena *arena = search->unit->arena;
   Function *callee = expr->kind == EXPR_CALL ? device_callee(expr) : NULL;
   if (!callee) return true;
-  if (!callee->routine && callee->body && !map_get(search->seen, callee)) {
+  if (!states_level(callee->routine) && !(callee->routine && callee->is_external) && callee->body &&
+      !map_get(search->seen, callee)) {
     map_put(arena, search->seen, callee, callee);
     if (reaches_gang_loop(search->unit, search->seen, callee->body)) {
-      callee->routine = NEW(arena, Directive, .kind = DIRECTIVE_ROUTINE, .name = "routine",
-                            .text = "#pragma acc routine gang", .location = callee->location);
+      if (!callee->routine)
+        callee->routine = NEW(arena, Directive, .kind = DIRECTIVE_ROUTINE, .name = "routine",
+                              .text = "#pragma acc routine gang", .location = callee->location);
       LIST_ADD(arena, callee->routine->clauses,
                NEW(arena, Clause, .kind = CLAUSE_GANG, .name = "gang", .count = 1));
       report_remark(search->unit->diagnostics, REMARK_INFERENCE, callee->location,

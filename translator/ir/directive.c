@@ -22,6 +22,11 @@ DataItem *find_item(const Directive *directive, ClauseKind kind, const Variable 
   return NULL;
 }
 
+bool states_level(const Directive *directive) {
+  return find_clause(directive, CLAUSE_GANG) || find_clause(directive, CLAUSE_WORKER) ||
+         find_clause(directive, CLAUSE_VECTOR) || find_clause(directive, CLAUSE_SEQ);
+}
+
 bool is_compute_directive(const Directive *directive) {
   return directive && (directive->kind == DIRECTIVE_PARALLEL ||
                        directive->kind == DIRECTIVE_SERIAL || directive->kind == DIRECTIVE_KERNELS);

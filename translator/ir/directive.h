@@ -144,6 +144,8 @@ Clause *find_clause(const Directive *directive, ClauseKind kind);
 /* The item of such a clause whose base is just this variable, and through `clause` where it is. */
 DataItem *find_item(const Directive *directive, ClauseKind kind, const Variable *variable,
                     Clause **clause);
+/* Whether it says gang, worker, vector or seq. */
+bool states_level(const Directive *directive);
 bool is_compute_directive(const Directive *directive);
 
 #endif

@@ -34,6 +34,10 @@ static void seq_loops(void) {
 #pragma acc parallel loop gang seq copy(digits)
   for (int i = 1; i < 40; i++) digits[i] += digits[i - 1];
   for (int i = 0; i < 40; i++) assert(last[i] == 72 * i + 37);
+  int steps = 0;
+#pragma acc parallel loop seq copy(steps)
+  while (steps < 5) steps++;
+  assert(steps == 5);
   assert(digits[39] == 1 + 3 * 2 + 30 * 3 + 6 * 4);
 }
 
@@ -123,6 +127,25 @@ static void flat_grid(int rows, int columns) {
   free(grid);
 }
 
+#pragma acc routine
+static void add_to_row(int *row) {
+#pragma acc loop vector
+  for (int k = 0; k < 40; k++) row[k] += k;
+}
+
+#pragma acc routine
+static void add_to_rows(int (*rows)[40]) {
+#pragma acc loop gang
+  for (int r = 0; r < 9; r++) add_to_row(rows[r]);
+}
+
+static void routines_without_levels(void) {
+  int rows[9][40] = {{0}};
+#pragma acc parallel num_gangs(4) copy(rows)
+  add_to_rows(rows);
+  assert(rows[0][39] == 39 && rows[8][1] == 1);
+}
+
 static void scratch_for_each_gang(void) {
   int scratch[4] = {0}, sum = 0;
 #pragma acc parallel loop gang num_gangs(4) copy(scratch)
@@ -134,6 +157,7 @@ static void scratch_for_each_gang(void) {
 int main(void) {
   scratch_for_each_gang();
   flat_grid(5, 7);
+  routines_without_levels();
   seq_loops();
   open_sections();
   reductions_on_kernels();
