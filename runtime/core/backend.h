@@ -96,6 +96,7 @@ typedef struct Backend {
   Status (*change_node)(Graph graph, size_t index, const acc2gpu_kernel *kernel);
   void (*destroy_graph)(Graph graph);
   bool changes_queued_graphs;
+  size_t fewest_nodes;        /* Of a graph that is faster than its launches. */
   bool works_only_when_asked; /* A kernel never runs while the host only watches memory. */
 
   /* Optional, for a device that checks accesses. Of allocated device memory, only what lies between

@@ -2,6 +2,7 @@
 
 #include "core/batch.h"
 #include "core/mirror.h"
+#include "core/replay.h"
 #include "core/shortcuts.h"
 #include "core/submit.h"
 
@@ -44,7 +45,7 @@ static void await(const Pending *pending) {
   Queue *queue = pending->queue;
   if (pending->ticket <= queue->completed) return;
   Event event = pending->event;
-  submit(queue->device);
+  if (event) submit(queue->device);
   check_work(queue, event ? backend.wait_event(event) : await_end(end_of(queue)));
   queue->completed = event ? pending->ticket : queue->issued;
 }
@@ -125,6 +126,7 @@ static bool is_large_download(const Pending *pending) {
 
 void deliver_as_done(Queue *queue, uint64_t ticket) {
   Device *device = queue->device;
+  submit(device);
   for (;;) {
     Pending *pending = device->backlog.first;
     while (pending && !(pending->queue == queue && is_large_download(pending)))
@@ -236,6 +238,11 @@ Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *n
       device->sync->in_backlog)
     drain_queue(device->sync);
   if (!block) block = take(device, &device->memory, bytes, skew, name);
+  if (!block && device->graph_nodes) {
+    drain_device(device);
+    drop_graphs(device);
+    block = take(device, &device->memory, bytes, skew, name);
+  }
   if (!block) return NULL;
   block->exposure = 0;
   mirror_write(device, range_at(block->data, bytes), NULL);

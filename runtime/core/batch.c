@@ -50,8 +50,8 @@ void end_batches(void) {
   batch.running = NULL;
   if (!device) return;
   lock_device(device);
-  submit(device);
   is_busy(device->sync) ? wait_queue(device->sync) : retire_completed(device->sync);
+  submit(device);
   unlock_device(device);
 }
 

@@ -45,7 +45,9 @@ static void launch_region(Region *region) {
   size_heap(queue->device);
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   if (settings.observing) observe_launcher_start(queue);
+  prepare_signal(queue);
   note_arguments(region);
+  region->issued_before = queue->issued;
   region->directive->launcher(&region->launch);
   queue->needs_stream_wait |= may_reach_host(region);
   queue->issued++;
@@ -69,7 +71,6 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   narrow_tables(queue->device, directive);
-  queue->needs_stream_wait = directive->use & ACC2GPU_PRINTS;
   tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
@@ -84,7 +85,6 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   if (is_sync(queue) && is_batching(queue->device) &&
       (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
     queue->host_needs = queue->issued;
-  queue->needs_stream_wait = false;
   return verification;
 }
 
@@ -158,18 +158,30 @@ void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsig
 acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
-  region->will_signal = region->has_result && can_signal(queue) && !may_reach_host(region);
-  return region->will_signal ? next_signal(queue) : (acc2gpu_signal){0};
+  if (!region->signal.word && region->has_result && can_signal(queue) && !may_reach_host(region))
+    region->signal = next_signal(queue);
+  return region->signal;
 }
 
-/* A kernel that fills the device and goes through much data outlasts its launch, so it gains
- * nothing from a graph. One that needs a stack or heap must start while those are as it asked. */
-static bool may_hold(const Region *region, size_t threads) {
+int acc2gpu_is_fresh_result(acc2gpu_launch *launch, const void *address) {
+  const Region *region = region_of(launch);
+  if (region->queue->issued != region->issued_before) return 0;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    if (at->result_slot && at->result_slot->data == address) return 1;
+  return 0;
+}
+
+/* A kernel that fills the device is worth starting while the host goes on, and one that also goes
+ * through much data outlasts any launch. One that needs a stack or heap must start while those are
+ * as it asked. */
+static Haste haste_of(const Region *region, size_t threads) {
   const DeviceFacts *facts = &region->queue->device->facts;
-  bool is_long = region->bytes >= LONG_KERNEL_BYTES &&
-                 threads >= (size_t)facts->multiprocessors * facts->threads_per_multiprocessor / 2;
-  return !is_long && !(region->demands & (ACC2GPU_RECURSES | ACC2GPU_USES_HEAP)) &&
-         !settings.observing && !has_callbacks;
+  if (region->demands & (ACC2GPU_RECURSES | ACC2GPU_USES_HEAP) || settings.synchronous ||
+      settings.observing || has_callbacks)
+    return ALONE;
+  if (threads < (size_t)facts->multiprocessors * facts->threads_per_multiprocessor / 2)
+    return MAY_BE_HELD;
+  return region->bytes < LONG_KERNEL_BYTES ? AT_ONCE_IF_IDLE : AT_ONCE;
 }
 
 void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
@@ -180,9 +192,9 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   size_stack(queue->device, region->demands);
   tell_tools_of_launch(acc_ev_enqueue_launch_start, queue, kernel->name, grid, block);
   queue->device->platform = kernel->platform;
-  queue_kernel(queue, kernel, may_hold(region, threads));
-  if (region->will_signal) expect_signal(queue);
-  region->will_signal = false;
+  queue_kernel(queue, kernel, haste_of(region, threads));
+  if (region->signal.word) expect_signal(queue, region->signal);
+  region->signal = (acc2gpu_signal){0};
   region->threads = larger(region->threads, threads);
   note_kernel(region);
   note_launch(queue);

@@ -96,9 +96,9 @@ void close_queue(Queue *queue) {
   if (!is_sync(queue)) device->last_async_directive = queue->last_directive;
   note_active(queue);
   if (!leave_running(queue)) {
-    submit(device);
     if (is_sync(queue) ? queue->issued != device->issued_before : settings.synchronous)
       is_busy(queue) ? wait_for(queue, IMPLICIT) : retire_completed(queue);
+    submit(device);
   }
   unlock_device(device);
   if (settings.observing) observe_directive_end();

@@ -59,7 +59,8 @@ static void note_writes(const Region *region, const acc2gpu_argument *argument) 
 bool may_reach_host(const Region *region) {
   bool follows = region->directive->use & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) &&
                  !region->launch.names_all_memory;
-  return region->shares_with_host || (follows && !follows_only_sealed(region));
+  return region->shares_with_host || region->directive->use & ACC2GPU_PRINTS ||
+         (follows && !follows_only_sealed(region));
 }
 
 void note_kernel(Region *region) {

@@ -7,7 +7,7 @@
 /* Before the launcher runs. */
 void note_arguments(Region *region);
 
-/* Whether its kernels, so far and the next, may use the host's memory other than for results. */
+/* Whether its kernels, so far and the next, may print, or use host memory other than a result's. */
 bool may_reach_host(const Region *region);
 
 /* After each of its kernels is queued. */

@@ -123,9 +123,9 @@ bool has_other_work(const Queue *queue) {
 void wait_queue(Queue *queue) {
   uint64_t ticket = queue->issued;
   if (may_have_work(queue)) {
-    submit(queue->device);
     if (!is_sync(queue)) deliver_as_done(queue, ticket);
     End end = end_of(queue);
+    if (is_sync(queue)) ticket = queue->issued;
     unlock_device(queue->device);
     Status status = await_end(end);
     pthread_mutex_lock(&queue->device->mutex);
@@ -139,7 +139,9 @@ void drain_queue(Queue *queue) {
   complete(queue, queue->issued);
 }
 
+/* A signal comes before its graph has quite ended, and the caller may be about to destroy that. */
 void drain_device(Device *device) {
+  device->sync->needs_stream_wait = true;
   for (Queue *queue = NULL; (queue = next_queue(device, queue));) drain_queue(queue);
 }
 

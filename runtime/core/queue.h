@@ -36,10 +36,11 @@ struct Queue {
 
   Sequence held;
   Queue *next_holding;
-  size_t sequence_length; /* That it aims at. */
+  uint64_t last_submitted; /* The last kernel that the platform has. */
+  int doublings;           /* Of the length of sequences, since the last wait. */
   bool has_passed_beginning;
   Signal signal;
-  bool needs_stream_wait; /* The region in progress may print, or write to the host's memory. */
+  bool needs_stream_wait; /* A kernel may have printed, or written to the host's memory. */
 
   Range *written; /* Through the pointers that its launcher has followed. */
   size_t written_count, written_room;

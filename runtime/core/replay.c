@@ -7,11 +7,11 @@
 #include <stdlib.h>
 
 enum {
-  FEWEST_NODES = 4,
+  FEWEST_UNSHARED = 8, /* In fewer, changing every node costs less than another graph. */
   SIGHTINGS = 3,
   SLOTS = 4096,
-  MOST_NODES = 16384,
-  STALE_AFTER = 4096 /* Sequences. A cycle that does not fit then keeps the graphs that it has. */
+  MOST_NODES = 16384, /* Each takes about 4 KiB of the device's memory. */
+  STALE_AFTER = 4096  /* Sequences. A cycle that does not fit then keeps the graphs that it has. */
 };
 
 typedef struct Replay {
@@ -114,19 +114,20 @@ static bool bring_up_to_date(Replay *replay, const Sequence *sequence) {
 }
 
 bool replay(Queue *queue, const Sequence *sequence) {
-  if (sequence->count < FEWEST_NODES) return false;
+  if (sequence->count < backend.fewest_nodes) return false;
   Device *device = queue->device;
   if (!device->replays) device->replays = allocate_zeroed(1, sizeof(Replays));
   Replays *replays = device->replays;
   replays->clock++;
-  replays->beginnings[sequence->records->hash % SLOTS] = sequence->records->hash;
+  bool is_short = sequence->count < FEWEST_UNSHARED;
+  if (!is_short) replays->beginnings[sequence->records->hash % SLOTS] = sequence->records->hash;
   /* Launches of one graph run in turn, so queues share none. */
   uint64_t exact = (uintptr_t)queue, kernels = ~exact;
   for (const Record *at = sequence->records; at < sequence->records + sequence->count; at++) {
     exact = hash_word(exact, at->hash);
     kernels = hash_word(kernels, (uintptr_t)at->kernel.function);
   }
-  Replay *found = find_or_build(device, exact, sequence);
+  Replay *found = is_short ? NULL : find_or_build(device, exact, sequence);
   if (!found) found = find_or_build(device, kernels, sequence);
   if (!found || !found->graph || !bring_up_to_date(found, sequence)) return false;
   check_work(queue, backend.launch_graph(found->graph, queue->stream));

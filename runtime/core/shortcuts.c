@@ -1,6 +1,7 @@
 #include "core/shortcuts.h"
 
 #include "core/backlog.h"
+#include "core/callbacks.h"
 #include "core/settings.h"
 #include "core/submit.h"
 #include <string.h>
@@ -8,31 +9,31 @@
 /* A fraction of a millisecond. A kernel that takes longer gains nothing, and may have failed. */
 enum { MOST_POLLS = 1 << 18, LARGEST_DOWNLOAD = 512 };
 
+void prepare_signal(Queue *queue) {
+  if (is_sync(queue) && !queue->signal.block)
+    queue->signal.block = take_staging(queue->device, sizeof(unsigned));
+}
+
 bool can_signal(const Queue *queue) {
-  return is_sync(queue) && !queue->needs_stream_wait && !queue->device->facts.locks_managed_memory;
+  return queue->signal.block && !queue->needs_stream_wait &&
+         !queue->device->facts.locks_managed_memory;
 }
 
 /* Counting from 0 again after each wait gives a repeated kernel the same arguments. */
 acc2gpu_signal next_signal(Queue *queue) {
   Signal *signal = &queue->signal;
-  if (!signal->block) signal->block = take_staging(queue->device, sizeof(unsigned));
   unsigned *word = (unsigned *)signal->block->data;
   if (signal->ticket <= queue->completed)
     __atomic_store_n(word, signal->count = 0, __ATOMIC_RELEASE);
   return (acc2gpu_signal){word, signal->count + 1};
 }
 
-void expect_signal(Queue *queue) {
-  queue->signal.count++;
-  queue->signal.ticket = queue->issued;
-  queue->signal.is_last = true;
-}
-
-End end_of(Queue *queue) {
-  Signal signal = queue->signal;
-  End end = {.stream = stream_of(queue)};
-  if (signal.is_last) end.signal = (acc2gpu_signal){(unsigned *)signal.block->data, signal.count};
-  return end;
+/* A wait since `next_signal` may have used that value up. */
+void expect_signal(Queue *queue, acc2gpu_signal sent) {
+  Signal *signal = &queue->signal;
+  signal->is_last = sent.value > signal->count;
+  signal->count = larger(signal->count, sent.value);
+  signal->ticket = queue->issued;
 }
 
 static bool has_come(acc2gpu_signal signal) {
@@ -53,7 +54,8 @@ Status await_end(End end) {
 
 /* Another queue's kernels may leave no room for this one. The reports time copies as copies. */
 static bool can_move(Queue *queue) {
-  return queue->device->platform && is_sync(queue) && !settings.observing && !has_other_work(queue);
+  return queue->device->platform && is_sync(queue) && !settings.observing &&
+         !settings.synchronous && !has_callbacks && !has_other_work(queue);
 }
 
 static void queue_move(Queue *queue, acc2gpu_move *move) {
@@ -67,12 +69,13 @@ static void queue_move(Queue *queue, acc2gpu_move *move) {
                            .arguments = (void *[]){move},
                            .sizes = sizes,
                            .argument_count = 1};
-  queue_kernel(queue, &kernel, true);
+  queue_kernel(queue, &kernel, MAY_BE_HELD);
 }
 
 bool upload_by_kernel(Queue *queue, void *device, const void *host, size_t bytes) {
   acc2gpu_move move;
-  if (bytes > sizeof move.values || !can_move(queue) || !pool_find(&queue->device->memory, device))
+  if (!bytes || bytes > sizeof move.values || !can_move(queue) ||
+      !pool_find(&queue->device->memory, device))
     return false;
   memset(&move, 0, sizeof move);
   move.to = device;
@@ -82,19 +85,29 @@ bool upload_by_kernel(Queue *queue, void *device, const void *host, size_t bytes
   return true;
 }
 
+static void move_and_signal(Queue *queue, void *pinned, const void *device, size_t bytes) {
+  acc2gpu_move move = {pinned, device, next_signal(queue), (unsigned)bytes, {0}};
+  queue_move(queue, &move);
+  expect_signal(queue, move.signal);
+}
+
 bool download_by_kernel(Queue *queue, void *pinned, const void *device, size_t bytes) {
   if (bytes > LARGEST_DOWNLOAD || !can_move(queue) || !can_signal(queue) ||
       !pool_find(&queue->device->memory, device))
     return false;
-  acc2gpu_signal signal = next_signal(queue);
-  acc2gpu_move move;
-  memset(&move, 0, sizeof move);
-  move.to = pinned;
-  move.from = device;
-  move.bytes = (unsigned)bytes;
-  move.signal.word = signal.word;
-  move.signal.value = signal.value;
-  queue_move(queue, &move);
-  expect_signal(queue);
+  move_and_signal(queue, pinned, device, bytes);
   return true;
+}
+
+/* As one more node of a graph, a kernel that only signals is quicker than the platform's wait. */
+End end_of(Queue *queue) {
+  if (!queue->signal.is_last && queue->held.count >= backend.fewest_nodes && can_signal(queue) &&
+      can_move(queue))
+    move_and_signal(queue, NULL, NULL, 0);
+  Signal signal = queue->signal;
+  End end = {.stream = stream_of(queue)};
+  if (signal.is_last && can_signal(queue))
+    end.signal = (acc2gpu_signal){(unsigned *)signal.block->data, signal.count};
+  queue->needs_stream_wait = false;
+  return end;
 }

@@ -6,13 +6,16 @@
 
 #include "core/queue.h"
 
+/* Before a region's launcher runs. Only the synchronous queue signals. */
+void prepare_signal(Queue *queue);
+
 /* Output, and managed memory on some devices, come to the host only by a wait for the stream. */
 bool can_signal(const Queue *queue);
 
 /* What the queue's next kernel is to write when all its work can be seen; and,
  * once that kernel is queued, the note that it will. */
 acc2gpu_signal next_signal(Queue *queue);
-void expect_signal(Queue *queue);
+void expect_signal(Queue *queue, acc2gpu_signal sent);
 
 /* The end of the work that a queue has now. */
 typedef struct End {

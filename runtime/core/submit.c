@@ -1,13 +1,11 @@
-/* An idle device gets its first kernel at once. The sequences that follow double in length, so the
- * device works on one while the host records the next. Cuts depend only on the launches, and are
- * made where an earlier sequence began, so that a time loop falls into the same few sequences. */
+/* After a wait, sequences start short and double in length, so the device works on one while the
+ * host records the next. Cuts depend only on the launches, and are made where an earlier sequence
+ * began, so that a time loop falls into the same few sequences. */
 #include "core/submit.h"
 
-#include "core/range.h"
 #include "core/replay.h"
-#include <string.h>
 
-enum { FIRST_LENGTH = 8, USUAL_LENGTH = 64 };
+enum { FIRST_LENGTH = 8, MOST_DOUBLINGS = 3 };
 
 static Status launch_on(void *stream, const acc2gpu_kernel *kernel) {
   return backend.launch(kernel, stream);
@@ -31,6 +29,7 @@ static Record *launch_held(Queue *queue, const Record *draft) {
     if (status) fail_launch(queue, &held->records[i].kernel, &held->records[i].site, status);
   }
   queue->has_passed_beginning = false;
+  queue->last_submitted = queue->last_kernel;
   return restart_sequence(held, draft);
 }
 
@@ -48,7 +47,7 @@ Stream stream_of(Queue *queue) {
 }
 
 static bool begins_sequence(Queue *queue, const Record *next) {
-  size_t count = queue->held.count, length = queue->sequence_length;
+  size_t count = queue->held.count, length = (size_t)FIRST_LENGTH << queue->doublings;
   if (!count) return false;
   if (has_begun_sequence(queue, next)) {
     if (2 * count >= length) return true;
@@ -60,24 +59,26 @@ static bool begins_sequence(Queue *queue, const Record *next) {
 }
 
 /* The program may wait for an exposed stream by itself, or be capturing it. */
-void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, bool may_hold) {
-  bool is_idle = queue->last_kernel <= queue->completed;
-  if (is_idle) queue->sequence_length = FIRST_LENGTH;
-  if (is_idle || !may_hold || queue->exposed) {
+void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, Haste haste) {
+  if (haste == ALONE || queue->exposed) {
     Status status = backend.launch(kernel, stream_of(queue));
     if (status) fail_launch(queue, kernel, &current_site, status);
-  } else {
-    if (!queue->held.count) {
-      queue->next_holding = queue->device->holding;
-      queue->device->holding = queue;
-    }
-    const Record *draft = draft_record(&queue->held, kernel);
-    if (begins_sequence(queue, draft)) {
-      draft = launch_held(queue, draft);
-      queue->sequence_length = smaller(2 * queue->sequence_length, USUAL_LENGTH);
-    }
-    keep_record(&queue->held, draft);
-    queue->signal.is_last = false;
+    queue->last_submitted = queue->last_kernel = ++queue->issued;
+    return;
   }
+  if (queue->last_kernel <= queue->completed) queue->doublings = 0;
+  if (!queue->held.count) {
+    queue->next_holding = queue->device->holding;
+    queue->device->holding = queue;
+  }
+  const Record *draft = draft_record(&queue->held, kernel);
+  if (begins_sequence(queue, draft)) {
+    draft = launch_held(queue, draft);
+    queue->doublings += queue->doublings < MOST_DOUBLINGS;
+  }
+  keep_record(&queue->held, draft);
+  queue->signal.is_last = false;
   queue->last_kernel = ++queue->issued;
+  if (haste == AT_ONCE || (haste == AT_ONCE_IF_IDLE && queue->last_submitted <= queue->completed))
+    submit(queue->device);
 }

@@ -5,8 +5,15 @@
 
 #include "core/queue.h"
 
+typedef enum Haste {
+  MAY_BE_HELD,
+  AT_ONCE_IF_IDLE, /* It is held only while the queue has other kernels running. */
+  AT_ONCE,
+  ALONE /* At once, and in no graph. */
+} Haste;
+
 /* Queues a kernel, as one piece of work. */
-void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, bool may_hold);
+void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, Haste haste);
 
 /* Gives the platform all that the device's queues hold. */
 void submit(Device *device);

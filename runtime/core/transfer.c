@@ -15,7 +15,7 @@ enum {
   LARGEST_SLICE = 4 << 20,
   BEYOND_CACHE = 8 << 20,
   RING = 4,
-  USES_TO_PAY = 128
+  USES_TO_PAY = 64
 };
 
 typedef struct Slicer {

@@ -309,6 +309,9 @@ typedef struct acc2gpu_signal {
 /* For the next kernel. There is no word unless the host is going to wait for its result. */
 acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch);
 
+/* Whether the address is that of a result in host memory, which no queued work can yet change. */
+int acc2gpu_is_fresh_result(acc2gpu_launch *launch, const void *address);
+
 /* The argument of the kernel that makes small copies. A null `from` stands for `values`. */
 typedef struct acc2gpu_move {
   char *to;

@@ -115,6 +115,7 @@ const Backend backend = {
     .change_node = emu_change_node,
     .destroy_graph = emu_destroy_graph,
     .changes_queued_graphs = true,
+    .fewest_nodes = 1,
     .works_only_when_asked = true,
     .record_event = emu_record_event,
     .await_event = emu_await_event,

@@ -19,10 +19,10 @@ typedef struct EmuGraph {
   EmuNode nodes[];
 } EmuGraph;
 
-void acc2gpu_emu_move(const void *closure) {
-  const acc2gpu_move *move = closure;
-  memcpy(move->to, move->from ? move->from : move->values, move->bytes);
-  if (move->signal.word) __atomic_store_n(move->signal.word, move->signal.value, __ATOMIC_RELEASE);
+void acc2gpu_emu_move(const void *move) {
+  const acc2gpu_move *what = move;
+  memcpy(what->to, what->from ? what->from : what->values, what->bytes);
+  if (what->signal.word) __atomic_store_n(what->signal.word, what->signal.value, __ATOMIC_RELEASE);
 }
 
 static void run_move(void *details, void *extra) {

@@ -67,10 +67,11 @@ static inline void push_range(const char *name) { nvtxRangePushA(name); }
 static inline void pop_range(void) { nvtxRangePop(); }
 
 #define PLATFORM_FIELDS                                                                            \
-  .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true,                               \
+  .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true, .fewest_nodes = 1,            \
   .profiler_attached = profiler_attached, .push_range = push_range, .pop_range = pop_range
 #else
-#define PLATFORM_FIELDS .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true
+#define PLATFORM_FIELDS                                                                            \
+  .name = "cuda", .vendor = "NVIDIA", .changes_queued_graphs = true, .fewest_nodes = 1
 #endif
 
 #elif defined(ACC2GPU_HIP)
@@ -133,7 +134,7 @@ static inline Status write_limit(Limit limit, size_t bytes) {
   return hipErrorNotSupported;
 }
 
-#define PLATFORM_FIELDS .name = "hip", .vendor = "AMD", .is_radeon = true
+#define PLATFORM_FIELDS .name = "hip", .vendor = "AMD", .is_radeon = true, .fewest_nodes = 8
 
 #else
 #error "Define ACC2GPU_CUDA or ACC2GPU_HIP."

@@ -107,8 +107,17 @@ total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &sha
                               volatile T *target, long count = 1) {
   /* The loop that reduces may be skipped for want of an array. */
   count = target ? most(count, 0L) : 0;
-  return {(T *)target, scratch<T>(launch, slot, shape.blocks() * count), count, launch->arrivals,
-          acc2gpu_next_signal(launch)};
+  total<Operator, T> made = {};
+  made.target = (T *)target;
+  made.partials = scratch<T>(launch, slot, shape.blocks() * count);
+  made.count = count;
+  made.arrivals = launch->arrivals;
+  made.signal = acc2gpu_next_signal(launch);
+  if constexpr (sizeof(T) <= sizeof made.first) {
+    made.has_first = count == 1 && acc2gpu_is_fresh_result(launch, made.target);
+    if (made.has_first) __builtin_memcpy(made.first, (const void *)made.target, sizeof(T));
+  }
+  return made;
 }
 
 /* For a kernel with this many inner loops, which have this many results between them. */

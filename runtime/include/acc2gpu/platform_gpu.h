@@ -28,7 +28,11 @@ template <int threads> static __global__ void move_bytes(acc2gpu_move move) {
   for (unsigned i = threadIdx.x; i < move.bytes; i += threads)
     move.to[i] = move.from ? move.from[i] : move.values[i];
   __syncthreads();
-  if (!threadIdx.x) send(move.signal);
+  if (threadIdx.x) return;
+  if (move.bytes)
+    send(move.signal);
+  else /* With nothing to come before it, a signal needs no fence. */
+    *(volatile unsigned *)move.signal.word = (unsigned)move.signal.value;
 }
 
 template <int threads> static const acc2gpu_platform *own_platform() {

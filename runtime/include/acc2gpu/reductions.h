@@ -141,6 +141,16 @@ template <class Operator, class T> struct total {
   long count;
   unsigned *arrivals;
   acc2gpu_signal signal;
+  long has_first, first[2]; /* The target's value, to spare a read of host memory. */
+
+  ACC_DEVICE T value_before(long i) const {
+    if constexpr (sizeof(T) <= sizeof first) {
+      T value;
+      __builtin_memcpy((void *)&value, first, sizeof value);
+      if (has_first) return value;
+    }
+    return target[i];
+  }
 
   ACC_DEVICE T *own() const { return partials + block_number() * count; }
 
@@ -174,11 +184,11 @@ template <class Operator, class T> struct total {
     combine<Operator> apply;
     if (count >= gang_team::size() / 4) {
       for (long i = gang_team::rank(); i < count; i += gang_team::size())
-        target[i] = apply(target[i], over_blocks(i, 0, 1));
+        target[i] = apply(value_before(i), over_blocks(i, 0, 1));
     } else {
       for (long i = 0; i < count; i++) {
         /* Read early: the target may be in host memory. */
-        T before = gang_team::is_leader() ? target[i] : T();
+        T before = gang_team::is_leader() ? value_before(i) : T();
         T sum = gang_team::reduce(over_blocks(i, gang_team::rank(), gang_team::size()), apply);
         if (gang_team::is_leader()) target[i] = apply(before, sum);
       }

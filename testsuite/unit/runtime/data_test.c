@@ -106,7 +106,7 @@ START_TEST(pinned_memory_goes_direct) {
   add_one(&POINTER(values, ACC2GPU_WRITTEN | ACC2GPU_EXACT, 0, LENGTH), 1, 0, LENGTH,
           acc_async_sync);
   ck_assert_uint_eq(count_offset_by(values, LENGTH, 1), LENGTH);
-  ck_assert_uint_eq(current_device()->pinned.peak_bytes, 0);
+  ck_assert_uint_le(current_device()->pinned.peak_bytes, POOL_ALIGNMENT); /* The signal's word. */
 }
 END_TEST
 
@@ -275,14 +275,14 @@ static int bind_global(int index, void *device) {
 }
 
 static void register_global(int declare_count) {
-  acc2gpu_register(
-      &(acc2gpu_module){.format = ACC2GPU_FORMAT,
-                        .backend = "emu",
-                        .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
-                        .declare_count = declare_count,
-                        .globals = &(acc2gpu_global){"global", global, sizeof global, NULL},
-                        .global_count = !declare_count,
-                        .bind_global = bind_global});
+  acc2gpu_register(&(acc2gpu_module){
+      .format = ACC2GPU_FORMAT,
+      .backend = "emu",
+      .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
+      .declare_count = declare_count,
+      .globals = &(acc2gpu_global){.name = "global", .host = global, .size = sizeof global},
+      .global_count = !declare_count,
+      .bind_global = bind_global});
 }
 
 static void *bound_at_launch(void) {

@@ -57,13 +57,13 @@ static void fault_later(void) {
 static int refuse_binding(int index, void *device) { return !index && device; }
 
 static void bind_badly(void) {
-  acc2gpu_register(
-      &(acc2gpu_module){.format = ACC2GPU_FORMAT,
-                        .backend = "emu",
-                        .file = "lib.c",
-                        .globals = &(acc2gpu_global){"values", values, sizeof values, NULL},
-                        .global_count = 1,
-                        .bind_global = refuse_binding});
+  acc2gpu_register(&(acc2gpu_module){
+      .format = ACC2GPU_FORMAT,
+      .backend = "emu",
+      .file = "lib.c",
+      .globals = &(acc2gpu_global){.name = "values", .host = values, .size = sizeof values},
+      .global_count = 1,
+      .bind_global = refuse_binding});
   use(0, sizeof(int));
 }
 

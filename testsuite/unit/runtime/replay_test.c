@@ -57,12 +57,13 @@ END_TEST
 
 START_TEST(graphs_take_bounded_memory) {
   set_up();
-  for (int length = 5; length < 20000; length++)
+  for (int length = 5; length < 5000; length++)
     for (int again = 0; again < 3; again++) {
       acc2gpu_begin_batch(1);
-      for (int i = 0; i < 6; i++) add(length + i, 0, acc_async_sync);
+      for (int i = 0; i < 12; i++) add(length * 12 + i, 0, acc_async_sync);
       acc2gpu_end_batch();
     }
+  ck_assert_uint_gt(nodes(), 16000);
   ck_assert_uint_le(nodes(), 16384);
   acc_shutdown(acc_device_nvidia);
   ck_assert_uint_eq(nodes(), 0);

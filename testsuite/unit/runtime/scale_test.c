@@ -54,7 +54,7 @@ START_TEST(a_region_on_present_data_only_launches_and_waits) {
   const Device *device = current_device();
   uint64_t issued = device->sync->issued, changes = device->table.changes;
   add_one(&POINTER(values, ACC2GPU_WRITTEN, 0, 8), 1, 0, 8, acc_async_sync);
-  ck_assert_uint_le(device->sync->issued - issued, 2);
+  ck_assert_uint_le(device->sync->issued - issued, 3); /* The kernel, its region, the signal. */
   ck_assert_uint_eq(device->table.changes, changes);
   ck_assert_int_eq(on_device(values + 7), 2);
 }
