@@ -167,10 +167,11 @@ void choose_number(int number) {
   if (!current_device()) return;
   static atomic_flag warned = ATOMIC_FLAG_INIT;
   /* With nvc it wraps round, and MPI programs that pass their rank rely on that. */
-  if (number >= count && !atomic_flag_test_and_set(&warned))
+  bool wraps = count && number >= count;
+  if (wraps && !atomic_flag_test_and_set(&warned))
     say_at(&current_site, "warning", "there is no device %d, so device %d is used", number,
            number % count);
-  choice.number = device_numbered(number >= count ? number % count : number)->number;
+  choice.number = device_numbered(wraps ? number % count : number)->number;
   restore_selection();
 }
 
