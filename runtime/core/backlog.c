@@ -263,13 +263,17 @@ Block *take_device_block(Device *device, size_t bytes, size_t skew, const char *
   if (block) return block;
   size_t free_bytes;
   check_status(backend.free_memory(&free_bytes), "measuring free memory");
-  fail("out of device memory for '%s': it needs %zu bytes, %zu are free on device %d, and this "
-       "program's data takes %zu",
-       name, bytes, free_bytes, device->number, device->memory.used_bytes);
+  fail_with(
+      acc_error_out_of_memory, &current_site,
+      "out of device memory for '%s': it needs %zu bytes, %zu are free on device %d, and this "
+      "program's data takes %zu",
+      name, bytes, free_bytes, device->number, device->memory.used_bytes);
 }
 
 Block *take_staging(Device *device, size_t bytes) {
   Block *block = take(device, &device->pinned, bytes, 0, NULL);
-  if (!block) fail("out of pinned host memory: a copy needs %zu bytes of it", bytes);
+  if (!block)
+    fail_with(acc_error_out_of_memory, &current_site,
+              "out of pinned host memory: a copy needs %zu bytes of it", bytes);
   return block;
 }

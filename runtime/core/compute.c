@@ -4,6 +4,7 @@
 #include "core/arguments.h"
 #include "core/batch.h"
 #include "core/callbacks.h"
+#include "core/captured.h"
 #include "core/directive.h"
 #include "core/events.h"
 #include "core/loads.h"
@@ -103,6 +104,8 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
   Queue *queue = begin_directive(directive);
   if (!queue) {
     begin_on_host();
+    capture_clauses(directive);
+    show_captured();
     return 1;
   }
   tell_tools(acc_ev_compute_construct_start, queue->device, queue, EXPLICIT);
@@ -118,7 +121,9 @@ void acc2gpu_compute_end(acc2gpu_directive *directive) {
   if (!directive) return;
   if (directive->state) {
     verify_after_host(directive->state);
-  } else if ((settings.observing || has_callbacks) && !current_device()) {
+  } else if (!current_device()) {
+    hide_captured();
+    release_captured(directive);
     name_directive(directive);
     if (settings.observing) observe_host_region_end();
     tell_tools(acc_ev_compute_construct_end, NULL, NULL, EXPLICIT);

@@ -4,6 +4,7 @@
 #include "core/backlog.h"
 #include "core/batch.h"
 #include "core/callbacks.h"
+#include "core/captured.h"
 #include "core/data.h"
 #include "core/events.h"
 #include "core/managed.h"
@@ -22,7 +23,7 @@ static pid_t owner; /* A forked child can neither use the devices nor speak for 
 /* Work that nobody waited for still prints and fails. Its results are dropped, since the memory
  * that they were meant for may be gone. */
 static void finish_process(void) {
-  if (getpid() != owner || is_in_callback) return;
+  if (getpid() != owner || is_in_callback || has_failed) return;
   name_routine("acc2gpu");
   for (int number = 0; number < device_count(); number++) {
     Device *device = device_numbered(number);
@@ -160,7 +161,10 @@ static Clauses clauses_of(const acc2gpu_directive *directive, Lifetime lifetime)
 
 static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime lifetime,
                      bool enters) {
-  if (!queue) return NULL;
+  if (!queue) {
+    update_captured(directive, enters ? ACC2GPU_ALWAYS_IN : 0, enters ? 0 : ACC2GPU_ALWAYS_OUT);
+    return NULL;
+  }
   Device *device = queue->device;
   Clauses clauses = clauses_of(directive, lifetime);
   tell_tools(enters ? acc_ev_enter_data_start : acc_ev_exit_data_start, device, queue, EXPLICIT);
@@ -171,12 +175,14 @@ static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime 
 }
 
 void acc2gpu_data_begin(acc2gpu_directive *directive) {
-  if (directive)
-    directive->state = apply(directive, begin_directive(directive), LIFETIME_DATA, true);
+  if (!directive) return;
+  directive->state = apply(directive, begin_directive(directive), LIFETIME_DATA, true);
+  if (!directive->state) capture_clauses(directive);
 }
 
 /* The construct ends on the device where it began. */
 void acc2gpu_data_end(acc2gpu_directive *directive) {
+  if (directive && !directive->state) release_captured(directive);
   if (!directive || !directive->state) return;
   name_directive(directive);
   apply(directive, open_queue(directive->state, async_of(directive)), LIFETIME_DATA, false);
@@ -194,7 +200,10 @@ void acc2gpu_exit_data(acc2gpu_directive *directive) {
 
 void acc2gpu_update(acc2gpu_directive *directive) {
   Queue *queue = begin_directive(directive);
-  if (!queue) return;
+  if (!queue) {
+    update_captured(directive, ACC2GPU_COPYIN, ACC2GPU_COPYOUT);
+    return;
+  }
   tell_tools(acc_ev_update_start, queue->device, queue, EXPLICIT);
   for (int i = 0; i < directive->data_count; i++)
     update_clause(queue, &directive->data[i], directive->flags & ACC2GPU_IF_PRESENT);
@@ -218,7 +227,8 @@ void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
   Mapping *mapping = find_overlap(queue->device, level_span(&data->section, base));
   if (!mapping || data->action & ACC2GPU_TARGET) mapping = find_target(queue->device, base);
   if (!mapping && !(directive->flags & ACC2GPU_IF_PRESENT) && !is_device_accessible(base))
-    fail("'%s' (at %p) in use_device is not present on the device", data->name, (void *)base);
+    fail_with(acc_error_not_present, &current_site,
+              "'%s' (at %p) in use_device is not present on the device", data->name, (void *)base);
   void *address = mapping ? hand_out(mapping, base) : (void *)base;
   if (mapping) expose_block(queue->device, mapping->block, BLOCK_SEEN);
   close_queue(queue);

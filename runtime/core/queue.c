@@ -2,6 +2,7 @@
 
 #include "core/backlog.h"
 #include "core/batch.h"
+#include "core/mailbox.h"
 #include "core/shortcuts.h"
 #include "core/submit.h"
 #include <string.h>
@@ -13,7 +14,8 @@ int default_async(void) { return default_queue; }
 static int queue_id(int async) {
   if (async == acc_async_noval) return default_queue;
   if (async == acc_async_default) return 0;
-  if (async < 0 && async != acc_async_sync) fail("%d is not a valid async queue", async);
+  if (async < 0 && async != acc_async_sync)
+    fail_with(acc_error_invalid_async, &current_site, "%d is not a valid async queue", async);
   return async;
 }
 
@@ -62,17 +64,20 @@ static const char *other_suspects(const Queue *queue) {
 }
 
 void check_work(const Queue *queue, Status status) {
+  read_mail_of(queue->device);
   if (!status) return;
   const char *text = backend.status_text(status);
   const Site *last = &queue->device->last_region;
   if (queue->last_launch > queue->completed)
-    fail_at(&queue->last_region, "a kernel of this region%s failed on the device: %s%s%s",
-            other_suspects(queue), text, likely_cause(queue->device, text),
-            queue->device->reserves.launched & ACC2GPU_RECURSES
-                ? "; if it recurses deeply, raise NVCOMPILER_ACC_CUDA_STACKSIZE"
-                : "");
-  if (!last->name) fail("the device failed: %s", text);
-  fail("the device failed: %s; the last region launched was at %s", text, site_text(last));
+    fail_with(acc_error_execution, &queue->last_region,
+              "a kernel of this region%s failed on the device: %s%s%s", other_suspects(queue), text,
+              likely_cause(queue->device, text),
+              queue->device->reserves.launched & ACC2GPU_RECURSES
+                  ? "; if it recurses deeply, raise NVCOMPILER_ACC_CUDA_STACKSIZE"
+                  : "");
+  if (!last->name) fail_with(acc_error_execution, &current_site, "the device failed: %s", text);
+  fail_with(acc_error_execution, &current_site,
+            "the device failed: %s; the last region launched was at %s", text, site_text(last));
 }
 
 /* After a kernel's fault every call fails, so a region that was left running is suspected first. */
@@ -80,7 +85,7 @@ void check_status(Status status, const char *doing) {
   if (!status) return;
   const Queue *queue = queue_left_running();
   if (queue) check_work(queue, backend.wait_stream(queue->stream));
-  fail("%s failed: %s", doing, backend.status_text(status));
+  fail_with(acc_error_system, &current_site, "%s failed: %s", doing, backend.status_text(status));
 }
 
 void issue(Queue *queue, Status status) {
@@ -90,6 +95,7 @@ void issue(Queue *queue, Status status) {
 
 static void complete(Queue *queue, uint64_t ticket) {
   queue->completed = larger(queue->completed, ticket);
+  empty_mailbox(queue);
   /* What an async queue waited for in other queues is done too. */
   is_sync(queue) ? retire_completed(queue) : retire_done(queue->device);
 }
