@@ -6,7 +6,8 @@ TOOL = r"""#include <acc_prof.h>
 #include <stdio.h>
 static const char *const names[] = {"", "init<", "init>", "shutdown<", "shutdown>", "end",
   "create", "delete", "alloc", "free", "enter<", "enter>", "exit<", "exit>", "update<", "update>",
-  "compute<", "compute>", "launch<", "launch>", "up<", "up>", "down<", "down>", "wait<", "wait>"};
+  "compute<", "compute>", "launch<", "launch>", "up<", "up>", "down<", "down>", "wait<", "wait>",
+  "error"};
 static void print(acc_prof_info *place, acc_event_info *event, acc_api_info *api) {
   acc_event_t type = place->event_type;
   acc_other_event_info *common = &event->other_event;
