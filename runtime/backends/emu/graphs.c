@@ -21,7 +21,7 @@ typedef struct EmuGraph {
 
 void acc2gpu_emu_move(const void *move) {
   const acc2gpu_move *what = move;
-  memcpy(what->to, what->from ? what->from : what->values, what->bytes);
+  if (what->bytes) memcpy(what->to, what->from ? what->from : what->values, what->bytes);
   if (what->signal.word) __atomic_store_n(what->signal.word, what->signal.value, __ATOMIC_RELEASE);
 }
 
