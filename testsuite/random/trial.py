@@ -15,7 +15,7 @@ REMARK = re.compile(
     r"^\S+\.c:\d+:(?:\d+:)? +(?!warning|error|note)([a-z0-9][a-z0-9 -]*): ",
     re.MULTILINE | re.IGNORECASE,
 )
-KERNEL_NAME = re.compile(r"\b(compute_\d+\w*\d_([a-z]+)\d*)\b")
+KERNEL_NAME = re.compile(r"\b(compute_\d+\w*\d_(?!part)([a-z]+)\d*)\b")
 ERROR_LINE = re.compile(r"program\.c[:(](\d+)\S* error")
 
 
