@@ -89,7 +89,9 @@ void read_mail(const acc2gpu_mailbox *box) {
     mailbox->read += head ? head & ~ACC2GPU_LETTER_DONE : 1;
   }
   if (!has_exited) return;
-  if (*box->error) fail_with(acc_error_execution, &(Site){0}, "%s", box->error);
+  if (box->line)
+    fail_with(acc_error_execution, &(Site){box->file, box->line, NULL, "routine"}, "%s",
+              box->error);
   fflush(NULL);
   _exit(box->status);
 }

@@ -86,6 +86,7 @@ static void check_functions(Lowering *lowering) {
 }
 
 static void lower_unit(Lowering *lowering, CXCursor root) {
+  if (report_open_bracket(lowering)) return;
   DirectiveList misplaced = lowering->marked.misplaced;
   if (misplaced.count && report_syntax_error(lowering, misplaced.items[0]->span.begin)) return;
   FOR_EACH(directive, misplaced)

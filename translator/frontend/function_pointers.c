@@ -4,7 +4,7 @@
  *
  *   static double call_line_7(double (*target)(double), double argument) {
  *     if (target == address_of_square()) return square(argument);
- *     give_up("...");
+ *     give_up("a.c", 7, "...");
  *   } */
 #include "frontend/lowering.h"
 
@@ -165,20 +165,27 @@ static void add_target(Lowering *lowering, Function *caller, Function *target) {
            has_value ? convert(lowering, caller->result, call) : NULL);
 }
 
-static void add_failure(Lowering *lowering, Function *caller, const char *message) {
+static Expr *string_argument(Lowering *lowering, const char *text, Location at) {
   Arena *arena = lowering->arena;
-  long size = (long)strlen(message) + 1;
+  long size = (long)strlen(text) + 1;
   Type *letter = NEW(arena, Type, .kind = TYPE_INTEGER, .name = "char", .size = 1, .alignment = 1,
                      .is_signed = CHAR_MIN < 0, .is_const = true);
-  Expr *text = new_expr(lowering, EXPR_STRING,
-                        NEW(arena, Type, .kind = TYPE_ARRAY, .size = size, .alignment = 1,
-                            .length = size, .element = letter),
-                        caller->location, NULL);
-  text->text = message;
+  Type *type = NEW(arena, Type, .kind = TYPE_ARRAY, .size = size, .alignment = 1, .length = size,
+                   .element = letter);
+  Expr *string = new_expr(lowering, EXPR_STRING, type, at, NULL);
+  string->text = text;
+  return convert(lowering, pointer_to(arena, letter), string);
+}
+
+static void add_failure(Lowering *lowering, Function *caller, const char *message) {
+  Arena *arena = lowering->arena;
+  Location at = caller->location;
   Type *nothing = NEW(arena, Type, .kind = TYPE_VOID, .name = "void", .size = -1, .alignment = 1);
-  Expr *call = call_of(lowering, made_up_function(lowering, "give_up", "kernel.give_up", nothing),
-                       caller->location);
-  LIST_ADD(arena, call->operands, convert(lowering, pointer_to(arena, letter), text));
+  Expr *call =
+      call_of(lowering, made_up_function(lowering, "give_up", "kernel.give_up", nothing), at);
+  LIST_ADD(arena, call->operands, string_argument(lowering, at.file, at));
+  LIST_ADD(arena, call->operands, integer_expr(arena, int_type(), at.line));
+  LIST_ADD(arena, call->operands, string_argument(lowering, message, at));
   add_stmt(lowering, caller->body, STMT_EXPRESSION, call);
 }
 
@@ -194,9 +201,8 @@ void choose_call_targets(Lowering *lowering) {
       report_error(lowering->unit->diagnostics, caller->location,
                    "this file has no routine that '%s' could point to; %s", call.pointer, advice);
     add_failure(lowering, caller,
-                arena_format(lowering->arena,
-                             "%s:%d: '%s' points to no routine that this file knows; %s",
-                             caller->location.file, caller->location.line, call.pointer, advice));
+                arena_format(lowering->arena, "'%s' points to no routine that this file knows; %s",
+                             call.pointer, advice));
   }
 }
 

@@ -90,8 +90,9 @@ int first_error_from(const Lowering *lowering, size_t original);
 bool has_parse_errors(const Lowering *lowering, Span span);
 /* Reports those in a range of the original text. False if there are any. */
 bool report_parse_errors(Lowering *lowering, Span original);
-/* Reports the first mistake of grammar in the user's text before an original offset, if any. A
- * bracket too many or too few leaves all later directives in the wrong places. */
+/* A bracket too many or too few leaves all later directives in the wrong places. */
+bool report_open_bracket(Lowering *lowering);
+/* Reports the first mistake of grammar in the user's text before an original offset, if any. */
 bool report_syntax_error(Lowering *lowering, size_t before);
 /* Reports those in code for the device, or else the first declaration that it uses and that rests
  * on one. */

@@ -3,6 +3,7 @@
 #include "frontend/lowering.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int by_offset(const void *a, const void *b) {
   size_t x = ((const ParseError *)a)->location.offset, y = ((const ParseError *)b)->location.offset;
@@ -57,6 +58,27 @@ bool report_parse_errors(Lowering *lowering, Span original) {
     report_error(lowering->unit->diagnostics, lowering->errors.items[i].location, "%s",
                  lowering->errors.items[i].message);
   return first == end;
+}
+
+bool report_open_bracket(Lowering *lowering) {
+  const Source *source = lowering->marked.source;
+  const char *text = source->code;
+  LIST(size_t) open = {0};
+  for (size_t at = skip_blanks(text, 0); lowering->errors.count && text[at];
+       at = next_token(text, at)) {
+    const char *closing = strchr(")(][}{", text[at]);
+    if (strchr("([{", text[at])) {
+      LIST_ADD(lowering->arena, open, at);
+    } else if (closing) {
+      if (!open.count || text[LIST_LAST(open)] != closing[1])
+        return report_syntax_error(lowering, at + 1);
+      open.count--;
+    }
+  }
+  if (open.count)
+    report_error(lowering->unit->diagnostics, locate(source, LIST_LAST(open)),
+                 "this '%c' is never closed, or one inside it is not", text[LIST_LAST(open)]);
+  return open.count;
 }
 
 bool report_syntax_error(Lowering *lowering, size_t before) {

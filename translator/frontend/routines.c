@@ -66,7 +66,7 @@ void attach_routine(Lowering *lowering, const Marker *marker) {
   if (!entry && name)
     report_warning(lowering->unit->diagnostics, routine->location,
                    "'%s' is not a declared function, so this directive has no effect", name);
-  else if (!entry)
+  else if (!entry && !report_syntax_error(lowering, routine->span.begin))
     report_error(lowering->unit->diagnostics, routine->location,
                  "'routine' without a name must be followed by a function");
   if (!entry) return;

@@ -109,7 +109,7 @@ static const Entry singles[] = {
     ORDERED("i", "stdout.fflush stderr.fflush", "acc::flush"),
     ORDERED("vi", "exit _Exit _exit quick_exit", "acc::exit"),
     ORDERED("i", "__pgi_gangidx", "acc::gang_index"),
-    ORDERED("vs", "kernel.give_up", "acc::give_up"),
+    ORDERED("vsis", "kernel.give_up", "acc::give_up"),
     ORDERED("is", "printf", "%s"),
     ORDERED("is", "puts", "acc::%s"),
     ORDERED("ii", "putchar", "acc::put_character"),

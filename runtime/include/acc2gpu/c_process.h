@@ -37,9 +37,16 @@ static __device__ inline void reach_host() {
   __builtin_unreachable();
 }
 
-[[noreturn]] static __device__ inline void give_up(const char *why) {
-  volatile char *error = mailbox->error;
-  for (size_t i = 0; why[i] && i + 1 < sizeof mailbox->error; i++) error[i] = why[i];
+template <size_t size>
+static __device__ void mail_text(volatile char (&to)[size], const char *text) {
+  for (size_t i = 0; text[i] && i + 1 < size; i++) to[i] = text[i];
+}
+
+[[noreturn]] static __device__ inline void give_up(const char *file, int line, const char *why) {
+  volatile acc2gpu_mailbox *box = mailbox;
+  mail_text(box->file, file);
+  mail_text(box->error, why);
+  box->line = line;
   exit(1);
 }
 

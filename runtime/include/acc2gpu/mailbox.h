@@ -14,7 +14,8 @@ enum { ACC2GPU_MAILBOX_WORDS = 1 << 17, ACC2GPU_LETTER_DONE = 1 << 30 };
 typedef struct acc2gpu_mailbox {
   unsigned long long used; /* Words that were asked for, which may be more than there are. */
   int has_exited, status;
-  char error[512]; /* Empty, or why the kernel gave up. */
+  int line; /* Zero, or where the kernel gave up, and why. */
+  char file[512], error[512];
   unsigned long long words[ACC2GPU_MAILBOX_WORDS];
 } acc2gpu_mailbox;
 
