@@ -76,10 +76,19 @@ static bool links_runtime(const Driver *driver, const LinkInputs *inputs) {
                                    !line->disables_openacc && file_exists(runtime_library(driver)));
 }
 
+/* Conda's GCC links against an older C library than the one that the runtime will find. */
+static bool has_own_c_library(Driver *driver) {
+  StringList command = host_command(driver, 0);
+  ADD_WORDS(driver->arena, &command, "-print-sysroot");
+  const char *root = printed_folder(driver, command, "");
+  return root && strcmp(root, "/") != 0;
+}
+
 static void add_runtime(Driver *driver, const LinkInputs *inputs, StringList *command) {
   unsigned memory = memory_options(driver->line);
   FOR_EACH(record, inputs->records) memory |= record.memory;
   ADD_WORDS(driver->arena, command, "-Wl,-Bdynamic");
+  if (has_own_c_library(driver)) ADD_WORDS(driver->arena, command, "-Wl,--allow-shlib-undefined");
   add_strings(driver->arena, command, runtime_link_flags(driver, memory));
   /* Programs written for nvc call omp_get_wtime without asking for OpenMP. */
   if (!driver->line->has_openmp && !driver->target->uses_openmp)
