@@ -29,7 +29,8 @@ Binding *add_binding(Region *region, acc2gpu_argument argument) {
  * it is known to fill it. An async region that reaches only a part shares the work with others. */
 static void keep_host_values(Region *region, const acc2gpu_argument *argument, Mapping *mapping) {
   size_t bytes = range_size(mapping->host);
-  if (!mapping->is_blank || argument->filled >= (long)bytes) return;
+  /* A larger count has some bytes in it twice, and so may lack others. */
+  if (!mapping->is_blank || argument->filled == (long)bytes) return;
   Queue *queue = region->queue;
   if (!is_sync(queue) && mapping->born < region->born) {
     Range reach = reach_of(region, argument);

@@ -94,11 +94,16 @@ static bool is_firstprivate(const acc2gpu_argument *argument) {
   return argument->passing == ACC2GPU_VALUE || argument->passing == ACC2GPU_SNAPSHOT;
 }
 
+/* A link in a global that only routines name has no parent, and its offset is its address. */
+static Binding *holding_argument(const Region *region, const acc2gpu_link *link) {
+  return link->is_in_link || link->parent < 0 ? NULL : &region->bindings[link->parent];
+}
+
 static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   const Link *outer = link->is_in_link ? &region->links[link->parent] : NULL;
-  const Binding *parent = outer ? outer->binding : &region->bindings[link->parent];
-  uintptr_t base = outer ? outer->target : host_of(parent->argument);
-  if (!base) return;
+  const Binding *parent = outer ? outer->binding : holding_argument(region, link);
+  uintptr_t base = outer ? outer->target : parent ? host_of(parent->argument) : 0;
+  if (!base && link->parent >= 0) return;
   uintptr_t place = base + link->offset;
   if (parent && is_firstprivate(parent->argument)) {
     found->place = place;
@@ -204,8 +209,9 @@ void attach_links(Region *region) {
     if (!binding) continue;
     Mapping window = {.host = binding->pieces,
                       .offset = (uintptr_t)binding->argument->device - found->target};
-    if (!link->is_in_link && is_firstprivate(region->bindings[link->parent].argument))
-      patch_copy(region, &region->bindings[link->parent], link->offset, binding->argument->device);
+    Binding *parent = holding_argument(region, link);
+    if (parent && is_firstprivate(parent->argument))
+      patch_copy(region, parent, link->offset, binding->argument->device);
     else if (binding->mapping)
       attach_for_region(region, &writer, found->place,
                         is_empty(binding->pieces) ? binding->mapping : &window);

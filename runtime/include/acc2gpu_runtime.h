@@ -118,7 +118,7 @@ typedef struct acc2gpu_argument {
 typedef struct acc2gpu_link {
   const char *name;
   int parent, is_in_link;   /* The index of the argument, or earlier link, whose data holds it. */
-  long offset;              /* In bytes, from the start of that data. */
+  long offset;              /* In bytes, from the start of that data. An address if parent is -1. */
   unsigned long stride;     /* From one pointer of a table to the next. */
   acc2gpu_section pointers; /* Those of a table that the region loads, where that is known. */
   unsigned use;             /* DEREFERENCED only if no test can keep the region from it. */

@@ -121,8 +121,8 @@ class Explain(ScratchCase):
         self.assertRegex(self.explain(promised % "a"), r"a\.c:3:\d+: warning: .* race: `a\[i\]`")
         self.assertEqual(self.explain(promised % "b"), "")
 
-    def test_global_pointer_of_a_routine_needs_a_declare(self):
-        self.assertRegex(self.explain(GLOBAL_POINTER % ""), r"a\.c:5:\d+: warning: .* 'field'")
+    def test_global_pointer_of_a_routine_needs_no_declare(self):
+        self.assertEqual(self.explain(GLOBAL_POINTER % ""), "")
         self.assertEqual(self.explain(GLOBAL_POINTER % "#pragma acc declare create(field)"), "")
 
     def test_bind_to_an_undeclared_name(self):

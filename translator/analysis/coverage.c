@@ -126,7 +126,25 @@ static bool may_trap(Arena *arena, const Expr *expr) {
   return false;
 }
 
-/* A write under a test of data counts only with a second to the same place, as in if and else. */
+/* Whether every way through a statement assigns to what `write` does. */
+static bool always_stores(const Stmt *stmt, const Expr *write) {
+  if (!stmt) return false;
+  if (stmt->kind == STMT_IF)
+    return always_stores(stmt->body, write) && always_stores(stmt->otherwise, write);
+  for (int i = 0; stmt->kind == STMT_BLOCK && i < stmt->statements.count; i++)
+    if (always_stores(stmt->statements.items[i], write)) return true;
+  return stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN &&
+         same_expr(operand(stmt->expr, 0), write);
+}
+
+static bool is_written_in_every_branch(const Jumps *jumps, const Reference *write) {
+  const Stmt *outermost = NULL;
+  for (const Stmt *stmt = write->access.stmt; stmt && stmt != jumps->root; stmt = stmt->parent)
+    if (stmt->kind == STMT_IF || stmt->kind == STMT_SWITCH) outermost = stmt;
+  return !may_be_jumped_over(jumps, write) && always_stores(outermost, write->access.expr);
+}
+
+/* A write under a test of data counts only if the other branches make it too. */
 static Expr *filled_bytes(Trace *trace, const Jumps *jumps, ReferenceList references) {
   enum { MOST_WRITES = 64 };
   Algebra *algebra = &trace->algebra;
@@ -148,7 +166,9 @@ static Expr *filled_bytes(Trace *trace, const Jumps *jumps, ReferenceList refere
       same++;
     bool is_new = same == writes + count;
     if (is_new) writes[count++] = write;
-    if (same->is_counted || (is_new && !is_made_throughout(jumps, reference))) continue;
+    if (same->is_counted || !(is_made_throughout(jumps, reference) ||
+                              (!is_new && is_written_in_every_branch(jumps, reference))))
+      continue;
     same->is_counted = true;
     total = sum(algebra, total, write.volume);
   }
@@ -163,7 +183,7 @@ static bool find_step_back(void *is_found, Expr *expr) {
 
 static bool goes_back(const Trace *trace, const Variable *pointer) {
   bool is_lost = false;
-  FOR_EACH(reference, trace->references) {
+  FOR_EACH(reference, trace->footprint) {
     const Address *address = reference->address;
     is_lost |= address->root == ROOT_OPAQUE && !address->holder;
     if (address->root != ROOT_TARGET || address->variable != pointer) continue;

@@ -42,12 +42,13 @@ typedef struct Link {
   Reach reach;
   VariableList holders; /* See reach_by_members. */
   bool is_exact, is_written;
-  bool is_followed; /* Under no test, other than those of loops. */
+  bool is_in_global; /* It is, or lies in, a global that routines use where it is stored. */
+  bool is_followed;  /* Under no test, other than those of loops. */
 } Link;
 
 typedef LIST(Link *) LinkList;
 
-/* Each comes after its parent. */
-LinkList links_of(Analysis *analysis, const Stmt *construct);
+/* Each comes after its parent. `globals` are those that go to the device for routines' sake. */
+LinkList links_of(Analysis *analysis, const Stmt *construct, VariableList globals);
 
 #endif

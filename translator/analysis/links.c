@@ -22,6 +22,7 @@ typedef struct {
   Trace *trace;
   Arena *arena;
   Jumps jumps;
+  VariableList globals;
   LIST(Group *) groups;
   Map by_place;
   ReferenceList through_copies; /* Their pointers are members of local structs. */
@@ -61,6 +62,7 @@ static Group *add_group(Search *search, Group *parent, Link link) {
     return group;
   }
   link.parent = parent ? &parent->link : NULL;
+  link.is_in_global = LIST_HAS(search->globals, link.variable);
   group = NEW(arena, Group, .link = link, .parent = parent);
   if (parent) parent->has_children = true;
   map_put_text(arena, &search->by_place, place, group);
@@ -68,11 +70,21 @@ static Group *add_group(Search *search, Group *parent, Link link) {
   return group;
 }
 
+/* Null unless the variable is a pointer that routines load from the device's copy of it. */
+static Group *global_group(Search *search, Variable *variable) {
+  if (variable->type->kind != TYPE_POINTER || !LIST_HAS(search->globals, variable) ||
+      !is_fixed_pointer(search->trace, variable))
+    return NULL;
+  return add_group(search, NULL,
+                   (Link){variable->name, variable, .element = variable->type->element});
+}
+
 /* The group of the pointer that leads to `address`, or null if it has none. */
 static Group *group_of(Search *search, const Address *address) {
   const Address *holder = address->holder;
   const Atom *load = innermost_atom(address->identity);
   Group *parent = holder->holder ? group_of(search, holder) : NULL;
+  if (holder->root == ROOT_TARGET) parent = global_group(search, holder->variable);
   if (!holder->bytes || !load || !load->type || (holder->holder && !parent)) return NULL;
   long offset = 0, stride = 0;
   for (int i = 0; i < holder->bytes->count; i++) {
@@ -100,10 +112,15 @@ static void note_reference(Search *search, Reference *reference) {
   if (reference->access.is_write && may_store_pointer && origin->variable &&
       !(address->holder && expr->type->kind != TYPE_POINTER))
     map_put(search->arena, &search->pointer_writers, origin->variable, reference);
+  Group *global = address->root == ROOT_TARGET ? global_group(search, address->variable) : NULL;
+  if (global) LIST_ADD(search->arena, global->references, reference);
   if (!address->holder && origin->root != ROOT_OPAQUE) return;
   const Use *use =
       origin->root == ROOT_OPAQUE ? NULL : find_use(search->trace->usage, origin->variable);
-  Group *group = use && !use->is_declared_here ? group_of(search, address) : NULL;
+  bool is_outside =
+      use ? !use->is_declared_here
+          : origin->root != ROOT_OPAQUE && LIST_HAS(search->globals, origin->variable);
+  Group *group = is_outside ? group_of(search, address) : NULL;
   if (group) {
     LIST_ADD(search->arena, group->references, reference);
     return;
@@ -241,24 +258,28 @@ static void measure(Search *search, Group *group) {
 }
 
 static bool loads_pointers(const Trace *trace) {
-  FOR_EACH(reference, trace->references) {
+  FOR_EACH(reference, trace->footprint) {
     if (reference->address->holder) return true;
   }
   return false;
 }
 
-LinkList links_of(Analysis *analysis, const Stmt *construct) {
+LinkList links_of(Analysis *analysis, const Stmt *construct, VariableList globals) {
   LinkList links = {0};
   Trace *trace = trace_of(analysis, construct);
-  if (trace->has_side_entry || !loads_pointers(trace)) return links;
+  if (trace->has_side_entry || !(globals.count || loads_pointers(trace))) return links;
   trace = trace_with_members(analysis, construct);
-  Search search = {.trace = trace, .arena = analysis->arena, .jumps = jumps_of(trace)};
-  FOR_EACH(reference, trace->references) note_reference(&search, reference);
+  Search search = {
+      .trace = trace, .arena = analysis->arena, .jumps = jumps_of(trace), .globals = globals};
+  FOR_EACH(global, globals) global_group(&search, global);
+  FOR_EACH(reference, trace->footprint) note_reference(&search, reference);
   guess_originals(&search);
   FOR_EACH(group, search.groups) measure(&search, group);
   FOR_EACH(group, search.groups) {
     Link *link = &group->link;
-    group->is_dropped |= map_get(&search.pointer_writers, link->variable) ||
+    bool is_variable =
+        link->is_in_global && !group->parent && link->variable->type->kind == TYPE_POINTER;
+    group->is_dropped |= (!is_variable && map_get(&search.pointer_writers, link->variable)) ||
                          (group->parent && (group->parent->is_dropped || link->parent->stride));
     if (group->is_dropped) continue;
     bool may_be_a_row = false;

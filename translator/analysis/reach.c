@@ -195,7 +195,7 @@ bool references_through(Trace *trace, const Variable *variable, ReferenceList *r
                     use->is_address_taken))
     return false;
   *references = (ReferenceList){0};
-  FOR_EACH(reference, trace->references) {
+  FOR_EACH(reference, trace->footprint) {
     const Address *address = reference->address;
     if (may_be_a_copy(trace, address, use)) return false;
     if (address->root == (is_array ? ROOT_STORAGE : ROOT_TARGET) && address->variable == variable)

@@ -89,7 +89,7 @@ static bool treats_rows_alike(Arena *arena, const Reference *reference) {
 /* The references that are `depth` loads away from what the pointer itself points to. */
 static ReferenceList references_at(const Trace *trace, const Variable *pointer, int depth) {
   ReferenceList found = {0};
-  FOR_EACH(reference, trace->references) {
+  FOR_EACH(reference, trace->footprint) {
     const Address *origin = origin_of(reference->address);
     if (origin->root == ROOT_TARGET && origin->variable == pointer &&
         depth_of(reference->address) == depth)
@@ -123,7 +123,7 @@ RowUse row_use(Analysis *analysis, const Stmt *construct, const Variable *pointe
   Trace *trace = trace_of(analysis, construct);
   RowUse rows = {0};
   bool is_known = !trace->has_side_entry;
-  FOR_EACH(reference, trace->references) is_known &= !is_lost(trace, reference->address);
+  FOR_EACH(reference, trace->footprint) is_known &= !is_lost(trace, reference->address);
   ReferenceList tables = references_at(trace, pointer, 0);
   for (const Type *type = pointer->type->element; type->kind == TYPE_POINTER;
        type = type->element) {

@@ -386,6 +386,11 @@ static Trace *find_trace(Analysis *analysis, const Stmt *stmt, bool reads_member
               .reads_members = reads_members);
   run(&(Tracer){.trace = trace, .analysis = analysis, .arena = arena, .algebra = &trace->algebra},
       stmt);
+  FOR_EACH(reference, trace->references) {
+    const Stmt *around = reference->access.stmt;
+    while (around && !around->is_replay) around = around->parent;
+    if (!around) LIST_ADD(arena, trace->footprint, reference);
+  }
   map_put(arena, traces, stmt, trace);
   return trace;
 }

@@ -58,6 +58,7 @@ typedef struct {
   const Usage *usage;
   bool has_side_entry; /* A goto or case leads into the middle of a statement: nothing is known. */
   ReferenceList references;
+  ReferenceList footprint; /* The same without those of replays, which touch nothing new. */
   Map retyped;       /* The pointers whose targets it reaches as another type than they declare. */
   Map loops;         /* By statement, those of callees left out. */
   Map writes;        /* What overwrites.c has collected, by statement. */

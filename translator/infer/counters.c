@@ -211,8 +211,13 @@ void substitute_counter(Arena *arena, Counter counter, Function *function) {
   own->type->is_restrict = false;
   rename_variable(arena, loop->body, counter.variable, own);
   Expr *trip = steps_to(arena, loop->form, variable_expr(arena, loop->form->index), 0);
-  Expr *start =
-      advanced_by(arena, counter.variable, computed(arena, OP_MULTIPLY, trip, counter.advance));
+  /* Subscripts can be bounded only by values that the construct leaves alone. */
+  Variable *first = counter.variable;
+  if (counter.is_left && counter.starts_on_host) {
+    first = hidden_variable(arena, arena_format(arena, "%s_first", first->name), first->type);
+    first->host_text = counter.variable->name;
+  }
+  Expr *start = advanced_by(arena, first, computed(arena, OP_MULTIPLY, trip, counter.advance));
   insert_before(arena, loop->body, declaration(arena, loop, own, start));
   if (!counter.is_left) return;
   Expr *total = over_all_trips(arena, loop->form, copy_expr(arena, counter.advance));

@@ -7,8 +7,9 @@
 typedef struct {
   Stmt *loop;
   Variable *variable;
-  Expr *advance; /* In one iteration. */
-  bool is_left;  /* Later code needs the value that the loop leaves. */
+  Expr *advance;       /* In one iteration. */
+  bool is_left;        /* Later code needs the value that the loop leaves. */
+  bool starts_on_host; /* The loop finds in it what the host has before the construct. */
 } Counter;
 
 /* Null unless the scalar is one. The iterations of a trusted loop change nothing that all read. */

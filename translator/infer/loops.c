@@ -1,12 +1,14 @@
 /* Decides on the tree as it was written, outer loops first, and changes it only afterwards. */
 #include "infer/infer.h"
 
+#include "analysis/function_index.h"
 #include "analysis/syntax.h"
 #include "analysis/usage.h"
 #include "infer/building.h"
 #include "infer/counters.h"
 #include "infer/recurrences.h"
 #include "infer/restarts.h"
+#include "infer/updates.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 
@@ -97,7 +99,7 @@ static Results *results_of(const Inference *inference) {
 static void hand_to_host(const Inference *inference, const Stmt *loop, Variable *variable) {
   const Stmt *construct = inference->construct;
   if (!is_in(inference, DIRECTIVE_PARALLEL) || is_under_trusted_loop(inference, loop) ||
-      is_gangs_own(inference, variable) ||
+      !is_scalar(variable->type) || is_gangs_own(inference, variable) ||
       visible_data_clause(inference->program->unit, construct, variable).item ||
       find_use(usage_of(inference->analysis, construct), variable)->is_declared_here ||
       !is_live_after(inference->analysis, construct, variable))
@@ -105,7 +107,7 @@ static void hand_to_host(const Inference *inference, const Stmt *loop, Variable 
   if (variable->type->kind == TYPE_POINTER) {
     report_warning(
         inference->diagnostics, loop->location,
-        "this loop moves the pointer '%s', but the code after the construct sees it unmoved",
+        "this loop changes the pointer '%s', but the code after the construct sees it unchanged",
         variable->name);
     return;
   }
@@ -136,6 +138,19 @@ static bool is_counter_read_later(const Inference *inference, const Stmt *loop,
   }
   /* The host version shadows only what the tree says is written. */
   return is_gangs_own(inference, variable) || is_live_after(inference->analysis, loop, variable);
+}
+
+/* The device cannot have a copy of it, and nothing in the construct runs before the loop. */
+static bool starts_on_host(const Inference *inference, const Stmt *loop, const Variable *variable) {
+  const Stmt *construct = inference->construct;
+  if (!construct || find_clause(construct->directive, CLAUSE_ASYNC) ||
+      !is_integer(variable->type) || has_static_storage(variable) || variable->is_address_taken ||
+      is_gangs_own(inference, variable) ||
+      map_get(&index_of_function(inference->analysis, loop)->mapped, variable))
+    return false;
+  for (; loop->parent != construct; loop = loop->parent)
+    if (loop->parent->kind != STMT_BLOCK || loop->parent->statements.items[0] != loop) return false;
+  return true;
 }
 
 /* With storage of its own, a gang has a use for a counter of its own. */
@@ -182,7 +197,8 @@ static void infer_carried(Inference *inference, Stmt *loop, Variable *variable) 
   Expr *advance = counter_advance(arena, analysis, loop, variable, is_trusted);
   if (advance && inference->has_device) {
     LIST_ADD(arena, inference->counters,
-             {loop, variable, advance, is_counter_read_later(inference, loop, variable)});
+             {loop, variable, advance, is_counter_read_later(inference, loop, variable),
+              starts_on_host(inference, loop, variable)});
     note_change(inference, loop);
     report_remark(inference->diagnostics, REMARK_INFERENCE, loop->location,
                   "inferred induction variable '%s': each iteration computes it from '%s'",
@@ -204,6 +220,25 @@ static void infer_carried(Inference *inference, Stmt *loop, Variable *variable) 
                           variable->name));
   }
   hand_to_host(inference, loop, variable);
+}
+
+/* The same for members, and for what the loop updates through a pointer or in a callee. */
+static void infer_updates(Inference *inference, const Stmt *loop) {
+  UpdateList updates = shared_updates(inference->arena, inference->analysis, loop);
+  FOR_EACH(update, updates) {
+    Variable *variable = update.variable;
+    if (is_reduced_around(loop, variable) || is_gangs_own(inference, variable) ||
+        (update.is_element && is_under_trusted_loop(inference, loop)) ||
+        (!update.is_flag && is_bound_to_gangs(inference, loop)))
+      continue;
+    if (!update.is_flag)
+      run_in_order(inference, loop,
+                   arena_format(inference->arena,
+                                "each iteration needs the '%s' that the one before it left",
+                                describe_expr(inference->arena, update.place)));
+    if (!update.is_element && find_use(usage_of(inference->analysis, loop), variable))
+      hand_to_host(inference, loop, variable);
+  }
 }
 
 static bool is_sticky_already(const Inference *inference, const Stmt *loop,
@@ -275,6 +310,7 @@ static bool infer_loop(void *context, Stmt *loop) {
   const LoopScalars *scalars = loop_scalars(inference->analysis, loop);
   FOR_EACH(variable, scalars->carried) infer_carried(inference, loop, variable);
   bool is_trusted = is_trusted_loop(inference, loop);
+  if (is_trusted) infer_updates(inference, loop);
   if (is_trusted) check_header(inference, loop);
   if (inference->has_device) infer_restarts(inference, loop);
   if (!is_trusted) return true;

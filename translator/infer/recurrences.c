@@ -62,7 +62,7 @@ bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable) {
 
 bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
   const Use *use = find_use(usage_of(analysis, loop), variable);
-  if (use->is_read || use->is_address_taken || !is_arithmetic(variable->type)) return false;
+  if (use->is_read || use->is_address_taken || !is_scalar(variable->type)) return false;
   StoreList stores = scan_body(arena, loop, variable).stores;
   FOR_EACH(store, stores) {
     const Stmt *guard = store.stmt->parent;

@@ -65,6 +65,7 @@ static Stmt *replay_of(Arena *arena, Stmt *dry, VariableList variables, Function
     Expr *is_lost = is_nan(arena, variable_expr(arena, variable));
     test = test ? binary_expr(arena, OP_OR, int_type(), test, is_lost) : is_lost;
   }
+  dry->is_replay = true;
   append(arena, block, dry);
   FOR_EACH(variable, variables)
     append(arena, block, correction(arena, dry, variable, owns.items[variable_index]));

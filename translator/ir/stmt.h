@@ -64,6 +64,7 @@ struct Stmt {
   Stmt *parent;
   const Stmt *original; /* Null unless it is a copy: see ir/rewrite.h. */
   bool is_from_routine; /* A loop that was inlined, and is still `seq`. */
+  bool is_replay;       /* It reads again just what a loop beside it does. */
   StmtList statements;
   Expr *expr, *step;
   Stmt *body, *otherwise;

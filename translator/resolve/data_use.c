@@ -85,10 +85,10 @@ DataUse resolve_data_use(const Program *program, const Region *region) {
       resolve_coverage(program, region, capture, &data.uses[capture->argument].coverage);
   }
   pair_followed_pointers(program->unit->arena, region, data.uses);
-  LinkList links = links_of(program->analysis, region->construct);
+  LinkList links = links_of(program->analysis, region->construct, region->callee_globals);
   FOR_EACH(link, links) {
     const Capture *capture = find_capture(region, link->variable);
-    if (!capture || !can_attach(capture, link) ||
+    if (!(link->is_in_global || (capture && can_attach(capture, link))) ||
         (link->parent && !LIST_HAS(data.links, (Link *)link->parent)))
       continue;
     if (has_present_holder(region, link)) {
@@ -98,7 +98,7 @@ DataUse resolve_data_use(const Program *program, const Region *region) {
     }
     if (has_clause(region, link))
       link->is_followed = false;
-    else if (!capture->rows.depth)
+    else if (!capture || !capture->rows.depth)
       remark_on_link(program, region, link);
     LIST_ADD(program->unit->arena, data.links, link);
   }

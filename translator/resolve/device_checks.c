@@ -1,6 +1,7 @@
 /* Walks device code once. Each check looks at one node, and none stops the others. */
 #include "resolve/device_checks.h"
 
+#include "analysis/escapes.h"
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
@@ -216,7 +217,7 @@ static void check_atomic(Check *check, const Stmt *stmt) {
 
 static bool may_change(const Check *check, const Variable *variable) {
   const Use *use = find_use(usage_of(check->analysis, check->root), variable);
-  return use && (use->is_written || use->is_address_taken);
+  return use && (use->is_written || may_store_address(check->analysis, check->root, variable));
 }
 
 /* A function's static variable cannot be mapped, so the device has a copy of its own. */

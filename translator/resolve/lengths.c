@@ -32,6 +32,19 @@ static bool same_value(const Expr *a, const Expr *b) {
   return same_expr(without_casts(a), without_casts(b));
 }
 
+/* Each function has its own name for a struct, so a member counts as the same in all of them. */
+static bool is_alike(const Expr *a, const Expr *b) {
+  a = without_casts(a), b = without_casts(b);
+  if (a->kind == EXPR_MEMBER && b->kind == EXPR_MEMBER) return a->field == b->field;
+  if (a->kind != EXPR_BINARY || b->kind != EXPR_BINARY) return same_value(a, b);
+  return a->op == b->op && is_alike(operand(a, 0), operand(b, 0)) &&
+         is_alike(operand(a, 1), operand(b, 1));
+}
+
+static bool runs_up_to(const Stmt *loop, const Expr *limit) {
+  return loop->form && loop->form->comparison == OP_LESS && is_alike(loop->form->limit, limit);
+}
+
 typedef struct {
   ExprList factors;
   unsigned long long constant;
@@ -123,11 +136,11 @@ static ElementUse member_use(Arena *arena, const Stmt *region, const Candidate *
   StmtList loops = find_statements(arena, region, STMT_FOR);
   FOR_EACH(element, elements) {
     const Expr *index = without_casts(operand(element, 1));
-    if (!same_expr(without_casts(operand(element, 0)), candidate->array)) continue;
-    if (same_value(index, candidate->subscript)) return ELEMENTS_THAT_ONE;
+    if (!is_alike(operand(element, 0), candidate->array)) continue;
+    if (is_alike(index, candidate->subscript)) return ELEMENTS_THAT_ONE;
     FOR_EACH(loop, loops) {
-      if (loop->form && index->kind == EXPR_VARIABLE && index->variable == loop->form->index &&
-          loop->form->comparison == OP_LESS && same_value(loop->form->limit, candidate->subscript))
+      if (runs_up_to(loop, candidate->subscript) && index->kind == EXPR_VARIABLE &&
+          index->variable == loop->form->index)
         use = ELEMENTS_OTHERS;
     }
   }
@@ -182,9 +195,13 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
       (constant_integer(candidate->subscript, &value) && value <= 0))
     return false;
   if (scope->kind == STMT_FOR) return member_use(arena, scope, candidate) == ELEMENTS_OTHERS;
+  StmtList constructs = find_statements(arena, scope, STMT_CONSTRUCT);
   if (scope->kind != STMT_CONSTRUCT) {
     if (scope->directive->kind != DIRECTIVE_ENTER_DATA) return false;
-    scope = candidate->function->body;
+    FOR_EACH(function, program->unit->functions) {
+      StmtList found = find_statements(arena, function->body, STMT_CONSTRUCT);
+      FOR_EACH(construct, found) LIST_ADD(arena, constructs, construct);
+    }
     FOR_EACH(other, all) {
       if (can_create(other.clause) && same_expr(other.array, candidate->array) &&
           !same_value(other.subscript, candidate->subscript))
@@ -192,7 +209,6 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
     }
   }
   bool uses_others = false, is_in_doubt = false;
-  StmtList constructs = find_statements(arena, scope, STMT_CONSTRUCT);
   FOR_EACH(region, constructs) {
     if (!is_compute_directive(region->directive)) continue;
     const Expr *array = candidate->array;
@@ -202,6 +218,10 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
             : member_use(arena, region, candidate);
     if (use == ELEMENTS_THAT_ONE) return false;
     is_in_doubt |= use == ELEMENTS_BY_DATA;
+    /* Data may select any element, but what a loop counts up to is a number of them. */
+    StmtList loops =
+        use == ELEMENTS_BY_DATA ? find_statements(arena, region, STMT_FOR) : (StmtList){0};
+    FOR_EACH(loop, loops) uses_others |= runs_up_to(loop, candidate->subscript);
     uses_others |= use == ELEMENTS_OTHERS ||
                    (use == ELEMENTS_UNKNOWN && candidate->stmt->kind == STMT_CONSTRUCT &&
                     !may_select_it(arena, region, candidate->subscript));
@@ -294,8 +314,8 @@ void read_subscripts_as_lengths(const Program *program) {
   for (int i = 0; i < all.count; i++) {
     Candidate candidate = all.items[i];
     FOR_EACH(other, lengths) {
-      if (!candidate.reason && same_expr(other.array, candidate.array) &&
-          same_value(other.subscript, candidate.subscript))
+      if (!candidate.reason && is_alike(other.array, candidate.array) &&
+          is_alike(other.subscript, candidate.subscript))
         candidate.reason = arena_format(arena, "so it is on line %d", other.item->location.line);
     }
     if (candidate.reason && candidate.item->bounds.items[0].is_subscript)

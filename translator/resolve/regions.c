@@ -75,12 +75,6 @@ static bool is_mapped_for_callees(const Unit *unit, const Region *region, const 
 
 static void report_callee_global(const Unit *unit, const Region *region, const Variable *global) {
   Location at = region->construct->directive->location;
-  if (global->type->kind == TYPE_POINTER && !unit->options->has_managed_heap)
-    report_warning(
-        unit->diagnostics, at,
-        "a routine uses the pointer '%s', which is in no declare directive and so may hold a host "
-        "address; add '#pragma acc declare create(%s)' after its declaration",
-        global->name, global->name);
   report_remark(unit->diagnostics, REMARK_DATA, at,
                 "'%s' is used by a routine and is in no declare directive: copied, unless it is "
                 "present",

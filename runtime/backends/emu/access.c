@@ -9,6 +9,7 @@
 #include "backends/emu/memory.h"
 #include "backends/emu/shared.h"
 #include "backends/emu/threads.h"
+#include "core/device.h"
 #include "core/managed.h"
 #include "core/readable.h"
 #include <link.h>
@@ -89,6 +90,11 @@ static const char *describe_address(uintptr_t address) {
     return "in device memory that is not, or no longer, mapped";
   if (address - emu_dynamic_shared_area().low < EMU_MOST_SHARED_BYTES)
     return "beyond its dynamic shared memory";
+  const char *stray = device_numbered(running_device)->stray_pointer;
+  if (stray)
+    return format_text("at %p, which is not device memory; '%s' points to host memory, so it may "
+                       "need a data clause such as copy(%s[0:n])",
+                       (void *)address, stray, stray);
   return format_text("at %p, which is not device memory: a host pointer, such as one in a struct "
                      "or a table whose target is in no data clause, or an index far outside a "
                      "mapped section",

@@ -4,6 +4,9 @@
  * error that is expected here is cleared here. */
 #include "backends/gpu/launches.h"
 
+#include "core/callbacks.h"
+#include "core/queue.h"
+#include <stdatomic.h>
 #include <stdint.h>
 
 static void forget_error(void) { (void)GPU(GetLastError)(); }
@@ -105,7 +108,30 @@ static Status answer(Status status, bool *done) {
   return 0;
 }
 
+static atomic_bool has_streams;
+
+/* The linker's --wrap sends the program's own calls here. Programs count on finding the results of
+ * `async` copies afterwards, and those are still in pinned buffers. */
+#if defined(ACC2GPU_CUDA)
+#define WRAPPER "__wrap_cudaDeviceSynchronize"
+#else
+#define WRAPPER "__wrap_hipDeviceSynchronize"
+#endif
+__attribute__((visibility("default"))) GPU(Error_t) synchronize_and_deliver(void) __asm__(WRAPPER);
+
+GPU(Error_t) synchronize_and_deliver(void) {
+  GPU(Error_t) status = GPU(DeviceSynchronize)();
+  int number;
+  if (status || !has_streams || is_in_callback || selected_device(&number)) return status;
+  Device *device = device_numbered(number);
+  lock_device(device);
+  drain_device(device);
+  unlock_device(device);
+  return status;
+}
+
 static Status create_stream(Stream *stream) {
+  has_streams = true;
   GPU(Stream_t) created = NULL;
   Status status = GPU(StreamCreateWithFlags)(&created, GPU(StreamNonBlocking));
   *stream = created;

@@ -16,7 +16,7 @@ static void add_libraries(const Driver *driver, StringList *flags) {
   FOR_EACH(name, driver->line->cuda_libraries) {
     ADD_WORDS(driver->arena, flags, arena_format(driver->arena, "-l%s", name));
   }
-  ADD_WORDS(driver->arena, flags, "-lcudart");
+  ADD_WORDS(driver->arena, flags, "-lcudart", "-Xlinker", "--wrap=cudaDeviceSynchronize");
 }
 
 /* Asks the management library, which unlike CUDA itself does not have to start the GPU. */

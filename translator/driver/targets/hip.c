@@ -15,7 +15,7 @@ static const char *find_root(Driver *driver, const char *compiler) {
 }
 
 static void add_libraries(const Driver *driver, StringList *flags) {
-  ADD_WORDS(driver->arena, flags, "-lamdhip64");
+  ADD_WORDS(driver->arena, flags, "-lamdhip64", "-Xlinker", "--wrap=hipDeviceSynchronize");
 }
 
 /* The kernel gives gfx90a as 90010, and a CPU as 0. */

@@ -50,9 +50,13 @@ static const char *link_initializer(Site *site, const Region *region, const Link
   if (link->parent)
     add_field(arena, &fields, ".parent = %d, .is_in_link = 1",
               *(int *)map_get(places, link->parent));
+  else if (link->is_in_global)
+    add_field(arena, &fields, ".parent = -1, .offset = (long)%s.base + %ld",
+              declare_callee_global(site, link->variable), link->offset);
   else
     add_field(arena, &fields, ".parent = %d", find_capture(region, link->variable)->argument);
-  if (link->offset) add_field(arena, &fields, ".offset = %ld", link->offset);
+  if (link->offset && (link->parent || !link->is_in_global))
+    add_field(arena, &fields, ".offset = %ld", link->offset);
   if (link->stride) add_field(arena, &fields, ".stride = %ld", link->stride);
   add_section(site, &fields, "pointers", link, link->pointers, link->stride);
   if (link->is_followed) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");

@@ -1,0 +1,46 @@
+/* Counters, sums, seeds and flags that are members, or that a pointer or a callee reaches. */
+#include <assert.h>
+
+enum { N = 300 };
+
+static unsigned global_seed = 1;
+
+static unsigned next(unsigned *seed) { return *seed = *seed * 69069 + 1; }
+static unsigned next_global(void) { return global_seed = global_seed * 69069 + 1; }
+
+static void check(int value, int *is_bad) {
+  if (value == 77) *is_bad = 1;
+}
+
+int main(void) {
+  struct {
+    int count, items[N];
+  } list = {0};
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    if (i % 3) list.items[list.count++] = i;
+  assert(list.count == 200 && list.items[0] == 1 && list.items[199] == N - 1);
+
+  struct {
+    double energy;
+  } state = {0};
+  double total = 0, *sum = &total;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) state.energy += i;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) *sum += i;
+  assert(state.energy == N * (N - 1) / 2 && total == state.energy);
+
+  unsigned seed = 1, expected = 1, first[N], second[N];
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) first[i] = next(&seed);
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) second[i] = next_global();
+  for (int i = 0; i < N; i++) assert(first[i] == next(&expected) && second[i] == expected);
+  assert(seed == expected && global_seed == expected);
+
+  int is_bad = 0;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) check(i, &is_bad);
+  assert(is_bad);
+}
