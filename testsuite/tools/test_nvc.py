@@ -58,6 +58,19 @@ int main(int words, char **word) {
   count(), count();
 }
 """
+HOOK = """#include <stdio.h>
+static void note(int x) { printf("%d\\n", x); }
+int main(int words, char **word) {
+  struct { void (*log)(int); } hooks = {words > 1 ? note : NULL};
+  int a[4];
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++) {
+    if (hooks.log) hooks.log(i);
+    a[i] = i;
+  }
+  note(a[3]);
+}
+"""
 BOTH = """#include <stdio.h>
 int main(void) {
   int a[100], sum = 0;
@@ -129,6 +142,13 @@ class NvcTest(ScratchCase):
         self.assertEqual(done.stderr.count("a.c:6: warning: the loop bound 'n' has changed"), 1)
         done = self.call("./a.out on-device")
         self.assertEqual((done.stdout, done.stderr), ("0 100 50 7 7 ", ""))
+
+    def test_hook_without_routines(self):
+        self.write("a.c", HOOK)
+        done = self.call("nvc --backend=emu a.c")
+        self.assertRegex(done.stderr, r"a\.c:8:\d+: warning: this file has no routine")
+        self.assertEqual(self.output("./a.out"), "3")
+        self.assertIn("points to no routine", self.call("./a.out set", 1).stderr)
 
     def test_openmp_loop_above_a_construct(self):
         self.write("a.c", BOTH)

@@ -9,6 +9,7 @@
 #include "frontend/lowering.h"
 
 #include "ir/library.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
 
 #include <limits.h>
@@ -80,7 +81,8 @@ static void call_through_routine(Lowering *lowering, Expr *call) {
   const char *written = describe_expr(lowering->arena, operand(call, 0));
   call->kind = EXPR_CALL;
   call->function = routine;
-  LIST_ADD(lowering->arena, lowering->indirect_calls, {routine, written});
+  LIST_ADD(lowering->arena, lowering->indirect_calls,
+           {routine, written, without_conversions(operand(call, 0))->kind == EXPR_MEMBER});
 }
 
 typedef struct {
@@ -198,8 +200,9 @@ void choose_call_targets(Lowering *lowering) {
     const char *advice =
         "put '#pragma acc routine seq' before the function's declaration in this file";
     if (!caller->body->statements.count && lowering->unit->options->backend != BACKEND_MULTICORE)
-      report_error(lowering->unit->diagnostics, caller->location,
-                   "this file has no routine that '%s' could point to; %s", call.pointer, advice);
+      (call.is_member ? report_warning : report_error)(
+          lowering->unit->diagnostics, caller->location,
+          "this file has no routine that '%s' could point to; %s", call.pointer, advice);
     add_failure(lowering, caller,
                 arena_format(lowering->arena, "'%s' points to no routine that this file knows; %s",
                              call.pointer, advice));

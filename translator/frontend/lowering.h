@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
   Function *routine; /* Stands for the call. */
   const char *pointer;
+  bool is_member; /* Of a struct, whose hooks this program may never set or call. */
 } IndirectCall;
 
 typedef struct {
