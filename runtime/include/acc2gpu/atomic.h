@@ -131,5 +131,15 @@ template <class T> __device__ __forceinline__ T atomic_sub(volatile T *address, 
   return atomic_add(address, T(-typename wrapping<T>::type(value)));
 }
 
+/* Floating-point updates whose old value nobody wants. */
+template <class T>
+__device__ __forceinline__ void scatter_add(volatile T *address, exactly<T> value) {
+  add_by_runs(address, value, [&](T sum) { atomic_add(address, sum); });
+}
+template <class T>
+__device__ __forceinline__ void scatter_sub(volatile T *address, exactly<T> value) {
+  scatter_add(address, -value);
+}
+
 } // namespace acc
 #endif

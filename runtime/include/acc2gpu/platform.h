@@ -13,6 +13,8 @@
  *   T *assume_aligned_16(T *)
  *   void expect_device_memory(const volatile void *)   Not local or shared; only emu checks.
  *   bool has_bitwise_atomics(const void *)             Whether atomicAnd and its kin work there.
+ *   void add_by_runs(address, value, add)   Calls add(value), or lets a neighbouring lane with the
+ *                                           same address call it for the sum of their values.
  *
  * and for launchers:
  *

@@ -39,6 +39,28 @@ __device__ __forceinline__ bool is_local(const void *address) { return __isLocal
 
 __device__ __forceinline__ bool has_bitwise_atomics(const void *) { return true; }
 
+/* The hardware does a warp's atomics on one address in turn. Sorted particles and edges have many.
+ */
+template <class T, class Add>
+__device__ __forceinline__ void add_by_runs(const volatile T *address, T value, Add add) {
+  constexpr unsigned all = 0xffffffffu, most_runs = 24;
+  if (__activemask() != all) return add(value);
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  bool is_first = __shfl_up_sync(all, (size_t)address, 1) != (size_t)address || lane == 0 ||
+                  is_local((const T *)address);
+  unsigned firsts = __ballot_sync(all, is_first), later = firsts >> lane >> 1;
+  if (__popc(firsts) > most_runs) return add(value);
+  int left = later ? __ffs(later) : 32 - lane;
+#pragma unroll
+  for (int gap = 1; gap < 32; gap *= 2) {
+    T other = __shfl_down_sync(all, value, gap);
+    if (gap < left) value += other;
+  }
+  if (is_first) add(value);
+  __syncwarp();
+}
+
 } // namespace acc
 
 #define ACC2GPU_API(name) cuda##name

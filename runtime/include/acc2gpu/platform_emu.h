@@ -114,6 +114,8 @@ inline void expect_device_memory(const volatile void *address) {
 /* As on AMD's GPUs at their warp width, so that both ways are run. */
 inline bool has_bitwise_atomics(const void *) { return warp_size() == 32; }
 
+template <class T, class Add> void add_by_runs(const volatile T *, T value, Add add) { add(value); }
+
 template <class T> T *assume_aligned_16(T *address) {
   if ((unsigned long)address % 16) acc2gpu_emu_trap("a 16-byte access is misaligned");
   return address;

@@ -25,6 +25,11 @@ __device__ __forceinline__ unsigned shuffle_xor_word(unsigned value, int lane_ma
 
 __device__ __forceinline__ void trap() { __builtin_trap(); }
 
+template <class T, class Add>
+__device__ __forceinline__ void add_by_runs(const volatile T *, T value, Add add) {
+  add(value);
+}
+
 __device__ __forceinline__ bool is_local(const void *address) {
 #ifdef __HIP_DEVICE_COMPILE__
   return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);

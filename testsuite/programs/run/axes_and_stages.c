@@ -113,6 +113,19 @@ static void two_scatters(int on, double *a, double *b, double *c) {
   for (int i = 0; i < cells; i++) c[i] = sums[i] + counts[i % 7];
 }
 
+/* Runs of every length meet in one target, which is too large for bins. */
+static void sorted_scatter(int on, double *a, double *b, double *c) {
+#pragma acc parallel loop if(on)
+  for (int i = 0; i < SIZE - 5; i++) {
+    int run = 1 + i / 1024 % 40;
+#pragma acc atomic
+    c[i / run] += b[i];
+    if (i % 512 == 7) continue;
+#pragma acc atomic
+    c[i / 3 + (a[i] > 2)] -= a[i];
+  }
+}
+
 static double gap(double x) { return x < 0 ? -x : x; }
 
 static void two_products(int on, double *a, double *b, double *c) {
@@ -151,5 +164,5 @@ static int differs(const char *name, Nest *nest) {
 
 int main(void) {
   return DIFFERS(wide_stencil) + DIFFERS(four_loops) + DIFFERS(line_solves) + DIFFERS(few_results) +
-         DIFFERS(uneven_rows) + DIFFERS(two_scatters) + DIFFERS(two_products);
+         DIFFERS(uneven_rows) + DIFFERS(two_scatters) + DIFFERS(sorted_scatter) + DIFFERS(two_products);
 }

@@ -51,9 +51,11 @@ static Phrase *update_phrase(Printer *printer, const Atomic *atomic, Expr *value
   if (native) {
     bool was_widened = type->kind == TYPE_FLOAT && value->type->kind == TYPE_FLOAT &&
                        is_widened_float(printer, value);
+    bool is_scatter = type->kind == TYPE_FLOAT && atomic->op != OP_NONE && !atomic->captured;
     Phrase *argument =
         assigned_phrase(printer, type, was_widened ? before_conversion(printer, value) : value);
-    return compose_phrase(printer, BINDS_POSTFIX, "acc::atomic_$(@, @)", native, address,
+    return compose_phrase(printer, BINDS_POSTFIX, "acc::$_$(@, @)",
+                          is_scatter ? "scatter" : "atomic", native, address,
                           bound_phrase(printer, BINDS_ASSIGNMENT, argument));
   }
   Variable *old = hidden_variable(arena, "old", type);
