@@ -320,6 +320,8 @@ typedef struct {
 void check_routine_levels(const Program *program);
 /* `versions` has the Version of each region that has one. */
 Schedule schedule_program(const Program *program, const Map *versions);
+/* Stops the translator if the plan is malformed. */
+void verify_plan(const RegionPlan *plan);
 void dump_schedule(const Schedule *schedule, FILE *stream);
 
 #endif
