@@ -80,7 +80,7 @@ inline shape team_shape(const acc2gpu_launch *launch, trip trips, trip inner_tri
   trip fewest = policy == whole_warps ? warp
                 : policy == fewest_lanes
                     ? 1
-                    : least(inner_trips / (policy == sharing_lanes ? 16 : 4), warp);
+                    : least(inner_trips / (policy == sharing_lanes ? 32 : 4), warp);
   trip lanes =
       power_of_two_from(most(lanes_to_fill(launch, trips, inner_trips), fewest), 1, block_threads);
   trip workers = lanes > warp ? 1 : threads / lanes;
