@@ -201,6 +201,8 @@ typedef struct {
   VariableList arrays;
 } Holdings;
 
+enum { FILLING_BLOCKS = -1 /* As many as the card has threads for. */ };
+
 /* Axes, times stages, times code. */
 typedef struct {
   const char *name;

@@ -211,6 +211,7 @@ Kernel *choose_teams(const Context *context, const Nest *nest) {
                           !teams->code.has_worker_storage &&
                           !has_long_sequential_loop(context, nest->body, inner_loops);
   teams->is_balanced = is_enabled(context->program, "balance") && can_balance(context, teams);
+  bound_registers(context, teams);
   return teams;
 }
 

@@ -19,6 +19,13 @@ enum {
   largest_per_warp = 128 /* Bytes. Shared memory has room for only one of a larger value. */
 };
 
+/* How many blocks fill a multiprocessor, for launch bounds. It errs low on cards not listed. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+enum { filling_blocks = 2048 / block_threads };
+#else
+enum { filling_blocks = 1024 / block_threads };
+#endif
+
 ACC_DEVICE unsigned block_number() {
   return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
 }
