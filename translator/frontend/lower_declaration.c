@@ -200,6 +200,8 @@ static void note_definition(Lowering *lowering, FunctionEntry *entry, CXCursor c
 /* A system header's label leads to a version of the same function. */
 static void note_symbol(Lowering *lowering, Function *function, CXCursor cursor) {
   function->is_weak |= map_get_text(&lowering->marked.source->weak_names, function->name) != NULL;
+  const char *symbol = map_get_text(&lowering->marked.source->symbols, function->name);
+  if (symbol) function->label = symbol;
   if (!clang_Cursor_hasAttrs(cursor)) return;
   function->is_weak |= has_attribute(lowering, cursor, "weak");
   CursorList children = children_of(lowering, cursor);

@@ -70,10 +70,19 @@ static void note_storage_order(Source *source, size_t offset, bool is_big_endian
   if (is_big_endian) LIST_ADD(source->unit->arena, *spans, (Span){offset, SIZE_MAX});
 }
 
-static void note_weak_name(Source *source, const char *line, size_t at) {
+static const char *word_at(Arena *arena, const char *line, size_t at) {
+  return arena_string(arena, line + at, line[at] ? token_end(line, at) - at : 0);
+}
+
+/* `weak name`, `weak name = symbol` or `redefine_extname name symbol`. */
+static void note_symbol_pragma(Source *source, const char *line, size_t at) {
   Arena *arena = source->unit->arena;
-  const char *name = arena_string(arena, line + at, line[at] ? token_end(line, at) - at : 0);
-  map_put_text(arena, &source->weak_names, name, name);
+  bool is_weak = token_is(line, at, "weak");
+  const char *name = word_at(arena, line, at = next_token(line, at));
+  if (is_weak) map_put_text(arena, &source->weak_names, name, name);
+  if (line[at]) at = next_token(line, at);
+  if (line[at] == '=') at = next_token(line, at);
+  if (line[at]) map_put_text(arena, &source->symbols, name, word_at(arena, line, at));
 }
 
 /* The preprocessor makes a line of each. One that is left comes from a file that skips it. */
@@ -99,8 +108,8 @@ static void read_hash_line(Source *source, Span span, SourceLine *next) {
       LIST_ADD(arena, source->directives, span);
     else if (token_is(line, second, "omp"))
       LIST_ADD(arena, source->openmp_pragmas, span);
-    else if (token_is(line, second, "weak"))
-      note_weak_name(source, line, next_token(line, second));
+    else if (token_is(line, second, "weak") || token_is(line, second, "redefine_extname"))
+      note_symbol_pragma(source, line, second);
     else if (token_is(line, second, "scalar_storage_order"))
       note_storage_order(source, span.begin, token_is(line, next_token(line, second), "big"));
     else

@@ -19,6 +19,7 @@ typedef struct {
   LIST(SourceLine) lines;
   SpanList directives, openmp_pragmas;
   Map weak_names;            /* Those of `#pragma weak`. */
+  Map symbols;               /* By name, those that a pragma gives to functions. */
   SpanList big_endian_spans; /* Under `#pragma scalar_storage_order big-endian`. */
 } Source;
 

@@ -228,7 +228,7 @@ static void infer_updates(Inference *inference, const Stmt *loop) {
   FOR_EACH(update, updates) {
     Variable *variable = update.variable;
     if (is_reduced_around(loop, variable) || is_gangs_own(inference, variable) ||
-        (update.is_element && is_under_trusted_loop(inference, loop)) ||
+        (update.is_element && !update.is_local && is_under_trusted_loop(inference, loop)) ||
         (!update.is_flag && is_bound_to_gangs(inference, loop)))
       continue;
     if (!update.is_flag)

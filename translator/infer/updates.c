@@ -33,10 +33,16 @@ static bool stores_constant(const Reference *reference) {
          operand(store, 0) == reference->access.expr && constant_integer(operand(store, 1), &value);
 }
 
-static bool may_touch(const Reference *reference, long offset, long size) {
+static bool may_touch(Algebra *algebra, const Reference *reference, const Reference *write) {
   long start;
-  return !is_constant(reference->address->bytes, &start) || reference->size <= 0 ||
-         (start < offset + size && offset < start + reference->size);
+  return !is_constant(difference(algebra, reference->address->bytes, write->address->bytes),
+                      &start) ||
+         reference->size <= 0 || (start < write->size && -start < reference->size);
+}
+
+static bool is_one_place(const Loop *loop, const Address *address) {
+  const Atom *atom = innermost_atom(address->bytes);
+  return address->bytes && (!atom || !atom->loop || atom->loop->depth < loop->depth);
 }
 
 /* `references` are all that the loop makes to one variable's data, in order. */
@@ -45,14 +51,13 @@ static void add_updates(Trace *trace, const Loop *loop, ReferenceList references
   Jumps jumps = jumps_of(trace);
   FOR_EACH(write, references) {
     const Address *address = write->address;
-    long offset;
     if (!write->access.is_write || !is_arithmetic(write->access.expr->type) ||
-        write->access.expr->kind == EXPR_CALL || !is_constant(address->bytes, &offset))
+        write->access.expr->kind == EXPR_CALL || !is_one_place(loop, address))
       continue;
     const Reference *first = NULL;
     bool is_read = false, is_atomic = false;
     FOR_EACH(other, references) {
-      if (!may_touch(other, offset, write->size)) continue;
+      if (!may_touch(&trace->algebra, other, write)) continue;
       if (!first) first = other;
       is_read |= other->access.is_read;
       is_atomic |= other->access.is_atomic;
@@ -60,7 +65,8 @@ static void add_updates(Trace *trace, const Loop *loop, ReferenceList references
     if (!first || is_atomic) continue;
     Update update = {write->access.expr, address->variable,
                      address->root == ROOT_TARGET || address->variable->type->kind == TYPE_ARRAY,
-                     !is_read && (!is_made_throughout(&jumps, write) || tests_index(loop, write))};
+                     !is_read && (!is_made_throughout(&jumps, write) || tests_index(loop, write)),
+                     address->home != NULL};
     bool is_recurrence = first->access.is_read && first->access.expr->kind != EXPR_CALL &&
                          same_polynomial(first->address->bytes, address->bytes) &&
                          !stores_constant(write) && !is_singled_out(&trace->algebra, loop, write);
@@ -83,23 +89,40 @@ static bool find_first_store(void *context, Expr *expr) {
   return !search->store;
 }
 
-/* The trace has no references to a struct of scalars. */
-static const Expr *updated_member(Arena *arena, const Stmt *loop, const Variable *variable) {
+static const Expr *first_store(const Stmt *loop, const Variable *variable) {
   StoreSearch search = {.variable = variable};
   walk_stmt(&(Visitor){.expr = find_first_store, .context = &search}, loop->body);
-  const Expr *store = search.store;
-  if (!store || (store->kind == EXPR_ASSIGN && store->op == OP_NONE &&
-                 !mentions(operand(store, 1), operand(store, 0))))
-    return NULL;
+  return search.store;
+}
+
+/* The trace has no references to a struct of scalars. */
+static const Expr *updated_member(Arena *arena, const Stmt *loop, const Variable *variable) {
+  const Expr *store = first_store(loop, variable);
+  if (!store) return NULL;
+  long long value;
+  bool is_plain_store = store->kind == EXPR_ASSIGN && store->op == OP_NONE;
+  if (is_plain_store && constant_integer(operand(store, 1), &value)) return NULL;
+  bool is_read_first = !is_plain_store || mentions(operand(store, 1), operand(store, 0));
   StmtList tests = find_statements(arena, loop->body, STMT_IF);
   FOR_EACH(test, tests) {
+    if (store->location.offset < test->span.begin || store->location.offset >= test->span.end)
+      continue;
     const Expr *condition = without_conversions(test->expr);
-    if (condition->op == OP_EQUAL && test->span.begin < store->location.offset &&
-        store->location.offset < test->span.end &&
+    if ((condition->op == OP_EQUAL || condition->op == OP_NOT) &&
         is_variable(without_conversions(operand(condition, 0)), loop->form->index))
       return NULL;
+    is_read_first |= mentions(condition, operand(store, 0));
   }
-  return operand(store, 0);
+  return is_read_first ? operand(store, 0) : NULL;
+}
+
+/* Uses of a scalar by its name may be missing from the trace, as in `seed = i; next(&seed)`. */
+static bool is_known_by_name(const Stmt *loop, const Usage *usage, const Variable *variable) {
+  const Use *use = find_use(usage, variable);
+  if (!use || !is_plain(variable->type)) return false;
+  const Expr *store = first_store(loop, variable);
+  return (!use->is_address_taken && !LIST_HAS(usage->globals, variable)) ||
+         (store && store->kind == EXPR_ASSIGN && store->op == OP_NONE);
 }
 
 UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *stmt) {
@@ -110,7 +133,7 @@ UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     if (variable->type->kind != TYPE_RECORD || find_use(usage, variable)->is_address_taken)
       continue;
     const Expr *member = updated_member(arena, stmt, variable);
-    if (member) LIST_ADD(arena, updates, {member, variable, false, false});
+    if (member) LIST_ADD(arena, updates, {.place = member, .variable = variable});
   }
   Trace *trace = trace_of(analysis, stmt);
   const Loop *loop = map_get(&trace->loops, stmt);
@@ -121,12 +144,7 @@ UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     Reference *reference = trace->references.items[i];
     const Address *address = reference->address;
     Variable *variable = address->variable;
-    const Use *use = find_use(usage, variable);
     if (address->root == ROOT_OPAQUE || (address->home && address->home->depth >= loop->depth))
-      continue;
-    /* A scalar that the loop only names is known to be a reduction, a counter or a temporary. */
-    if (address->root == ROOT_STORAGE && use && is_plain(variable->type) &&
-        !use->is_address_taken && !LIST_HAS(usage->globals, variable))
       continue;
     ReferenceList *references = map_get(&by_variable, variable);
     if (!references) {
@@ -135,7 +153,11 @@ UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     }
     LIST_ADD(arena, *references, reference);
   }
-  FOR_EACH(variable, variables)
-    add_updates(trace, loop, *(ReferenceList *)map_get(&by_variable, variable), &updates);
+  FOR_EACH(variable, variables) {
+    ReferenceList *references = map_get(&by_variable, variable);
+    if (references->items[0]->address->root != ROOT_STORAGE ||
+        !is_known_by_name(stmt, usage, variable))
+      add_updates(trace, loop, *references, &updates);
+  }
   return updates;
 }

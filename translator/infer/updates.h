@@ -10,6 +10,7 @@ typedef struct {
   Variable *variable; /* That holds it, or points to it. */
   bool is_element;    /* Of an array, or of a pointer's target. */
   bool is_flag;       /* Some iterations set it and none reads it. Else each builds on the last. */
+  bool is_local;      /* Each iteration of an outer loop has its own. */
 } Update;
 
 typedef LIST(Update) UpdateList;

@@ -39,6 +39,25 @@ int main(void) {
   for (int i = 0; i < N; i++) assert(first[i] == next(&expected) && second[i] == expected);
   assert(seed == expected && global_seed == expected);
 
+  int counts[3] = {0}, kind = 1, rows[4];
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    if (i % 3) counts[kind]++;
+  assert(counts[1] == 200);
+  state.energy = 0;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    if (i % 97 > state.energy) state.energy = i % 97;
+  assert(state.energy == 96);
+#pragma acc parallel loop gang
+  for (int j = 0; j < 4; j++) {
+    int force[2] = {0, j};
+#pragma acc loop vector
+    for (int i = 0; i < N; i++) force[1] += i;
+    rows[j] = force[1];
+  }
+  assert(rows[3] == 3 + total);
+
   int is_bad = 0;
 #pragma acc parallel loop
   for (int i = 0; i < N; i++) check(i, &is_bad);
