@@ -70,7 +70,7 @@ class BuildTest(ScratchCase):
     def test_gcc_is_the_reference_when_nvc_is_only_a_link_to_us(self):
         (self.tools / "nvc").symlink_to(ACC2GPU)
         report = self.output("acc2gpu-compare --backend=emu -acc -gpu=cc80 -c99 -O2 -D N=5 a.c")
-        self.assertIn("(gcc -fopenacc)", report)
+        self.assertIn("(gcc -fopenacc -foffload=disable)", report)
         self.assertIn("MATCH", report)
 
     def test_command_line_given_to_nvc(self):
