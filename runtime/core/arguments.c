@@ -269,6 +269,18 @@ static void copy_back_aliased(const Region *region, acc2gpu_data *clauses, int c
   }
 }
 
+/* Programs written for nvc leave out the waits between async constructs that `create` scratch. */
+static bool shares_results_of_scratch(const Region *region) {
+  bool has_scratch = false, shares_results = false;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
+    if (!at->mapping) continue;
+    const acc2gpu_data *data = at->argument->data;
+    has_scratch |= data && data->action == ACC2GPU_CREATE && at->mapping->born >= region->born;
+    shares_results |= at->mapping->has_several_users && is_written(at->argument);
+  }
+  return has_scratch && shares_results;
+}
+
 void bind_arguments(Region *region) {
   const acc2gpu_directive *directive = region->directive;
   Binding *first = region->bindings, *end = first + (region->count = directive->argument_count);
@@ -308,6 +320,7 @@ void bind_arguments(Region *region) {
   for (Binding *binding = first; binding < end; binding++)
     if (binding->argument->use & ACC2GPU_COMPARED)
       bind_compared(binding->argument, &directive->arguments[binding->argument->partner]);
+  if (!is_sync(region->queue) && shares_results_of_scratch(region)) run_alone(region);
   attach_links(region);
   if (has_windows) gather_pieces(region);
   copy_back_aliased(region, directive->data, directive->data_count);

@@ -239,7 +239,25 @@ static void lengths_without_a_colon(int n, int k) {
   free(work);
 }
 
+static void scratch_orders_queues(int n) {
+  double *sums = calloc(8 * n, sizeof *sums), *scratch = malloc(n * sizeof *scratch);
+#pragma acc data copy(sums[0 : 8 * n])
+  {
+    for (int level = 1; level < 8; level++)
+#pragma acc kernels async(level * 3 % 4) present(sums) create(scratch[0 : n])
+    {
+      for (int i = 0; i < n; i++) scratch[i] = sums[(level - 1) * n + i] + 1;
+      for (int i = 0; i < n; i++) sums[level * n + i] = 2 * scratch[n - 1 - i];
+    }
+#pragma acc wait
+  }
+  CHECK(sums[8 * n - 1], 254);
+  free(sums);
+  free(scratch);
+}
+
 int main(void) {
+  scratch_orders_queues(50);
   host_goes_on_beside_a_queue();
   scratch_ends_under_several_queues();
   masked_use_of_short_arrays();
