@@ -68,6 +68,8 @@ static void add_compile_flags(const Driver *driver, StringList *command, bool re
   const CommandLine *line = driver->line;
   /* nvcc does not infer from types that pointers differ, and programs rely on that. */
   ADD_WORDS(arena, command, "-O3", "-fPIC", "-fno-strict-aliasing");
+  /* Else hipcc inlines every call, and a deep tree of routines takes minutes. */
+  ADD_WORDS(arena, command, "--hipcc-func-supp");
   if (relocatable) ADD_WORDS(arena, command, "-fgpu-rdc");
   if (line->debugs_kernels)
     ADD_WORDS(arena, command, "-g", "-Og");
@@ -92,7 +94,7 @@ static const char *matching_tools_flag(Driver *driver, StringList architectures)
 }
 
 static void add_device_link_flags(Driver *driver, StringList *command, StringList architectures) {
-  ADD_WORDS(driver->arena, command, "-fgpu-rdc", "--emit-static-lib",
+  ADD_WORDS(driver->arena, command, "-fgpu-rdc", "--emit-static-lib", "--hipcc-func-supp",
             matching_tools_flag(driver, architectures));
   add_strings(driver->arena, command, driver->line->hipcc_flags);
 }
