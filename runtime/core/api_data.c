@@ -5,6 +5,10 @@
 #include "core/level.h"
 #include "core/managed.h"
 #include "core/mirror.h"
+#include "core/readable.h"
+#include "core/transfer.h"
+#include <stdlib.h>
+#include <string.h>
 
 static acc2gpu_data clause(unsigned action, const void *host, size_t bytes) {
   return (acc2gpu_data){.action = action,
@@ -110,6 +114,28 @@ int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes) {
   if (is_alone) settle(queue->device, range);
   close_queue(queue);
   return is_alone;
+}
+
+int acc2gpu_bounds_copy(const volatile void *pointer, const volatile void *member,
+                        unsigned long bytes) {
+  Queue *queue = pointer ? begin_routine(__func__, acc_async_sync) : NULL;
+  if (!queue) return 0;
+  Device *device = queue->device;
+  Range range = range_at(member, bytes);
+  bool may = !find_target(device, (uintptr_t)pointer) &&
+             !is_device_accessible((uintptr_t)pointer) && !is_device_accessible(range.low) &&
+             is_readable_on_host(range);
+  const Mapping *mapping = may ? find_overlap(device, range) : NULL;
+  if (may) settle(device, range);
+  if (mapping && (may = covers(mapping->host, range))) {
+    void *value = allocate_zeroed(1, bytes);
+    drain_device(device);
+    fetch(queue, value, device_address(mapping, range.low), bytes);
+    may = memcmp(value, (void *)range.low, bytes) == 0;
+    free(value);
+  }
+  close_queue(queue);
+  return may;
 }
 
 void *acc_hostptr(void *device) {

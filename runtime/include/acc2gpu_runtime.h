@@ -231,6 +231,10 @@ static __inline__ __attribute__((__unused__)) long acc2gpu_max(long acc2gpu_a, l
 
 /* Whether the host can read these bytes, and a region would see the same values. */
 int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes);
+/* Whether `pointer` needs an implicit copy, and the host's value of a member may give its bounds.
+ */
+int acc2gpu_bounds_copy(const volatile void *pointer, const volatile void *member,
+                        unsigned long bytes);
 
 /* Around an atomic construct in host code that has no OpenMP. */
 void acc2gpu_begin_atomic(void);

@@ -1,6 +1,7 @@
 /* Integer members of a struct, such as g.nx or p->n, that a construct reads and cannot change. The
  * host can read them before it too, so each stands in a trace as a hidden variable. */
 #include "analysis/cache.h"
+#include "analysis/coverage.h"
 #include "analysis/tracer.h"
 #include "ir/walk.h"
 
@@ -8,7 +9,8 @@
 static Variable *holder_of(const Expr *lvalue) {
   if (lvalue->kind != EXPR_MEMBER) return NULL;
   for (; lvalue->kind == EXPR_MEMBER; lvalue = operand(lvalue, 0))
-    if (lvalue->field->is_anonymous || lvalue->type->is_volatile) return NULL;
+    if (lvalue->field->is_anonymous || lvalue->field->is_bit_field || lvalue->type->is_volatile)
+      return NULL;
   if (lvalue->kind == EXPR_DEREFERENCE) lvalue = operand(lvalue, 0);
   return lvalue->kind == EXPR_VARIABLE ? lvalue->variable : NULL;
 }
@@ -45,5 +47,15 @@ void add_holders(const Trace *trace, const Expr *expr, VariableList *holders) {
   FOR_EACH(name, names) {
     Variable *holder = map_get(&trace->holders, name->variable);
     if (holder) LIST_ADD_ONCE(arena, *holders, holder);
+  }
+}
+
+void add_member_places(Analysis *analysis, const Stmt *construct, const Expr *bound,
+                       StringList *places) {
+  const Trace *trace = trace_with_members(analysis, construct);
+  ExprList names = find_subexpressions(analysis->arena, bound, EXPR_VARIABLE);
+  FOR_EACH(name, names) {
+    if (map_get(&trace->holders, name->variable))
+      LIST_ADD_ONCE(analysis->arena, *places, name->variable->host_text);
   }
 }

@@ -23,9 +23,12 @@ int main(void) {
   add_rows(&g, a);
 #pragma acc data copyin(g) copy(a[0 : 600])
   add_rows(&g, a);
+  /* The struct is present and the array is not. */
+#pragma acc data copyin(g)
+  add_rows(&g, a);
 
   int wrong = 0;
-  for (int i = 0; i < 600; i++) wrong += a[i] != 1 + (i < 60 ? 0 : i / 30 * 2);
+  for (int i = 0; i < 600; i++) wrong += a[i] != 1 + (i < 60 ? 0 : i / 30 * 3);
   printf("%d wrong\n", wrong);
   free(a);
   return wrong != 0;

@@ -97,6 +97,23 @@ static const char *reach_section(Arena *arena, const Capture *capture, int depth
   return arena_format(arena, "%.*s%s}", (int)strlen(section) - 1, section, more);
 }
 
+/* Bounds in a struct that is present still serve an absent pointer, if both copies agree. */
+static StringList agreements(Site *site, const Capture *capture) {
+  Arena *arena = site->arena;
+  const Variable *pointer = capture->variable;
+  StringList places = {0}, tests = {0};
+  if (!capture->reach_holders.count || capture->item || pointer->type->kind != TYPE_POINTER ||
+      capture->rows.depth)
+    return tests;
+  add_member_places(site->host->program->analysis, site->stmt, capture->reach.start, &places);
+  add_member_places(site->host->program->analysis, site->stmt, capture->reach.length, &places);
+  FOR_EACH(place, places) {
+    add_field(arena, &tests, "acc2gpu_bounds_copy(%s, &%s, sizeof %s)",
+              pointer_value(arena, pointer->type, capture_text(arena, pointer)), place, place);
+  }
+  return tests;
+}
+
 static void add_reach(Site *site, StringList *fields, const Capture *capture) {
   Arena *arena = site->arena;
   Variable *variable = capture->variable;
@@ -105,7 +122,8 @@ static void add_reach(Site *site, StringList *fields, const Capture *capture) {
     add_field(arena, fields, ".reach = %s", section_initializer(site, item));
   } else if (capture->has_reach && is_plain_reach(capture->reach)) {
     const char *section = reach_section(arena, capture, 0, capture_text(arena, variable));
-    add_field(arena, fields, ".reach = %s", guarded_section(site, capture->reach_holders, section));
+    add_field(arena, fields, ".reach = %s",
+              guarded_section(site, capture->reach_holders, agreements(site, capture), section));
   }
 }
 
@@ -175,7 +193,9 @@ static StringList describe_launch(Site *site, const Region *region) {
   Arena *arena = site->arena;
   DataUse data = resolve_data_use(site->host->program, region);
   StringList fields = {0}, arguments = argument_initializers(site, region, data.uses);
-  FOR_EACH(global, region->callee_globals) add_entry(site, declare_callee_global(site, global));
+  FOR_EACH(global, region->callee_globals) {
+    if (!global->code_of) add_entry(site, declare_callee_global(site, global));
+  }
   write_line(&site->out, "extern void %s(acc2gpu_launch *);", region->launcher);
   declare_entries(site);
   add_field(arena, &fields, ".launcher = %s", region->launcher);

@@ -21,12 +21,17 @@ static const char *is_host_only(Site *site, const Variable *holder) {
 }
 
 /* The device's copy of a struct may hold other bounds than the host's. */
-const char *guarded_section(Site *site, VariableList holders, const char *section) {
+const char *guarded_section(Site *site, VariableList holders, StringList agreements,
+                            const char *section) {
   if (!holders.count) return section;
   StringList tests = {0};
   FOR_EACH(holder, holders) LIST_ADD(site->arena, tests, is_host_only(site, holder));
+  const char *test = join_strings(site->arena, tests, " && ");
+  if (agreements.count)
+    test = arena_format(site->arena, "(%s) ||\n    (%s)", test,
+                        join_strings(site->arena, agreements, " &&\n     "));
   return arena_format(site->arena, "%s\n    ? (acc2gpu_section)%s\n    : (acc2gpu_section){0}",
-                      join_strings(site->arena, tests, " && "), section);
+                      test, section);
 }
 
 static void add_section(Site *site, StringList *fields, const char *name, const Link *link,
@@ -39,7 +44,8 @@ static void add_section(Site *site, StringList *fields, const char *name, const 
       arena_format(arena, "{%s.length = %s, .element_size = %ld}",
                    strcmp(start, "0") ? arena_format(arena, ".start = %s, ", start) : "",
                    c_long_field(arena, reach.length), size);
-  add_field(arena, fields, ".%s = %s", name, guarded_section(site, link->holders, section));
+  add_field(arena, fields, ".%s = %s", name,
+            guarded_section(site, link->holders, (StringList){0}, section));
 }
 
 static const char *link_initializer(Site *site, const Region *region, const Link *link,
