@@ -122,6 +122,10 @@ class GpuRoutines(Routines):
         self.call(f"acc2gpu --offload-arch={self.other_architecture} -c twice.c")
         self.assertIn(self.other_architecture, self.call("acc2gpu main.o twice.o", 1).stderr)
 
+    def test_partial_link_of_routines_is_refused(self):
+        self.call(f"acc2gpu {self.flags} -c main.c twice.c")
+        self.assertIn("archive", self.call("acc2gpu -r main.o twice.o -o both.o", 1).stderr)
+
 
 @needs_backend("cuda")
 class CudaTest(GpuRoutines, ScratchCase):

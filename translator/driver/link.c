@@ -110,6 +110,9 @@ void link_program(Driver *driver, StringList words, const char *output) {
   LinkInputs inputs = read_link_inputs(driver, words);
   adopt_records(driver, &inputs);
   bool is_final = !driver->line->links_partially;
+  /* The toolkits' linkers read only the first device code in an object. */
+  if (!is_final && inputs.relocatable.count > 1)
+    fail("-r cannot merge objects that share device routines; collect them in an archive");
   bool has_runtime = is_final && links_runtime(driver, &inputs);
   StringList command = host_command(driver, FLAG_COMMON), after_runtime = {0};
   const char *device_code = is_final ? link_device_code(driver, &inputs) : NULL;

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef LIST(Update) UpdateList;
 
-UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *loop);
+/* For a counted loop. */
+UpdateList shared_updates(Arena *arena, Analysis *analysis, const Stmt *stmt);
 
 #endif
