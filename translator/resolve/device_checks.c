@@ -183,7 +183,7 @@ static bool check_expr(void *context, Expr *expr) {
   if (expr->kind != EXPR_CALL ||
       !find_library_function(check->unit->arena, device_callee(expr), &library))
     return true;
-  if (!strcmp(library.device_name, "printf")) check_printf(check, expr);
+  if (takes_format(&library)) check_printf(check, expr);
   const Expr *payload = strstr(library.device_name, "nan") && expr->operands.count
                             ? without_conversions(operand(expr, 0))
                             : NULL;

@@ -85,7 +85,8 @@ static void find_callee_globals(const Program *program, Region *region) {
   Unit *unit = program->unit;
   const Usage *usage = usage_of(program->analysis, region->construct->body);
   FOR_EACH(global, usage->globals) {
-    if (is_mapped_for_callees(unit, region, global) || !LIST_HAS(program->globals, global))
+    if (global->code_of || is_mapped_for_callees(unit, region, global) ||
+        !LIST_HAS(program->globals, global))
       continue;
     LIST_ADD(unit->arena, region->callee_globals, global);
     report_callee_global(unit, region, global);
