@@ -77,6 +77,21 @@ static void remark_on_link(const Program *program, const Region *region, const L
                 "'%s' has no data clause: %s", link->name, effect);
 }
 
+/* Where the analysis loses track of a routine's global pointer, as in recursion, it is still
+ * attached to a target that is present. */
+static void link_other_globals(const Program *program, const Region *region, LinkList *links) {
+  const Usage *usage = usage_of(program->analysis, region->construct->body);
+  FOR_EACH(global, region->callee_globals) {
+    bool is_wanted = global->type->kind == TYPE_POINTER && !is_function_pointer(global->type) &&
+                     !LIST_HAS(usage->written_globals, global);
+    FOR_EACH(link, *links) is_wanted &= link->variable != global;
+    if (is_wanted)
+      LIST_ADD(program->unit->arena, *links,
+               NEW(program->unit->arena, Link, .name = global->name, .variable = global,
+                   .element = global->type->element, .is_in_global = true, .is_written = true));
+  }
+}
+
 DataUse resolve_data_use(const Program *program, const Region *region) {
   DataUse data = {.uses = arena_allocate(program->unit->arena,
                                          (region->captures.count + 1) * sizeof(CaptureUse))};
@@ -86,6 +101,7 @@ DataUse resolve_data_use(const Program *program, const Region *region) {
   }
   pair_followed_pointers(program->unit->arena, region, data.uses);
   LinkList links = links_of(program->analysis, region->construct, region->callee_globals);
+  link_other_globals(program, region, &links);
   FOR_EACH(link, links) {
     const Capture *capture = find_capture(region, link->variable);
     if (!(link->is_in_global || (capture && can_attach(capture, link))) ||
