@@ -66,6 +66,7 @@ typedef struct Mirror {
   Tree lines;
   Node *last_line;
   const Block *last_block;
+  struct Watch *watches;
   size_t count;
   uint64_t unnamed_writes;     /* Kernels that wrote through pointers unknown to the host. */
   uint64_t kernel;             /* Numbers the kernel that is to be queued next. */

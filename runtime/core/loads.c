@@ -6,6 +6,7 @@
 #include "core/managed.h"
 #include "core/mirror.h"
 #include "core/sealed.h"
+#include "core/spacing.h"
 #include <string.h>
 
 /* Memory that the program allocated may be managed or pinned, and so in the host's reach. A pointer
@@ -128,25 +129,42 @@ static Range target_of(Queue *queue, uintptr_t place, uintptr_t value, Block **b
   return *block ? range_at((*block)->data, (*block)->bytes) : all_memory();
 }
 
-int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target) {
-  Region *region = (Region *)launch;
+/* Gives a followed pointer its bounds, and has the region count them among what it touches. */
+static void note_followed(Region *region, acc2gpu_argument *target, Range bounds, Block *block) {
   Queue *queue = region->queue;
-  target->low = target->high = NULL;
-  if (!acc2gpu_read(launch, &target->device, device, sizeof target->device)) return 0;
-  if (!target->device) return 1;
-  Block *block = NULL;
-  Range bounds = target_of(queue, (uintptr_t)device, (uintptr_t)target->device, &block);
   target->low = (char *)bounds.low;
   target->high = (char *)bounds.high;
   note_reach(region, target, block);
   if (bounds.low) region->bytes += range_size(bounds);
-  if (!(target->use & ACC2GPU_WRITTEN)) return 1;
+  if (!(target->use & ACC2GPU_WRITTEN)) return;
   for (size_t i = 0; i < queue->written_count; i++)
-    if (queue->written[i].low == bounds.low && queue->written[i].high == bounds.high) return 1;
+    if (queue->written[i].low == bounds.low && queue->written[i].high == bounds.high) return;
   if (queue->written_count == queue->written_room) {
     queue->written_room = 2 * queue->written_room + 8;
     queue->written = reallocate(queue->written, queue->written_room, sizeof bounds);
   }
   queue->written[queue->written_count++] = bounds;
+}
+
+int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target) {
+  Region *region = (Region *)launch;
+  target->low = target->high = NULL;
+  if (!acc2gpu_read(launch, &target->device, device, sizeof target->device)) return 0;
+  if (!target->device) return 1;
+  Block *block = NULL;
+  Range bounds = target_of(region->queue, (uintptr_t)device, (uintptr_t)target->device, &block);
+  note_followed(region, target, bounds, block);
   return 1;
+}
+
+long acc2gpu_follow_rows(acc2gpu_launch *launch, const acc2gpu_argument *table, long element_size,
+                         acc2gpu_argument *rows) {
+  Region *region = (Region *)launch;
+  const Spacing *spacing = spacing_of(region->queue, bounds_of(table));
+  if (!spacing || !spacing->pitch || spacing->pitch % element_size) return 0;
+  long lead = (long)((uintptr_t)table->device - spacing->watch.bytes.low);
+  if (lead % (long)sizeof(void *)) return 0;
+  rows->device = (void *)(spacing->first + lead / (long)sizeof(void *) * spacing->pitch);
+  note_followed(region, rows, spacing->rows, NULL);
+  return spacing->pitch / element_size;
 }

@@ -47,6 +47,16 @@ void expose_link(Device *device, Block *holder, const void *target) {
   expose_block(device, pool_find(&device->memory, target), BLOCK_POINTED_TO);
 }
 
+/* Whether a write that names no place may have come since these counts were taken. */
+static bool may_be_overwritten(const Mirror *mirror, const Block *block, uint64_t unnamed_writes,
+                               uint64_t epoch) {
+  bool is_pointed_to = block->exposure & BLOCK_POINTED_TO;
+  bool is_seen = block->owned_by_program || block->exposure & BLOCK_SEEN ||
+                 (is_pointed_to && mirror->has_seen_pointers);
+  return ((is_seen || is_pointed_to) && unnamed_writes != mirror->unnamed_writes) ||
+         (is_seen && epoch != quiet_epoch());
+}
+
 /* The line at `address`, less what may have changed unannounced; or null. */
 static Line *current_line(Mirror *mirror, const Block *block, uintptr_t address) {
   address -= address % LINE;
@@ -54,11 +64,7 @@ static Line *current_line(Mirror *mirror, const Block *block, uintptr_t address)
     mirror->last_line = tree_find(&mirror->lines, address);
   Line *line = line_of(mirror->last_line);
   if (!line) return NULL;
-  bool is_pointed_to = block->exposure & BLOCK_POINTED_TO;
-  bool is_seen = block->owned_by_program || block->exposure & BLOCK_SEEN ||
-                 (is_pointed_to && mirror->has_seen_pointers);
-  if (((is_seen || is_pointed_to) && line->unnamed_writes != mirror->unnamed_writes) ||
-      (is_seen && line->epoch != quiet_epoch()) ||
+  if (may_be_overwritten(mirror, block, line->unnamed_writes, line->epoch) ||
       (line->only_for && line->only_for != mirror->kernel + 1))
     line->known = 0;
   return line;
@@ -141,8 +147,25 @@ void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_fo
     memcpy(host, values + (wanted.low - around.low), bytes);
 }
 
+Watch watch_of(const Device *device, Range bytes) {
+  return (Watch){
+      .bytes = bytes, .unnamed_writes = device->mirror.unnamed_writes, .epoch = quiet_epoch()};
+}
+
+bool may_have_changed(Device *device, const Watch *watch) {
+  const Block *block = block_of(device, watch->bytes);
+  return watch->is_written || !block ||
+         may_be_overwritten(&device->mirror, block, watch->unnamed_writes, watch->epoch);
+}
+
+static void tell_watches(const Mirror *mirror, Range bytes) {
+  for (Watch *watch = mirror->watches; watch; watch = watch->next)
+    watch->is_written |= overlaps(watch->bytes, bytes);
+}
+
 static void forget(Mirror *mirror, Range bytes, bool keeps_loads) {
   if (is_empty(bytes)) return;
+  tell_watches(mirror, bytes);
   Node *next = tree_ceiling(&mirror->lines, bytes.low - bytes.low % LINE);
   while (next && next->key < bytes.high) {
     Line *line = line_of(next);
@@ -155,6 +178,7 @@ static void forget(Mirror *mirror, Range bytes, bool keeps_loads) {
 
 void mirror_write(Device *device, Range bytes, const void *values) {
   const Block *block = values && range_size(bytes) <= LARGEST_WRITE ? block_of(device, bytes) : 0;
+  if (block) tell_watches(&device->mirror, bytes);
   if (block)
     fill(&device->mirror, block, bytes, values, false);
   else

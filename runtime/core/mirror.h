@@ -39,6 +39,18 @@ void mirror_copy(Device *device, Range to, uintptr_t from);
  * With `keeps_loads`, it changes none that its launcher has loaded for it. */
 void mirror_kernel_write(Device *device, Range bytes, bool keeps_loads);
 
+/* Bytes that are too many to mirror, of which the host keeps only a conclusion. */
+typedef struct Watch {
+  struct Watch *next; /* In the mirror's list. */
+  Range bytes;
+  bool is_written;
+  uint64_t unnamed_writes, epoch;
+} Watch;
+
+/* Starts from the bytes as they are now. The caller links the watch into the list. */
+Watch watch_of(const Device *device, Range bytes);
+bool may_have_changed(Device *device, const Watch *watch);
+
 /* Before a launcher runs, and after each of its kernels. */
 void mirror_next_launcher(Device *device);
 void mirror_next_kernel(Device *device);

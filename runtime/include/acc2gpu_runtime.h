@@ -304,6 +304,11 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
  * its `use` first. */
 int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target);
 
+/* The same for row 0 of a table of pointers, with the bounds of all its rows. Returns the elements
+ * from each row to the next, or 0 unless the device has them evenly spaced. */
+long acc2gpu_follow_rows(acc2gpu_launch *launch, const acc2gpu_argument *table, long element_size,
+                         acc2gpu_argument *rows);
+
 /* A word of host memory, and what a kernel writes there once all its results can be seen. */
 typedef struct acc2gpu_signal {
   unsigned *word;

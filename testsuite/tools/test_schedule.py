@@ -8,6 +8,7 @@ import shutil
 
 from scratch import ROOT, ScratchCase
 
+LOADED_ROWS = "--disable=flatten"
 RUN = ROOT / "testsuite/programs/run"
 # Enough early loads for `held`.
 CHAIN = "".join(f"c[8 * i + {k}] += c[8 * i + {k + 1}];" for k in range(5))
@@ -16,11 +17,12 @@ CHAIN = "".join(f"c[8 * i + {k}] += c[8 * i + {k + 1}];" for k in range(5))
 class Transformations(ScratchCase):
     backend = "emu"
 
-    def remarks(self, source):
-        return self.call(["acc2gpu", "--translate", "--explain", str(source), "-o", "out"]).stderr
+    def remarks(self, source, *flags):
+        command = ["acc2gpu", "--translate", "--explain", *flags, str(source), "-o", "out"]
+        return self.call(command).stderr
 
-    def remarks_on(self, parameters, code):
-        return self.remarks(self.write("case.c", f"void f({parameters}) {{\n{code}\n}}\n"))
+    def remarks_on(self, parameters, code, *flags):
+        return self.remarks(self.write("case.c", f"void f({parameters}) {{\n{code}\n}}\n"), *flags)
 
     def test_the_tuned_forms_program_reaches_every_form(self):
         remarks = self.remarks(RUN / "tuned_forms.c")
@@ -60,6 +62,29 @@ class Transformations(ScratchCase):
         self.assertIn("g->shape->columns", remarks)
         self.assertIn(": folded: ", remarks)
         self.assertEqual(remarks.count(": narrowed: "), 2)
+
+    def test_the_addresses_of_evenly_spaced_rows_are_computed(self):
+        self.call(["acc2gpu", str(RUN / "evenly_spaced_rows.c"), "-o", "rows"])
+        trace = self.call("./rows", ACC2GPU_TRACE="1").stderr
+        self.assertNotRegex(
+            trace, r"(add_above|lower_bounds|scale|clauses)_\d+_(as_written|uneven)"
+        )
+        self.assertRegex(trace, r"launch number_\d+_as_written")
+        self.assertRegex(trace, r"launch three_levels_in_a_struct_\d+_uneven")
+        self.assertIn(": flattened: ", self.remarks(RUN / "evenly_spaced_rows.c"))
+
+    def test_lanes_go_to_long_contiguous_loops_whatever_surrounds_them(self):
+        source = RUN / "short_and_seq_loops.c"
+        remarks = self.remarks(source)
+        self.assertEqual(remarks.count("is sequential: it has a seq clause"), 3)
+        self.assertIn("loop over 'y' is sequential: it is short", remarks)
+        self.assertNotIn("prefetched: the loop over 'c'", remarks)
+        self.assertNotIn("one thread", remarks)
+        self.call(["acc2gpu", str(source), "-o", "loops"])
+        trace = self.call("./loops", ACC2GPU_TRACE="1").stderr
+        self.assertIn("rounds", trace)
+        self.assertNotIn("signs", trace)
+        self.assertRegex(trace, r"launch windows_\d+\w*_(columns|split)")
 
     def test_the_loops_that_fill_a_gangs_shared_arrays_are_parallel(self):
         remarks = self.remarks_on(
@@ -115,15 +140,21 @@ class Transformations(ScratchCase):
         loops = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { %s[j] = p[i][j]; }"""
         own = "float own[64], *rows[] = {own, q[i]}; rows[i & 1]"
-        self.assertIn("tiled:", self.remarks_on("int n, float **p, float **q", loops % "q[i]"))
-        self.assertNotIn("tiled:", self.remarks_on("int n, float **p, float **q", loops % own))
+        self.assertIn(
+            "tiled:", self.remarks_on("int n, float **p, float **q", loops % "q[i]", LOADED_ROWS)
+        )
+        self.assertNotIn(
+            "tiled:", self.remarks_on("int n, float **p, float **q", loops % own, LOADED_ROWS)
+        )
 
     def test_an_update_whose_operand_stores_is_not_put_off(self):
         loops = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i][j] %s;"""
         for update, strips in (("= modff(1.5f, p[i] + j)", 1), ("+= modff(1.5f, p[i] + j)", 0)):
             source = f"#include <math.h>\nvoid f(int n, float **p) {{\n{loops % update}\n}}\n"
-            self.assertEqual(self.remarks(self.write("case.c", source)).count("tiled:"), strips)
+            self.assertEqual(
+                self.remarks(self.write("case.c", source), LOADED_ROWS).count("tiled:"), strips
+            )
 
     def test_a_member_of_a_packed_struct_is_reached_only_by_name(self):
         source = """struct %s cell { char tag; int v[2]; };
@@ -135,8 +166,8 @@ class Transformations(ScratchCase):
             #pragma acc kernels
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) c[i].v[1] += a[i * n + j];
             }"""
-        plain = self.remarks(self.write("case.c", source % ""))
-        packed = self.remarks(self.write("case.c", source % "__attribute__((packed))"))
+        plain = self.remarks(self.write("case.c", source % ""), LOADED_ROWS)
+        packed = self.remarks(self.write("case.c", source % "__attribute__((packed))"), LOADED_ROWS)
         for name in ("tiled:", "accumulated:"):
             self.assertIn(name, plain)
             self.assertNotIn(name, packed)
@@ -207,8 +238,10 @@ class Transformations(ScratchCase):
         loops = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { %s b[j][i] = a[i][j]; }"""
         parameters = "int n, float **a, float **b, float **c"
-        self.assertIn("transposed:", self.remarks_on(parameters, loops % ""))
-        self.assertNotIn("transposed:", self.remarks_on(parameters, loops % "c[j][i] = 0;"))
+        self.assertIn("transposed:", self.remarks_on(parameters, loops % "", LOADED_ROWS))
+        self.assertNotIn(
+            "transposed:", self.remarks_on(parameters, loops % "c[j][i] = 0;", LOADED_ROWS)
+        )
 
     def test_an_accumulator_whose_address_has_an_effect_is_not_kept(self):
         product = """int place(int *calls, int at) { %s return at; }

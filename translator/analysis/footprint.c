@@ -4,12 +4,21 @@
 #include "analysis/footprint.h"
 
 #include "analysis/cache.h"
+#include "analysis/syntax.h"
 #include "analysis/trace.h"
+#include "ir/queries.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { LONGEST_COUNTED = 32, MOST_SAMPLES = 4096 /* For one reference. */ };
+
+static long trips_between(const LoopForm *form, double first, double limit, long long step) {
+  bool is_inclusive = form->comparison == OP_LESS_EQUAL || form->comparison == OP_GREATER_EQUAL;
+  double steps = (limit - first) / (double)step;
+  double trips = is_inclusive ? floor(steps) + 1 : ceil(steps);
+  return trips >= 1 && trips < 1e15 ? (long)trips : 0;
+}
 
 long constant_trips(const Stmt *loop) {
   long long first, limit, step;
@@ -17,10 +26,50 @@ long constant_trips(const Stmt *loop) {
   if (!form || !constant_integer(form->first, &first) || !constant_integer(form->limit, &limit) ||
       !constant_integer(form->step, &step) || !step)
     return 0;
-  bool is_inclusive = form->comparison == OP_LESS_EQUAL || form->comparison == OP_GREATER_EQUAL;
-  double steps = ((double)limit - (double)first) / (double)step;
-  double trips = is_inclusive ? floor(steps) + 1 : ceil(steps);
-  return trips >= 1 && trips < 1e15 ? (long)trips : 0;
+  return trips_between(form, (double)first, (double)limit, step);
+}
+
+/* base + [low, high]. The base may be null. */
+typedef struct {
+  const Expr *base;
+  double low, high;
+} Interval;
+
+static Interval interval_of(const Expr *expr, const Stmt *loop, int depth) {
+  long long value;
+  while (expr->kind == EXPR_CONVERT && is_integer(operand(expr, 0)->type)) expr = operand(expr, 0);
+  if (constant_integer(expr, &value)) return (Interval){NULL, (double)value, (double)value};
+  if (expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT)) {
+    Interval a = interval_of(operand(expr, 0), loop, depth),
+             b = interval_of(operand(expr, 1), loop, depth);
+    if (!b.base && expr->op == OP_ADD) return (Interval){a.base, a.low + b.low, a.high + b.high};
+    if (!b.base) return (Interval){a.base, a.low - b.high, a.high - b.low};
+  }
+  for (const Stmt *outer = loop->parent; depth && outer; outer = outer->parent) {
+    if (outer->kind != STMT_FOR || !outer->form || !is_variable(expr, outer->form->index)) continue;
+    Interval a = interval_of(outer->form->first, outer, depth - 1),
+             b = interval_of(outer->form->limit, outer, depth - 1);
+    double low = fmin(a.low, b.low), high = fmax(a.high, b.high);
+    if (!a.base && !b.base && high - low <= LONGEST_COUNTED) return (Interval){NULL, low, high};
+    break;
+  }
+  return (Interval){expr, 0, 0};
+}
+
+long most_trips(const Stmt *loop) {
+  long long step;
+  const LoopForm *form = loop->kind == STMT_FOR ? loop->form : NULL;
+  if (!form || !is_integer(form->index->type) || !constant_integer(form->step, &step) || !step)
+    return 0;
+  /* First with no outer index replaced by its range, since one may cancel. */
+  for (int depth = 0; depth <= 3; depth += 3) {
+    Interval first = interval_of(form->first, loop, depth),
+             limit = interval_of(form->limit, loop, depth);
+    if (first.base && limit.base ? same_expr(first.base, limit.base) : first.base == limit.base)
+      return step > 0 ? trips_between(form, first.low, limit.high, step)
+                      : trips_between(form, first.high, limit.low, step);
+  }
+  return 0;
 }
 
 typedef struct {

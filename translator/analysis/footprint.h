@@ -16,6 +16,9 @@ Footprint footprint_of(Analysis *analysis, const Stmt *body, StmtList loops, con
 
 /* The trips of a loop with constant bounds, or 0. */
 long constant_trips(const Stmt *loop);
+/* An estimate that also covers a window, from z - 1 to z + 1, and the rows of a triangle within
+ * loops of constant length. 0 if there is none. */
+long most_trips(const Stmt *loop);
 
 /* The reads in a counted loop that step through an array, and whose elements none of the `window`
  * trips before, nor an earlier statement, stores to. That holds if different pointers and arrays do

@@ -169,7 +169,15 @@ bool may_store_to(Analysis *analysis, const Stmt *construct, const Expr *load) {
   return may_overwrite(trace, construct, &address, load);
 }
 
+/* C11 6.7.3: no pointer may be used to change a const object. */
+static bool would_change_constant(const Reference *write, const Address *object) {
+  return write->access.is_write && object->root == ROOT_STORAGE &&
+         write->address->root != ROOT_STORAGE &&
+         innermost_element(object->variable->type)->is_const;
+}
+
 bool may_share_bytes(const Analysis *analysis, const Reference *a, const Reference *b) {
+  if (would_change_constant(a, b->address) || would_change_constant(b, a->address)) return false;
   bool are_typed = a->access.expr->kind != EXPR_CALL && b->access.expr->kind != EXPR_CALL &&
                    !a->address->is_closed && !b->address->is_closed;
   return !are_typed || types_may_alias(analysis, a->access.expr->type, b->access.expr->type);

@@ -25,7 +25,7 @@ static const double THREAD_SETUP = 6;
 static const double ROOMY_TILE = 700;
 
 bool is_unrollable(const Stmt *loop) {
-  long trips = constant_trips(loop);
+  long trips = most_trips(loop);
   return trips && trips <= MOST_UNROLLED_TRIPS;
 }
 
@@ -62,7 +62,7 @@ static Work work_at(const Context *context, const Stmt *stmt, int depth) {
     FOR_EACH(child, stmt->statements) add_work(&tally.work, work_at(context, child, depth), 1);
   }
   add_work(&tally.work, work_at(context, stmt->body, depth),
-           is_unrollable(stmt) ? constant_trips(stmt) : 1);
+           is_unrollable(stmt) ? most_trips(stmt) : 1);
   add_work(&tally.work, work_at(context, stmt->otherwise, depth), 1);
   return tally.work;
 }

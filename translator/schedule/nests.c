@@ -131,6 +131,19 @@ Nest build_nest(const Context *context, const Stmt *loop) {
   return nest;
 }
 
+/* A few cells that each hold a list, as in a search for neighbours. A team with a warp for each
+ * cell is far too large for the short lists that are usual, and long ones fill the lanes anyway. */
+static bool is_neighbourhood(const Context *context, const Nest *nest) {
+  FOR_EACH(loop, nest->loops) {
+    if (!is_short(loop) || covering_directive(loop)) return false;
+  }
+  bool is_inner = false;
+  for (const Stmt *outer = nest->loops.items[0]->parent; outer != context->scope && !is_inner;
+       outer = outer->parent)
+    is_inner = outer->kind == STMT_FOR && !is_short(outer) && is_parallel(context, outer);
+  return is_inner && parallel_loops_in(context, nest->body).count;
+}
+
 bool is_worth_sharing(const Context *context, const Stmt *loop) {
   if (!is_short(loop) || (is_trusted(context, loop) && named_levels(covering_directive(loop))))
     return is_parallel(context, loop);
@@ -138,7 +151,7 @@ bool is_worth_sharing(const Context *context, const Stmt *loop) {
   if (!is_parallel(context, loop)) return false;
   Nest nest = build_nest(context, loop);
   bool is_outermost = is_trusted(context, loop) && !is_within_trusted_loop(context, loop);
-  return nest.loops.count > 1 || is_outermost;
+  return is_outermost || (nest.loops.count > 1 && !is_neighbourhood(context, &nest));
 }
 
 typedef struct {

@@ -1,7 +1,10 @@
 #include "schedule/parallel.h"
 
+#include "analysis/footprint.h"
 #include "ir/walk.h"
 #include "schedule/last_values.h"
+#include "schedule/nests.h"
+#include "transform/version.h"
 
 enum { FEWEST_USEFUL_TRIPS = 16 };
 
@@ -138,9 +141,30 @@ const Dependence *needed_checks(const Context *context, const Stmt *loop) {
   return is_trusted(context, loop) ? NULL : loop_dependence(context->analysis, loop);
 }
 
+/* Nothing can tell the order of a `seq` loop's independent iterations. In order they are slow where
+ * they walk a row, and are all the work of a parallel loop over rows. */
+static bool gains_by_sharing(const Context *context, const Stmt *loop) {
+  const Stmt *outer = loop->parent->kind == STMT_BLOCK ? loop->parent->parent : loop->parent;
+  if (!context->region || !context->allows_lanes || !loop->form || is_short(loop) ||
+      !is_inside(outer, context->scope) || outer->kind != STMT_FOR || !outer->form ||
+      find_clause(covering_directive(loop), CLAUSE_PRIVATE) ||
+      !is_enabled(context->program, "share"))
+    return false;
+  StmtList contents = contents_of(context->arena, outer->body);
+  FOR_EACH(stmt, contents) {
+    if (stmt != loop && find_statements(context->arena, stmt, STMT_FOR).count) return false;
+  }
+  return coalescing_gain(context, loop, loop, outer) >
+             coalescing_gain(context, loop, outer, loop) &&
+         !loop_scalars(context->analysis, loop)->reductions.count &&
+         !usage_of(context->analysis, loop)->has_ordered_effect && !called_levels(context, loop) &&
+         !why_not_proved(context, loop) && is_parallel(context, outer);
+}
+
 const char *why_sequential(const Context *context, const Stmt *loop) {
   const Directive *directive = covering_directive(loop);
-  if (find_clause(directive, CLAUSE_SEQ)) return "it has a seq clause";
+  if (find_clause(directive, CLAUSE_SEQ))
+    return gains_by_sharing(context, loop) ? NULL : "it has a seq clause";
   if (loop->is_from_routine) return "it is in a seq routine";
   if (!loop->form) return "its iterations cannot be counted beforehand";
   FOR_EACH(reduction, loop_scalars(context->analysis, loop)->reductions) {
@@ -173,9 +197,9 @@ bool has_unit_step(const Stmt *loop) {
 
 bool is_short(const Stmt *loop) {
   long long first, limit, step;
-  if (!loop->form || !constant_integer(loop->form->limit, &limit) ||
-      !constant_integer(loop->form->step, &step) || !step)
-    return false;
+  if (!loop->form || !constant_integer(loop->form->step, &step) || !step) return false;
+  if (!constant_integer(loop->form->limit, &limit))
+    return most_trips(loop) && most_trips(loop) < FEWEST_USEFUL_TRIPS;
   /* A loop from a variable up to a small constant is most likely part of a small matrix. */
   if (!constant_integer(loop->form->first, &first))
     return step > 0 && limit > 0 && limit < FEWEST_USEFUL_TRIPS;

@@ -5,6 +5,7 @@
 #include "schedule/code.h"
 #include "schedule/explain.h"
 #include "schedule/launches.h"
+#include "schedule/tables.h"
 
 static Context context_for(const Program *program, const Stmt *scope) {
   return (Context){.program = program,
@@ -70,30 +71,37 @@ static Context region_context(const Program *program, Region *region) {
 }
 
 /* The code as written is always planned, since errors and warnings speak of that. A version that
- * the planner would refuse is dropped. */
+ * the planner would refuse is dropped. Each plan falls back on the next, down to one that has no
+ * conditions. */
 static RegionPlan *plan_region(const Program *program, Region *region, const Version *version) {
-  Context written = region_context(program, region), chosen = written;
+  Context written = region_context(program, region);
+  Arena *arena = written.arena;
+  LIST(Context) choices = {0};
+  bool is_covered = false;
   check_private_items(&written);
-  if (version && !written.diagnostics->error_count) {
+  for (; version && !is_covered && !written.diagnostics->error_count; version = version->simpler) {
     Context rewritten = region_context(program, version->region);
-    rewritten.diagnostics = &(Diagnostics){.arena = written.arena};
+    rewritten.diagnostics = &(Diagnostics){.arena = arena};
     plan_launches(&rewritten);
-    written.is_fallback = !rewritten.diagnostics->error_count;
+    if (rewritten.diagnostics->error_count) continue;
     rewritten.diagnostics = written.diagnostics;
     rewritten.plan->version = version;
-    if (written.is_fallback) chosen = rewritten;
+    LIST_ADD(arena, choices, rewritten);
+    is_covered = !has_conditions(version);
+    written.is_fallback = !is_flattened(version);
   }
   plan_launches(&written);
   check_races(&written);
+  if (!is_covered) LIST_ADD(arena, choices, written);
 
-  name_kernels(written.arena, chosen.plan, region->name);
-  if (written.is_fallback && has_conditions(version)) {
-    chosen.plan->fallback = written.plan;
-    name_kernels(written.arena, written.plan,
-                 arena_format(written.arena, "%s_as_written", region->name));
+  FOR_EACH(choice, choices) {
+    const char *suffix = !choice_index ? "" : choice.plan->version ? "_uneven" : "_as_written";
+    name_kernels(arena, choice.plan, arena_format(arena, "%s%s", region->name, suffix));
+    if (choice_index) choices.items[choice_index - 1].plan->fallback = choice.plan;
   }
-  if (wants_remarks(program->unit->options)) explain_region(&chosen);
-  return chosen.plan;
+  if (wants_remarks(program->unit->options)) explain_region(&choices.items[0]);
+  find_folded_tables(arena, choices.items[0].plan);
+  return choices.items[0].plan;
 }
 
 /* A compiler may move a restricted access across the barriers between a routine's loops. */

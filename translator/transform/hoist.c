@@ -3,12 +3,12 @@
  * a pointer leads to. C's rules on types prove most members unchanged; for the rest, the launcher
  * checks that nothing which the region writes overlaps their struct. */
 #include "analysis/syntax.h"
-#include "analysis/usage.h"
 #include "analysis/versions.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "support/writer.h"
 #include "transform/edit.h"
+#include "transform/holders.h"
 #include "transform/transform.h"
 
 enum { MOST_HOISTED = 128 /* Each is one of a kernel's parameters. */ };
@@ -65,21 +65,11 @@ typedef struct {
   const Stmt *source;
   const Map *stored;
   bool allows_checks;
-  Map rehomed;          /* Variables that a clause in the construct gives other storage. */
+  Map holders;
   Map addressed;        /* The expressions that & applies to. */
   Map by_name;          /* Hoisted variables. */
   VariableList checked; /* The holders of loads that the types do not prove unchanged. */
 } Hoister;
-
-static bool is_fixed_holder(const Hoister *hoister, const Variable *variable) {
-  const Capture *capture = find_capture(hoister->version->region, variable);
-  const Use *use = find_use(usage_of(hoister->analysis, hoister->source), variable);
-  if (!capture || !use || map_get(&hoister->rehomed, variable) || variable->type->is_volatile)
-    return false;
-  if (variable->type->kind != TYPE_POINTER) return capture->passing == PASS_OBJECT;
-  return (capture->passing == PASS_POINTER || capture->passing == PASS_DEVICE_POINTER) &&
-         !use->is_written && !use->is_address_taken;
-}
 
 static Variable *hoisted_variable(Hoister *hoister, const Expr *load);
 
@@ -100,7 +90,7 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
        (lvalue->type->record->is_union || map_get(hoister->stored, lvalue->type->record))))
     return nowhere;
   if (lvalue->kind == EXPR_VARIABLE)
-    return !is_scalar(lvalue->type) && is_fixed_holder(hoister, lvalue->variable)
+    return !is_scalar(lvalue->type) && map_get(&hoister->holders, lvalue->variable)
                ? (Place){lvalue->variable, (Expr *)lvalue, lvalue->variable->name}
                : nowhere;
   if (lvalue->kind == EXPR_MEMBER      ? map_get(hoister->stored, lvalue->field) != NULL
@@ -115,9 +105,9 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
     if (!place.holder || (array && index >= array->type->length)) return nowhere;
     if (array) place.lvalue = converted_expr(arena, inner->type, place.lvalue);
   } else {
-    place.holder = inner->kind != EXPR_VARIABLE                ? hoisted_variable(hoister, inner)
-                   : is_fixed_holder(hoister, inner->variable) ? inner->variable
-                                                               : NULL;
+    place.holder = inner->kind != EXPR_VARIABLE                  ? hoisted_variable(hoister, inner)
+                   : map_get(&hoister->holders, inner->variable) ? inner->variable
+                                                                 : NULL;
     if (!place.holder) return nowhere;
     place.lvalue = variable_expr(arena, place.holder), place.name = place.holder->name;
   }
@@ -166,7 +156,7 @@ static Variable *hoisted_variable(Hoister *hoister, const Expr *load) {
   variable = new_variable(version, place.name, load->type);
   variable->type->is_restrict = load->type->is_restrict;
   map_put_text(hoister->arena, &hoister->by_name, key, variable);
-  LIST_ADD(hoister->arena, version->hoisted, (LaunchValue){variable, place.lvalue});
+  LIST_ADD(hoister->arena, version->hoisted, (LaunchValue){variable, place.lvalue, NULL});
   return variable;
 }
 
@@ -179,81 +169,10 @@ static Expr *replace_load(void *context, const Expr *expr) {
   return name;
 }
 
-static bool note_rehomed(void *context, Stmt *stmt) {
-  Hoister *hoister = context;
-  if (stmt->directive)
-    FOR_EACH(clause, stmt->directive->clauses) {
-      if (clause->kind == CLAUSE_PRIVATE || clause->kind == CLAUSE_FIRSTPRIVATE ||
-          clause->kind == CLAUSE_REDUCTION)
-        FOR_EACH(item, clause->items)
-          map_put(hoister->arena, &hoister->rehomed, item->variable, item);
-    }
-  return true;
-}
-
 static bool note_addressed(void *context, Expr *expr) {
   Hoister *hoister = context;
   if (expr->kind == EXPR_ADDRESS)
     map_put(hoister->arena, &hoister->addressed, operand(expr, 0), expr);
-  return true;
-}
-
-/* Captures and checks */
-
-static void capture_hoisted(Version *version, Analysis *analysis) {
-  Arena *arena = version->arena;
-  Region *region = version->region;
-  const Region original = *region;
-  region->captures.items = NULL, region->captures.count = region->captures.capacity = 0;
-  region->capture_by_variable = (Map){0};
-  FOR_EACH(capture, original.captures) LIST_ADD(arena, region->captures, capture);
-  FOR_EACH(load, version->hoisted) {
-    const Use *use = find_use(usage_of(analysis, version->construct), load.variable);
-    bool is_pointer = load.variable->type->kind == TYPE_POINTER;
-    LIST_ADD(arena, region->captures,
-             NEW(arena, Capture, .variable = load.variable, .argument = region->captures.count,
-                 .passing = is_pointer ? PASS_POINTER : PASS_VALUE, .is_private = true,
-                 .is_written = use && use->is_target_written, .is_dereferenced = is_pointer));
-    if (use && ((const UseDetail *)use)->target & EFFECT_LOST)
-      LIST_ADD(arena, version->escaping, load.variable);
-  }
-  const Usage *usage = usage_of(analysis, version->construct);
-  version->names_all_memory = !usage->reads_unnamed_memory && !usage->writes_unnamed_memory;
-  FOR_EACH(capture, region->captures)
-    map_put(arena, &region->capture_by_variable, capture->variable, capture);
-}
-
-static bool is_hoisted(const Version *version, const Variable *variable) {
-  FOR_EACH(load, version->hoisted) {
-    if (load.variable == variable) return true;
-  }
-  return false;
-}
-
-/* False if the region may write where the launcher cannot see. */
-static bool list_checks(Hoister *hoister) {
-  Version *version = hoister->version;
-  const Usage *usage = usage_of(hoister->analysis, version->construct);
-  if (hoister->checked.count && (usage->writes_unnamed_memory || usage->written_globals.count))
-    return false;
-  FOR_EACH(use, usage->uses) {
-    const Capture *capture = find_capture(version->region, use->variable);
-    bool is_object =
-        capture && (capture->passing == PASS_OBJECT || capture->passing == PASS_RESULT);
-    bool is_pointer =
-        capture ? capture->passing == PASS_POINTER || capture->passing == PASS_DEVICE_POINTER
-                : is_hoisted(version, use->variable);
-    if (!(use->is_target_written && (is_pointer || is_object)) && !(use->is_written && is_object))
-      continue;
-    /* The launcher has the bounds of a mapped pointer, and not of its target. */
-    if (hoister->checked.count && is_object && use->is_target_written) return false;
-    FOR_EACH(holder, hoister->checked) {
-      /* Stores that name other members of the holder are harmless. */
-      if (holder == use->variable && (use->escapes || use->is_address_taken)) return false;
-      if (holder != use->variable)
-        LIST_ADD(hoister->arena, version->disjoint, (VariablePair){holder, use->variable});
-    }
-  }
   return true;
 }
 
@@ -262,15 +181,16 @@ bool hoist_members(Version *version, const Stmt *source, const Map *stored) {
   for (bool allows_checks = true;; allows_checks = false) {
     Hoister hoister = {version, arena,  version->program->analysis,
                        source,  stored, .allows_checks = allows_checks};
-    walk_stmt(&(Visitor){note_rehomed, note_addressed, &hoister}, source);
+    hoister.holders = fixed_holders(hoister.analysis, arena, version->region, source);
+    walk_stmt(&(Visitor){.expr = note_addressed, .context = &hoister}, source);
     rewrite_stmt(arena, version->construct, replace_load, &hoister);
     if (!version->hoisted.count) return false;
     finish_construct(version->program, version->region, version->construct);
-    if (list_checks(&hoister)) break;
+    if (list_checks(version, hoister.checked)) break;
     version->hoisted.count = version->disjoint.count = 0;
     version->construct = copy_construct(arena, source, &(Map){0});
   }
-  capture_hoisted(version, version->program->analysis);
+  capture_hoisted(version);
   StringList names = {0};
   FOR_EACH(load, version->hoisted) LIST_ADD(arena, names, load.variable->name);
   note_step(version, source->directive->location, "hoisted: the kernels get %s as plain values",

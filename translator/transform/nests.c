@@ -5,7 +5,7 @@
 Variable *new_launch_value(const NestEdit *edit, const char *name, Expr *value) {
   Variable *variable = new_variable(edit->version, name, value->type);
   LIST_ADD(edit->arena, edit->version->values,
-           (LaunchValue){variable, copy_expr(edit->arena, value)});
+           (LaunchValue){variable, copy_expr(edit->arena, value), NULL});
   return variable;
 }
 

@@ -2,6 +2,31 @@
 
 #include "ir/walk.h"
 
+static bool loads_rows(Arena *arena, const Stmt *construct) {
+  ExprList elements = find_expressions(arena, construct, EXPR_SUBSCRIPT);
+  FOR_EACH(element, elements) {
+    if (element->type->kind == TYPE_POINTER) return true;
+  }
+  return false;
+}
+
+/* Rows may well be uneven, so the version that loads them stays, as the second choice. */
+static Version *with_flat_tables(const Region *region, Version *simpler, bool is_changed) {
+  Arena *arena = simpler->arena;
+  const Stmt *source = simpler->construct;
+  if (!is_enabled(simpler->program, "flatten") || !loads_rows(arena, source)) return NULL;
+  Version *version = NEW(arena, Version, .program = simpler->program, .arena = arena,
+                         .region = arena_copy(arena, region, sizeof *region),
+                         .construct = copy_construct(arena, source, &(Map){0}),
+                         .simpler = is_changed ? simpler : NULL);
+  FOR_EACH(remark, simpler->remarks) LIST_ADD(arena, version->remarks, remark);
+  FOR_EACH(load, simpler->hoisted) LIST_ADD(arena, version->hoisted, load);
+  FOR_EACH(pair, simpler->disjoint) LIST_ADD(arena, version->disjoint, pair);
+  if (!flatten_tables(version, source, simpler->region)) return NULL;
+  version->region->construct = version->construct;
+  return version;
+}
+
 static Version *transform_region(const Program *program, const Region *region, const Map *stored) {
   Arena *arena = program->unit->arena;
   const Stmt *source = region->construct;
@@ -20,7 +45,9 @@ static Version *transform_region(const Program *program, const Region *region, c
     source = version->construct;
 
   version->region->construct = version->construct = (Stmt *)source;
-  return source == region->construct ? NULL : version;
+  is_changed = source != region->construct;
+  Version *flat = with_flat_tables(region, version, is_changed);
+  return flat ? flat : is_changed ? version : NULL;
 }
 
 Map transform_regions(const Program *program) {

@@ -17,5 +17,7 @@ bool narrow_arithmetic(Version *version);
 Map stored_members(const Program *program);
 /* `source` is what the version's construct was copied from. */
 bool hoist_members(Version *version, const Stmt *source, const Map *stored);
+/* The same, where `captured` has a capture for each pointer that `source` names. */
+bool flatten_tables(Version *version, const Stmt *source, const Region *captured);
 
 #endif

@@ -10,20 +10,23 @@
 typedef struct {
   Variable *variable;
   Expr *value;
+  Variable *pitch; /* If not null, `value` names a table and the variable is its row 0. */
 } LaunchValue;
 
 typedef LIST(LaunchValue) LaunchValueList;
 
-typedef struct {
+typedef struct Version {
   const Program *program;
   Arena *arena;
   Region *region;  /* With a capture for each hoisted variable. */
   Stmt *construct; /* The copy. */
   Stmt *loop;      /* The one nest in it that was rewritten, or null. */
   LIST(Remark) remarks;
+  struct Version *simpler; /* The version that this was made from, or null. */
 
   LaunchValueList hoisted; /* Each is a load, which the launcher reads as the device has it. */
   LaunchValueList values;  /* Each is computed from those and the region's arguments. */
+  int argument_count;      /* The region's captures that come before those. */
   VariableList escaping;   /* The hoisted pointers that it may store somewhere. */
   bool names_all_memory;   /* It follows no pointer that is still loaded. */
   /* The conditions, besides that every hoisted load can be read. */
@@ -34,6 +37,10 @@ typedef struct {
 
 static inline bool has_conditions(const Version *version) {
   return version->hoisted.count || version->condition;
+}
+
+static inline bool is_flattened(const Version *version) {
+  return version->hoisted.count && LIST_LAST(version->hoisted).pitch;
 }
 
 /* False for a transform that --disable names. */

@@ -39,6 +39,7 @@ struct argument {
 struct reader {
   acc2gpu_launch *launch;
   bool has_read_all = true;
+  long pitch = 0; /* Of the last table, in elements. */
 
   template <class T> T value(const T *device) {
     T copy = {};
@@ -50,6 +51,15 @@ struct reader {
     acc2gpu_argument found = {};
     found.use = use;
     has_read_all = has_read_all && acc2gpu_follow(launch, pointer, &found);
+    return argument(found);
+  }
+
+  /* Row 0 of a table of pointers, with the bounds of all its rows. */
+  argument rows(argument table, long element_size, unsigned use = 0) {
+    acc2gpu_argument found = {};
+    found.use = use;
+    pitch = has_read_all ? acc2gpu_follow_rows(launch, &table.passed, element_size, &found) : 0;
+    has_read_all = pitch;
     return argument(found);
   }
 };

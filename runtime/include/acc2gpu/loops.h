@@ -30,10 +30,22 @@ using gang = gangs<1>;
 using gang_worker = gangs<1, worker>;
 using gang_worker_vector = gangs<1, worker_vector>;
 
+template <class Trips> constexpr bool is_nested = false;
+template <class Outer, class Inner> constexpr bool is_nested<nested<Outer, Inner>> = true;
+
 /* With `unroll`, a thread starts that many iterations at once, so that their loads overlap. */
 template <class Levels, int unroll = 1, class Trips, class Body>
 ACC_DEVICE void for_each(Trips trips, Body body) {
   trip at = Levels::rank(), stride = Levels::size();
+  /* A column's threads need not be neighbours. Where the outer loops have work for all, each runs
+   * the last loop whole, and so spares a division for each trip. */
+  if constexpr (is_nested<Trips> && __is_same(Levels, column_team)) {
+    if (stride == 1 || trips.outer.count >= 4 * stride)
+      return for_each<Levels>(trips.outer, [&](auto... outer) {
+#pragma unroll 4
+        for (trip last = 0; last < trips.inner.count; last++) body(outer..., trips.inner[last]);
+      });
+  }
   if constexpr (unroll > 1) {
 #pragma unroll 1
     for (; at + (unroll - 1) * stride < trips.count; at += unroll * stride) {

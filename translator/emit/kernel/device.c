@@ -74,8 +74,7 @@ static void print_kernels(Printer *printer, const RegionPlan *region) {
 }
 
 static void print_region(Printer *printer, const RegionPlan *region) {
-  print_kernels(printer, region);
-  if (region->fallback) print_kernels(printer, region->fallback);
+  for (const RegionPlan *plan = region; plan; plan = plan->fallback) print_kernels(printer, plan);
   print_launcher(printer, region);
 }
 

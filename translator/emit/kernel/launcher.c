@@ -145,9 +145,10 @@ static bool is_moved(const Launcher *launcher, const Variable *variable) {
 
 static void print_arguments(Launcher *launcher, bool moved) {
   const RegionPlan *plan = launcher->plan;
-  int hoisted = plan->version ? plan->version->hoisted.count : 0;
+  int passed = plan->version && plan->version->hoisted.count ? plan->version->argument_count
+                                                             : plan->region->captures.count;
   FOR_EACH(capture, plan->region->captures) {
-    if (capture_index < plan->region->captures.count - hoisted && capture->argument >= 0 &&
+    if (capture_index < passed && capture->argument >= 0 && !capture->is_folded &&
         is_moved(launcher, capture->variable) == moved)
       print_argument(launcher, capture);
   }
@@ -161,17 +162,22 @@ static void print_hoisted(Launcher *launcher, const char *reader, LaunchValue lo
     write_line(printer->out, "auto %s = %s.value(&%s);", name, reader, place);
     return;
   }
-  const char *target = TEXT(launcher, "%s.target(&%s%s%s)", reader, place,
-                            capture->is_written ? ", ACC2GPU_WRITTEN" : "",
-                            !LIST_HAS(launcher->plan->version->escaping, load.variable) ? ""
-                            : capture->is_written ? " | ACC2GPU_ESCAPES"
-                                                  : ", ACC2GPU_ESCAPES");
+  const char *use = TEXT(launcher, "%s%s", capture->is_written ? ", ACC2GPU_WRITTEN" : "",
+                         !LIST_HAS(launcher->plan->version->escaping, load.variable) ? ""
+                         : capture->is_written ? " | ACC2GPU_ESCAPES"
+                                               : ", ACC2GPU_ESCAPES");
+  const char *target =
+      load.pitch ? TEXT(launcher, "%s.rows(%s, sizeof **%s%s)", reader,
+                        (const char *)map_get(&launcher->bounds, load.value->variable), place, use)
+                 : TEXT(launcher, "%s.target(&%s%s)", reader, place, use);
   if (LIST_HAS(launcher->measured, load.variable)) {
     const char *argument = fresh_name(printer, TEXT(launcher, "%s_argument", name));
     write_line(printer->out, "acc::argument %s = %s;", argument, target);
     map_put(launcher->arena, &launcher->bounds, load.variable, target = argument);
   }
   write_line(printer->out, "auto %s = %s;", name, value_text(launcher, target, capture));
+  if (load.pitch)
+    write_line(printer->out, "long %s = %s.pitch;", variable_name(printer, load.pitch), reader);
 }
 
 /* Reads what a version has hoisted, and leaves unless the version's conditions hold. */
@@ -220,8 +226,9 @@ static void print_demand(Launcher *launcher) {
                plan->heap_bytes ? expr_text(launcher->printer, plan->heap_bytes) : "-1");
 }
 
-/* A version with conditions is a function that says whether it ran, and `tried` is such a one. */
-static void print_function(Printer *printer, const RegionPlan *plan, const char *tried) {
+/* A version with conditions is a function that says whether it ran, and the last plan tries those.
+ * `tried` ends with the plan's own name. */
+static void print_function(Printer *printer, const RegionPlan *plan, StringList tried) {
   const Stmt *construct = plan->region->construct;
   Launcher launcher = {.printer = printer, .arena = printer->arena, .plan = plan};
   begin_function(printer, construct);
@@ -232,14 +239,19 @@ static void print_function(Printer *printer, const RegionPlan *plan, const char 
   launcher.shape = fresh_name(printer, "shape");
   launcher.trips = fresh_name(printer, "trips");
   walk_stmt(&(Visitor){note_passed, note_needed, &launcher}, construct->body);
-  if (plan->fallback) note_measured(&launcher, plan->version->disjoint);
+  if (plan->fallback) {
+    note_measured(&launcher, plan->version->disjoint);
+    FOR_EACH(load, plan->version->hoisted) {
+      if (load.pitch) LIST_ADD_ONCE(launcher.arena, launcher.measured, load.value->variable);
+    }
+  }
 
   print_line_mark(printer, construct->directive->location);
   write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
-             plan->fallback ? "static bool" : "extern \"C\" void",
-             plan->fallback ? tried : plan->region->launcher, launcher.handle);
-  if (!plan->fallback && tried)
-    write_line(printer->out, "if (%s(%s)) return;", tried, launcher.handle);
+             plan->fallback ? "static bool" : "extern \"C\" void", LIST_LAST(tried),
+             launcher.handle);
+  for (int i = 0; !plan->fallback && i < tried.count - 1; i++)
+    write_line(printer->out, "if (%s(%s)) return;", tried.items[i], launcher.handle);
   print_variables(&launcher);
   print_demand(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
@@ -249,7 +261,12 @@ static void print_function(Printer *printer, const RegionPlan *plan, const char 
 }
 
 void print_launcher(Printer *printer, const RegionPlan *plan) {
-  const char *tried = plan->fallback ? TEXT(printer, "acc2gpu_try_%s", plan->region->name) : NULL;
-  print_function(printer, plan, tried);
-  if (plan->fallback) print_function(printer, plan->fallback, tried);
+  StringList tried = {0};
+  for (; plan; plan = plan->fallback) {
+    LIST_ADD(printer->arena, tried,
+             !plan->fallback ? plan->region->launcher
+                             : TEXT(printer, "acc2gpu_try_%s%s", plan->region->name,
+                                    tried.count ? "_uneven" : ""));
+    print_function(printer, plan, tried);
+  }
 }
