@@ -11,6 +11,7 @@
 #include "acc2gpu/launch.h"
 #include "acc2gpu/lookahead.h"
 #include "acc2gpu/loops.h"
+#include "acc2gpu/overlaps.h"
 #include "acc2gpu/privates.h"
 #include "acc2gpu/ranges.h"
 #include "acc2gpu/reductions.h"

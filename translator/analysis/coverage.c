@@ -56,6 +56,8 @@ static bool note_callee_jump(void *context, Stmt *stmt) {
 }
 
 Jumps jumps_of(const Trace *trace) {
+  const Jumps *known = map_get(&trace->analysis->jumps, trace);
+  if (known) return *known;
   Jumps jumps = {.arena = trace->analysis->arena, .root = trace->root};
   walk_stmt(&(Visitor){.stmt = note_jump, .context = &jumps}, trace->root);
   FOR_EACH(callee, trace->usage->callees) LIST_ADD(jumps.arena, jumps.callees, callee);
@@ -65,6 +67,8 @@ Jumps jumps_of(const Trace *trace) {
     FOR_EACH(next, usage_of(trace->analysis, callee->body)->callees)
       LIST_ADD_ONCE(jumps.arena, jumps.callees, next);
   }
+  map_put(jumps.arena, &trace->analysis->jumps, trace,
+          arena_copy(jumps.arena, &jumps, sizeof jumps));
   return jumps;
 }
 

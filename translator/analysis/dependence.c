@@ -6,13 +6,18 @@
 #include "analysis/cache.h"
 #include "analysis/conflict.h"
 #include "analysis/host_values.h"
+#include "analysis/pairs.h"
 #include "analysis/syntax.h"
 #include "analysis/usage.h"
 #include "ir/walk.h"
 
+#include <string.h>
+
 /* Rewrites and systems that one loop may cost, and how many more once it is known to stay serial.
  */
-enum { BUDGET = 3000, BUDGET_FOR_A_BETTER_REASON = 24, MOST_PAIRS = 20000000 };
+enum { BUDGET = 3000, BUDGET_FOR_A_BETTER_REASON = 24, MOST_PAIRS = 4000000 };
+
+enum { LONGEST_QUOTE = 200 };
 
 static const char *const SAY_INDEPENDENT =
     "add `independent` if no two iterations touch the same element";
@@ -24,6 +29,7 @@ typedef struct {
   Conflict conflict; /* The pair being judged. */
   int budget;
   PolynomialList conditions;
+  PairSet disjoint;
   Dependence *dependence;
 } Judge;
 
@@ -200,7 +206,9 @@ static Relation relate(Judge *judge, Place a, Place b, const Address *names[2]) 
 
 static const char *quoted(Arena *arena, const Reference *reference) {
   const Expr *expr = reference->access.expr;
-  return arena_format(arena, "`%s` (line %d)", describe_expr(arena, expr), expr->location.line);
+  const char *text = describe_expr(arena, expr);
+  return arena_format(arena, "`%.*s%s` (line %d)", LONGEST_QUOTE, text,
+                      strlen(text) > LONGEST_QUOTE ? "..." : "", expr->location.line);
 }
 
 static void refuse_pair(Judge *judge, Verdict verdict, const char *advice) {
@@ -251,7 +259,9 @@ static void judge_names(Judge *judge, const Address *names[2]) {
   Variable *second = names[1]->variable;
   const Trace *trace = judge->conflict.trace;
   if (judge->dependence->verdict != INDEPENDENT) return;
-  if (!can_test_range(trace, names[0]) || !can_test_range(trace, names[1])) {
+  bool is_full = judge->dependence->disjoint.count == MOST_DISJOINT_PAIRS;
+  if (is_full) judge->budget = -1;
+  if (is_full || !can_test_range(trace, names[0]) || !can_test_range(trace, names[1])) {
     refuse_pair(judge, MAYBE_DEPENDENT,
                 arena_format(judge->arena,
                              "if `%s` and `%s` never overlap, declare `%s` `restrict` "
@@ -260,12 +270,8 @@ static void judge_names(Judge *judge, const Address *names[2]) {
                              (names[0]->root == ROOT_TARGET ? first : second)->name));
     return;
   }
-  FOR_EACH(pair, judge->dependence->disjoint) {
-    if ((pair.first == first && pair.second == second) ||
-        (pair.first == second && pair.second == first))
-      return;
-  }
-  LIST_ADD(judge->arena, judge->dependence->disjoint, {first, second});
+  add_pair_once(judge->arena, &judge->disjoint, &judge->dependence->disjoint,
+                (VariablePair){first, second});
 }
 
 static void judge_pair(Judge *judge, const Reference *write, const Reference *other) {

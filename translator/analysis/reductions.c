@@ -3,6 +3,7 @@
  * or a conversion that lets partial results be combined in any order. */
 #include "analysis/alias.h"
 #include "analysis/cache.h"
+#include "analysis/mentions.h"
 #include "analysis/syntax.h"
 #include "analysis/usage.h"
 #include "ir/walk.h"
@@ -218,7 +219,8 @@ static void match_stmt(Match *match, const Stmt *stmt) {
   } else if (mentions(match, stmt->expr)) {
     match->has_failed = stmt->kind != STMT_IF || !is_guarded_update(match, stmt);
   } else {
-    FOR_EACH(child, stmt->statements) match_stmt(match, child);
+    StmtList children = statements_naming(match->analysis, stmt, match->variable);
+    FOR_EACH(child, children) match_stmt(match, child);
     match_discarded(match, stmt->step);
     match_stmt(match, stmt->body);
     match_stmt(match, stmt->otherwise);

@@ -10,7 +10,8 @@
 #include <isl/space.h>
 #include <isl/val.h>
 
-enum { OPERATIONS_PER_SYSTEM = 200000 };
+/* One of isl's operations can be a pivot, which touches every cell of the system. */
+enum { MOST_OPERATIONS = 200000, MOST_CELL_OPERATIONS = 10000000, MOST_COLUMNS = 48 };
 
 typedef enum { FIRST, SECOND, BOTH } Side;
 
@@ -37,6 +38,7 @@ typedef struct {
 static int column_of(System *system, const Term *term, Side side) {
   if (!term->degree) return 0;
   if (!is_within(term->atoms[0]->loop, system->conflict->loop)) side = BOTH;
+  if (system->columns.count > MOST_COLUMNS) return 0; /* It will not be solved. */
   FOR_EACH(column, system->columns) {
     if (column.side == side && !compare_monomials(column.monomial, term)) return column_index + 1;
   }
@@ -56,7 +58,7 @@ static Row row_on(System *system, Side side, const Polynomial *value) {
 }
 
 static void add_facts(System *system, const Fact *facts, const Fact *end, Side side) {
-  for (; facts && facts != end; facts = facts->outer)
+  for (; facts && facts != end && system->columns.count <= MOST_COLUMNS; facts = facts->outer)
     if (facts->value) add_row(system, &system->inequalities, row_on(system, side, facts->value));
 }
 
@@ -95,12 +97,14 @@ static isl_mat *matrix_of(System *system, isl_ctx *isl, RowList rows) {
   return matrix;
 }
 
-static isl_ctx *isl_of(Analysis *analysis) {
+static isl_ctx *isl_of(Analysis *analysis, long cells) {
   if (!analysis->isl) {
     analysis->isl = isl_ctx_alloc();
     isl_options_set_on_error(analysis->isl, ISL_ON_ERROR_CONTINUE);
-    isl_ctx_set_max_operations(analysis->isl, OPERATIONS_PER_SYSTEM);
   }
+  long operations = MOST_CELL_OPERATIONS / cells + 1;
+  isl_ctx_set_max_operations(analysis->isl,
+                             operations < MOST_OPERATIONS ? operations : MOST_OPERATIONS);
   isl_ctx_reset_error(analysis->isl);
   isl_ctx_reset_operations(analysis->isl);
   return analysis->isl;
@@ -108,8 +112,10 @@ static isl_ctx *isl_of(Analysis *analysis) {
 
 static bool is_empty(System *system) {
   int *budget = system->conflict->budget;
+  if (system->columns.count > MOST_COLUMNS) *budget = -1;
   if (--*budget < 0) return false;
-  isl_ctx *isl = isl_of(system->conflict->trace->analysis);
+  long rows = system->equalities.count + system->inequalities.count;
+  isl_ctx *isl = isl_of(system->conflict->trace->analysis, rows * (system->columns.count + 1));
   isl_basic_set *points = isl_basic_set_from_constraint_matrices(
       isl_space_set_alloc(isl, 0, system->columns.count),
       matrix_of(system, isl, system->equalities), matrix_of(system, isl, system->inequalities),

@@ -8,13 +8,27 @@
 static const double ROW_LENGTH = 1e6;
 enum { NEARBY_ELEMENTS = 8 };
 
-AccessList accesses_in(Analysis *analysis, const Stmt *stmt) {
-  AccessList accesses = {0};
-  FOR_EACH(reference, trace_of(analysis, stmt)->references) {
-    if (reference->is_element && is_inside(reference->access.stmt, stmt))
-      LIST_ADD(analysis->arena, accesses, &reference->access);
+static const Map *accesses_by_statement(Analysis *analysis, const Trace *trace) {
+  Arena *arena = analysis->arena;
+  Map *lists = map_get(&analysis->accesses, trace);
+  if (lists) return lists;
+  map_put(arena, &analysis->accesses, trace, lists = NEW(arena, Map, 0));
+  FOR_EACH(reference, trace->references) {
+    if (!reference->is_element) continue;
+    for (const Stmt *stmt = reference->access.stmt; stmt && stmt != trace->root->parent;
+         stmt = stmt->parent) {
+      AccessList *list = map_get(lists, stmt);
+      if (!list) map_put(arena, lists, stmt, list = NEW(arena, AccessList, 0));
+      LIST_ADD(arena, *list, &reference->access);
+    }
   }
-  return accesses;
+  return lists;
+}
+
+AccessList accesses_in(Analysis *analysis, const Stmt *stmt) {
+  const AccessList *list = map_get(accesses_by_statement(analysis, trace_of(analysis, stmt)), stmt);
+  /* With no room to spare, a caller that adds to the list gets a copy. */
+  return list ? (AccessList){list->items, list->count, list->count} : (AccessList){0};
 }
 
 static double rate_of(const Polynomial *a, const Loop *loop);

@@ -2,6 +2,7 @@
 #include "resolve/captures.h"
 
 #include "analysis/alias.h"
+#include "analysis/mentions.h"
 #include "analysis/usage.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
@@ -66,6 +67,11 @@ typedef struct {
 static bool search_loop(void *context, Stmt *stmt) {
   ReductionSearch *search = context;
   const Resolver *r = search->resolver;
+  if (stmt->kind == STMT_BLOCK) {
+    StmtList children = statements_naming(r->analysis, stmt, r->variable);
+    FOR_EACH(child, children) walk_stmt(&(Visitor){.stmt = search_loop, .context = search}, child);
+    return false;
+  }
   if (stmt->kind != STMT_FOR || !stmt->directive || !stmt->form) return true;
   if (find_item(stmt->directive, CLAUSE_PRIVATE, r->variable, NULL)) return false;
   const LoopScalars *scalars = loop_scalars(r->analysis, stmt);

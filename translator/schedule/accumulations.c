@@ -45,11 +45,22 @@ static bool stays_put(const Context *context, const Access *write, const Stmt *l
   return true;
 }
 
+static bool find_loop(void *is_found, Stmt *stmt) {
+  *(bool *)is_found |= stmt->kind == STMT_FOR;
+  return !*(bool *)is_found;
+}
+
+static bool holds_loop(const Stmt *stmt) {
+  bool is_found = false;
+  walk_stmt(&(Visitor){.stmt = find_loop, .context = &is_found}, stmt);
+  return is_found;
+}
+
 static bool has_plain_body(const Context *context, const Stmt *loop) {
   const Usage *usage = usage_of(context->analysis, loop);
   if (usage->callees.count || usage->has_ordered_effect || usage->reads_unnamed_memory ||
-      usage->writes_unnamed_memory || has_crossing_jump(context, loop->body) ||
-      find_statements(context->arena, loop->body, STMT_FOR).count)
+      usage->writes_unnamed_memory || holds_loop(loop->body) ||
+      has_crossing_jump(context, loop->body))
     return false;
   FOR_EACH(use, usage->uses) {
     if (use->escapes || use->is_address_taken) return false;

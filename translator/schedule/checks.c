@@ -7,6 +7,9 @@
 #include "schedule/gang_storage.h"
 #include "schedule/nests.h"
 
+/* How many loops before a gang loop are searched for a write that it races with. */
+enum { LOOPS_LOOKED_BACK = 16 };
+
 typedef struct {
   const Context *context;
   unsigned available;
@@ -119,9 +122,12 @@ static bool is_trusted_gang_loop(const Context *context, const Stmt *loop) {
 static bool are_exclusive(const Context *context, const Stmt *first, const Stmt *second) {
   while (!is_inside(second, first->parent)) first = first->parent;
   const Stmt *common = first->parent;
-  for (const Stmt *outer = common; outer != context->scope; outer = outer->parent)
+  bool is_in_switch = false;
+  for (const Stmt *outer = common; outer != context->scope; outer = outer->parent) {
     if (is_loop(outer)) return false;
-  if (common->kind == STMT_IF) return true;
+    is_in_switch |= outer->kind == STMT_SWITCH;
+  }
+  if (common->kind == STMT_IF || !is_in_switch) return common->kind == STMT_IF;
   bool is_after_first = false;
   FOR_EACH(stmt, common->statements) {
     if (is_inside(second, stmt)) break;
@@ -152,7 +158,8 @@ void check_races(const Context *context) {
                      "race; start from a copy",
                      describe_expr(context->arena, start));
     if (context->is_kernels || !is_trusted_gang_loop(context, loop)) continue;
-    for (int earlier = loop_index - 1; earlier >= 0; earlier--)
+    for (int earlier = loop_index - 1; earlier >= 0 && loop_index - earlier <= LOOPS_LOOKED_BACK;
+         earlier--)
       if (is_trusted_gang_loop(context, loops.items[earlier]) &&
           !(is_static_gang_loop(loops.items[earlier]) && is_static_gang_loop(loop)) &&
           !are_exclusive(context, loops.items[earlier], loop) &&

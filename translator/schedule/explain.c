@@ -193,7 +193,14 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
 
 static const char *checks_text(const Context *context, const Variant *variant) {
   StringList checks = {0};
+  enum { MOST_NAMED_PAIRS = 64 };
   FOR_EACH(pair, variant->disjoint) {
+    if (pair_index == MOST_NAMED_PAIRS) {
+      LIST_ADD(context->arena, checks,
+               arena_format(context->arena, "nor do %d more pairs",
+                            variant->disjoint.count - pair_index));
+      break;
+    }
     LIST_ADD(context->arena, checks,
              arena_format(context->arena, "'%s' and '%s' do not overlap", pair.first->name,
                           pair.second->name));

@@ -206,7 +206,9 @@ static bool is_shared_temporary(const Context *context, const Stmt *nest,
 
 static bool carries_private_value(const Splitter *splitter, const Stmt *nest) {
   const Context *context = splitter->context;
-  FOR_EACH(variable, splitter->plan->spilled) {
+  FOR_EACH(use, usage_of(context->analysis, nest)->uses) {
+    const Variable *variable = use->variable;
+    if (!LIST_HAS(splitter->plan->spilled, variable)) continue;
     if (LIST_HAS(loop_scalars(context->analysis, nest)->carried, variable) ||
         is_iteration_counter(context, nest, variable) ||
         is_shared_temporary(context, nest, variable) || fills_struct(context, nest, variable))

@@ -7,6 +7,7 @@
 #include "support/writer.h"
 
 /* An innermost loop that no directive calls parallel must be this long to be worth a fork. */
+enum { MOST_OVERLAP_TESTS = 2048 /* Each is spelled out in the host file. */ };
 enum { FEWEST_INFERRED_ITERATIONS = 2048 };
 /* A loop known to be shorter is better unrolled than shared out with the loops around it. */
 enum { FEWEST_COLLAPSED_ITERATIONS = 16 };
@@ -91,6 +92,8 @@ static const char *prove_independent(const ThreadPlanner *planner, const Stmt *l
   if ((plan->condition && !is_plain_expr(plan->condition)) ||
       (!planner->region && (plan->condition || dependence->disjoint.count)))
     return "its independence cannot be tested here; mark it independent if it is";
+  if (dependence->disjoint.count > MOST_OVERLAP_TESTS)
+    return "it has too many pointers to test for overlap; declare them restrict";
   FOR_EACH(pair, dependence->disjoint) {
     ExtentPair extents;
     if (!find_extent(planner, pair.first, &extents.first) ||

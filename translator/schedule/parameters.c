@@ -1,5 +1,6 @@
 #include "schedule/parameters.h"
 
+#include "analysis/pairs.h"
 #include "resolve/device_checks.h"
 #include "resolve/scope.h"
 #include "schedule/code.h"
@@ -146,20 +147,24 @@ static bool is_own_memory(const Context *context, const Variable *variable) {
 
 bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairList *pairs) {
   if (!names_all_memory(context, kernel)) return false;
+  VariableList shared = {0};
+  Map changed = {0};
   FOR_EACH(parameter, kernel->parameters) {
-    if (is_memory(parameter) && !has_known_bounds(context, parameter)) return false;
+    Variable *variable = parameter->variable;
+    if (!is_memory(parameter)) continue;
+    if (!has_known_bounds(context, parameter)) return false;
+    if (is_own_memory(context, variable)) continue;
+    LIST_ADD(context->arena, shared, variable);
+    if (is_changed_by(context, kernel, variable, NULL))
+      map_put(context->arena, &changed, variable, variable);
   }
-  FOR_EACH(written, kernel->parameters) {
-    Variable *a = written->variable;
-    if (!is_memory(written) || is_own_memory(context, a) ||
-        !is_changed_by(context, kernel, a, NULL))
-      continue;
-    FOR_EACH(other, kernel->parameters) {
-      Variable *b = other->variable;
-      if (a == b || !is_memory(other) || is_own_memory(context, b)) continue;
-      bool is_listed = other_index < written_index && is_changed_by(context, kernel, b, NULL);
-      if (!is_listed && may_alias(context->analysis, context->scope, a, b))
-        LIST_ADD(context->arena, *pairs, (VariablePair){a, b});
+  if (changed.count * (2 * shared.count - changed.count) / 2 > MOST_DISJOINT_PAIRS) return false;
+  FOR_EACH(written, shared) {
+    if (!map_get(&changed, written)) continue;
+    FOR_EACH(other, shared) {
+      bool is_listed = other_index <= written_index && map_get(&changed, other);
+      if (!is_listed && may_alias(context->analysis, context->scope, written, other))
+        LIST_ADD(context->arena, *pairs, (VariablePair){written, other});
     }
   }
   return true;

@@ -1,5 +1,6 @@
 #include "schedule/variants.h"
 
+#include "analysis/pairs.h"
 #include "schedule/divisors.h"
 #include "schedule/nests.h"
 #include "schedule/parameters.h"
@@ -31,16 +32,8 @@ Kernel *one_thread_each(const Context *context, const Nest *nest) {
   return new_kernel(context, &request);
 }
 
-static void add_pair(Arena *arena, VariablePairList *pairs, VariablePair pair) {
-  FOR_EACH(known, *pairs) {
-    if ((known.first == pair.first && known.second == pair.second) ||
-        (known.first == pair.second && known.second == pair.first))
-      return;
-  }
-  LIST_ADD(arena, *pairs, pair);
-}
-
-Variant variant_of(const Context *context, Kernel *kernel) {
+static Variant with_checks(const Context *context, Kernel *kernel, VariablePairList overlaps) {
+  PairSet seen = {0};
   Variant variant = {.kernel = kernel};
   FOR_EACH(plan, kernel->code.parallel_loops) {
     FOR_EACH(loop, plan->nest.loops) {
@@ -50,15 +43,20 @@ Variant variant_of(const Context *context, Kernel *kernel) {
       FOR_EACH(known, variant.conditions)
         is_new = is_new && !same_expr(known, dependence->condition);
       if (is_new) LIST_ADD(context->arena, variant.conditions, dependence->condition);
-      FOR_EACH(pair, dependence->disjoint) add_pair(context->arena, &variant.disjoint, pair);
+      FOR_EACH(pair, dependence->disjoint)
+        add_pair_once(context->arena, &seen, &variant.disjoint, pair);
     }
   }
+  FOR_EACH(pair, overlaps) add_pair_once(context->arena, &seen, &variant.disjoint, pair);
   return variant;
 }
 
+Variant variant_of(const Context *context, Kernel *kernel) {
+  return with_checks(context, kernel, (VariablePairList){0});
+}
+
 Variant tuned_variant(const Context *context, Kernel *kernel, VariablePairList overlaps) {
-  Variant variant = variant_of(context, kernel);
-  FOR_EACH(pair, overlaps) add_pair(context->arena, &variant.disjoint, pair);
+  Variant variant = with_checks(context, kernel, overlaps);
   variant.is_tuned = true;
   return variant;
 }

@@ -26,10 +26,12 @@ StringList macros_in(Arena *arena, const Map *macros, const char *text) {
 const char *shielded_from_macros(Arena *arena, const Map *macros, const char *text,
                                  const char *meaning) {
   Writer out = {.arena = arena};
-  StringList names = macros_in(arena, macros, meaning);
+  Arena scratch = {0}; /* The lexemes take many times the room of the text. */
+  StringList names = macros_in(&scratch, macros, meaning);
   FOR_EACH(name, names) write_text(&out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
   write_bytes(&out, text, strlen(text));
   FOR_EACH(name, names) write_text(&out, "\n#pragma pop_macro(\"%s\")", name);
+  arena_free(&scratch);
   return writer_text(&out);
 }
 

@@ -154,7 +154,8 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
 
 void print_kernel(Printer *printer, const RegionPlan *region, const Kernel *kernel) {
   Emitter emitter = {.printer = printer, .region = region, .kernel = kernel, .code = &kernel->code};
-  start_emitting(&emitter, region->region->construct);
+  start_emitting(&emitter,
+                 NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
   print_head(&emitter);
   StringList totals = {0};
   FOR_EACH(parameter, kernel->parameters) print_parameter_setup(&emitter, parameter);

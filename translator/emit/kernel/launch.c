@@ -22,7 +22,30 @@ static const char *count_text(const Call *call) {
   return call->kernel->knows_trips ? TEXT(call, "%s.count", call->trips) : "acc::unknown";
 }
 
+enum { MOST_SPELLED_PAIRS = 256 };
+
+/* Names each variable once, and so asks a little more: that no pair's first overlaps any other. */
+static const char *sorted_overlap_test(const Launcher *launcher, VariablePairList pairs) {
+  Map named = {0};
+  StringList lists[2] = {0};
+  for (int side = 0; side < 2; side++)
+    FOR_EACH(pair, pairs) {
+      const Variable *variable = side ? pair.second : pair.first;
+      if (map_get(&named, variable)) continue;
+      map_put(launcher->arena, &named, variable, variable);
+      LIST_ADD(launcher->arena, lists[side], map_get(&launcher->bounds, variable));
+    }
+  int firsts = lists[0].count;
+  FOR_EACH(name, lists[1]) LIST_ADD(launcher->arena, lists[0], name);
+  return TEXT(launcher, "acc::first_apart(%d, {%s})", firsts,
+              join_strings(launcher->arena, lists[0], ", "));
+}
+
 void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringList *tests) {
+  if (pairs.count > MOST_SPELLED_PAIRS) {
+    LIST_ADD(launcher->arena, *tests, sorted_overlap_test(launcher, pairs));
+    return;
+  }
   VariableList done = {0};
   FOR_EACH(pair, pairs) {
     if (LIST_HAS(done, pair.first)) continue;
