@@ -62,6 +62,7 @@ class Transformations(ScratchCase):
         self.assertIn("g->shape->columns", remarks)
         self.assertIn(": folded: ", remarks)
         self.assertEqual(remarks.count(": narrowed: "), 2)
+        self.assertIn("inferred reduction(+:s.power.sum)", remarks)
 
     def test_the_addresses_of_evenly_spaced_rows_are_computed(self):
         self.call(["acc2gpu", str(RUN / "evenly_spaced_rows.c"), "-o", "rows"])
@@ -79,12 +80,25 @@ class Transformations(ScratchCase):
         self.assertEqual(remarks.count("is sequential: it has a seq clause"), 3)
         self.assertIn("loop over 'y' is sequential: it is short", remarks)
         self.assertNotIn("prefetched: the loop over 'c'", remarks)
+        self.assertEqual(remarks.count(": shared: "), 1)
         self.assertNotIn("one thread", remarks)
         self.call(["acc2gpu", str(source), "-o", "loops"])
         trace = self.call("./loops", ACC2GPU_TRACE="1").stderr
         self.assertIn("rounds", trace)
         self.assertNotIn("signs", trace)
         self.assertRegex(trace, r"launch windows_\d+\w*_(columns|split)")
+
+    def test_a_global_that_a_callee_only_reads_leaves_pointers_restricted(self):
+        source = """int n, calls;
+            #pragma acc declare create(n, calls)
+            static int at(int i, int j) { %s return i * n + j; }
+            void f(float *a, float *b) {
+            #pragma acc parallel loop collapse(2)
+            for (int i = 1; i < n; i++) for (int j = 0; j < n; j++) a[at(i, j)] = b[at(i - 1, j)];
+            }"""
+        self.assertIn(": restrict: ", self.remarks(self.write("case.c", source % "")))
+        counting = source % '_Pragma("acc atomic") calls++;'
+        self.assertNotIn(": restrict: ", self.remarks(self.write("case.c", counting)))
 
     def test_the_loops_that_fill_a_gangs_shared_arrays_are_parallel(self):
         remarks = self.remarks_on(

@@ -8,7 +8,8 @@
 
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
-  "inline narrow hoist flatten forward count split interchange tile stage spread balance share "   \
+  "inline narrow scalarize hoist flatten forward count split interchange tile stage spread "       \
+  "balance share "                                                                                 \
   "divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;

@@ -125,7 +125,12 @@ static void resolve_implicit_mapping(const Resolver *r) {
     remark(r, REMARK_DATA, "has no data clause: copied in and out, unless it is present");
   } else {
     capture->implicit = IMPLICIT_COPYIN;
-    remark(r, REMARK_DATA, "has no data clause and is only read: copied in, unless it is present");
+    bool is_table = r->variable->constant_value && r->variable->type->kind == TYPE_ARRAY &&
+                    innermost_element(r->variable->type)->is_const;
+    remark(r, REMARK_DATA,
+           is_table
+               ? "has no data clause and is constant: copied in, unless it is present or folded"
+               : "has no data clause and is only read: copied in, unless it is present");
   }
 }
 

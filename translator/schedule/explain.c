@@ -80,6 +80,9 @@ static void explain_loop(const Context *context, const Kernel *kernel, const Loo
                   "loop over '%s' is parallel%s: %s", loop->form->index->name,
                   is_trusted(context, loop) ? "" : ", proved independent",
                   levels_text(kernel, plan));
+    if (find_clause(covering_directive(loop), CLAUSE_SEQ))
+      report_remark(context->diagnostics, REMARK_TRANSFORMATION, loop->location,
+                    "shared: the result is the same as in the order that 'seq' asks for");
   }
   if (nest->loops.count > 1)
     report_remark(context->diagnostics, REMARK_TRANSFORMATION, at,

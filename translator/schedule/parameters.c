@@ -1,6 +1,8 @@
 #include "schedule/parameters.h"
 
+#include "analysis/alias.h"
 #include "analysis/pairs.h"
+#include "analysis/usage.h"
 #include "resolve/device_checks.h"
 #include "resolve/scope.h"
 #include "schedule/code.h"
@@ -133,7 +135,11 @@ static bool names_all_memory(const Context *context, const Kernel *kernel) {
     if (usage->reads_unnamed_memory || usage->writes_unnamed_memory || usage->calls_unknown_code)
       return false;
     FOR_EACH(global, usage->globals) {
-      if (LIST_HAS(context->program->globals, global)) return false;
+      /* A number that routines only read is the same whatever the order of accesses. */
+      bool is_fixed = is_arithmetic(global->type) && !global->type->is_volatile &&
+                      !is_reached_unnamed(context->analysis, stmt, global, EFFECT_WRITE) &&
+                      !is_changed_by(context, kernel, global, NULL);
+      if (!is_fixed && LIST_HAS(context->program->globals, global)) return false;
     }
   }
   return true;

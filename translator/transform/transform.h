@@ -12,6 +12,7 @@ void dump_versions(const Program *program, const Map *versions, FILE *stream);
  * analyses, which keep their answers, only about expressions and about code that is finished. */
 bool inline_calls(Version *version);
 bool narrow_arithmetic(Version *version);
+bool scalarize_structs(Version *version);
 
 /* The fields and records that any device code of the unit stores to. */
 Map stored_members(const Program *program);

@@ -79,6 +79,46 @@ static void narrowed(void) {
   }
 }
 
+typedef struct { long count; struct { double sum, squares; } power; int last, top; } Summary;
+
+/* Sums in a local struct; then beside a last value, an early exit, a whole copy and a union. */
+static void sums_in_members(int rows, int length) {
+  Summary found[3][4];
+#pragma acc parallel loop copyout(found)
+  for (int i = 0; i < rows; i++) {
+    Summary s = {i, {1, 2}, -1, 0};
+    for (int j = 0; j < length; j++) {
+      s.count += 2;
+      s.power.sum = s.power.sum + j;
+      s.power.squares += j * j;
+    }
+    found[i][0] = s;
+  }
+#pragma acc parallel loop copy(found)
+  for (int i = 0; i < rows; i++) {
+    Summary s = {0}, before = {0};
+    union { int a, b; } both = {0};
+    for (int j = 0; j < length; j++) {
+      s.count += j, s.last = j, both.a += 1, both.b += 2;
+      if (s.count > 100) break;
+    }
+    s.top = both.a;
+    found[i][1] = s;
+    for (int j = 0; j < length; j++) before = s, s.count += 1;
+    found[i][2] = before;
+    for (int j = 0; j < length; j++) s.top += s.last, s.last += 1;
+    found[i][3] = s;
+  }
+  for (int i = 0; i < rows; i++) {
+    const Summary *s = found[i];
+    long n = length;
+    EXPECT(s[0].count == i + 2 * n && s[0].power.sum == 1 + n * (n - 1) / 2 && s[0].last == -1);
+    EXPECT(s[0].power.squares == 2 + (n - 1) * n * (2 * n - 1) / 6);
+    EXPECT(s[1].count == 105 && s[1].last == 14 && s[1].top == 45 && s[2].count == 104 + n);
+    EXPECT(s[3].top == 45 + 14 * n + n * (n - 1) / 2 && s[3].last == 14 + n);
+  }
+}
+
 int main(void) {
   Shape shape = {5, 8};
   Grid grid = {&shape, N, {5, 8}, 2, malloc(N * sizeof(double)), malloc(N * sizeof(double))}, *g = &grid;
@@ -107,5 +147,6 @@ int main(void) {
   const int divisors[] = {1, -1, 2, 3, -7, 641, 1 << 30, 2147483647, -2147483647 - 1};
   for (int i = 0; i < 9; i++) divisions(divisors[i]);
   narrowed();
+  sums_in_members(3, 5000);
   return failures != 0;
 }

@@ -108,6 +108,18 @@ static void constant_table(int *to, int n) {
   for (int j = 0; j < n; j++) to[j] = step_for(j);
 }
 
+static int pitch;
+#pragma acc declare create(pitch)
+static int place(int i, int j) { return i * pitch + j; }
+
+static void global_pitch(int *to, const int *from, int n, int m) {
+  pitch = M;
+#pragma acc update device(pitch)
+#pragma acc parallel loop collapse(2) copy(to[0:N * M]) copyin(from[0:N * M])
+  for (int i = 1; i < n; i++)
+    for (int j = 0; j < m; j++) to[place(i, j)] = from[place(i, j)] + from[place(i - 1, j)];
+}
+
 /* The launcher needs the first table, and only kernels the second. */
 static void folded_tables(int *to) {
   static const int rounds[2] = {2, 3}, signs[2] = {1, -1};
@@ -130,5 +142,8 @@ int main(void) {
   for (int j = 0; j < M; j++) EXPECT(a[0][j] == 5 + j % 3);
   folded_tables(a[0]);
   for (int j = 0; j < M; j++) EXPECT(a[0][j] == (j % 2 ? -(5 + j % 3) - 3 : 11 + j % 3));
+  ALL b[i][j] = i + j;
+  global_pitch(a[0], b[0], N, M);
+  ALL EXPECT(!i || a[i][j] == 2 * (i + j) - 1);
   return failures != 0;
 }
