@@ -246,9 +246,8 @@ void acc2gpu_host_free(void *memory);
 
 typedef enum acc2gpu_global_kind {
   ACC2GPU_VARIABLE,
-  ACC2GPU_POINTER_VARIABLE, /* One that no `declare` maps, so its value must be translated. */
-  ACC2GPU_FUNCTION,         /* Device code knows it by its host address. */
-  ACC2GPU_MAILBOX           /* See acc2gpu/mailbox.h. */
+  ACC2GPU_FUNCTION, /* Device code knows it by its host address. */
+  ACC2GPU_MAILBOX   /* See acc2gpu/mailbox.h. */
 } acc2gpu_global_kind;
 
 /* A global that routines use. Device code reaches it through a pointer that the runtime sets. */

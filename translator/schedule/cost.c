@@ -179,6 +179,8 @@ void bound_registers(const Context *context, Kernel *kernel) {
       (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) && work.operations <= 12L * SMALL_BODY);
   if (accumulators)
     kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
+  else if (kernel->is_balanced && kernel->has_short_rows)
+    kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
     kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
 }

@@ -99,6 +99,7 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
     name_kernels(arena, choice.plan, arena_format(arena, "%s%s", region->name, suffix));
     if (choice_index) choices.items[choice_index - 1].plan->fallback = choice.plan;
   }
+  if (!written.diagnostics->error_count) verify_plan(choices.items[0].plan);
   if (wants_remarks(program->unit->options)) explain_region(&choices.items[0]);
   find_folded_tables(arena, choices.items[0].plan);
   return choices.items[0].plan;

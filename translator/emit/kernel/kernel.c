@@ -97,6 +97,8 @@ static StringList parameter_list(Emitter *emitter) {
 static const char *bounds_text(const Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   const char *threads = kernel->has_wide_blocks ? "acc::wide_block_threads" : "acc::block_threads";
+  if (kernel->fewest_blocks == FILLING_BLOCKS)
+    return TEXT(emitter, "%s, acc::filling_blocks", threads);
   return kernel->fewest_blocks ? TEXT(emitter, "%s, %d", threads, kernel->fewest_blocks) : threads;
 }
 
