@@ -111,6 +111,7 @@ static void mark_directive(MarkedText *marked, ParsedDirective *parsed, Scan *sc
   Unit *unit = marked->source->unit;
   DirectiveKind kind = parsed->directive->kind;
   LIST_ADD(unit->arena, unit->directives, parsed->directive);
+  unit->declare_count += parsed->directive->kind == DIRECTIVE_DECLARE;
   if (kind == DIRECTIVE_DEEP_COPY) return;
   Marker marker = {.parsed = parsed,
                    .operands = directive_operands(unit->arena, parsed),

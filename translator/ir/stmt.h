@@ -100,6 +100,7 @@ typedef struct {
   FunctionList functions;          /* Those with a body or a routine directive, in source order. */
   FunctionList host_functions;     /* Those with a host_body. */
   DirectiveList declares;          /* At file scope. */
+  int declare_count;               /* Those in functions too. */
   DirectiveList directives;        /* Every directive line, in source order; a combined one once. */
   StringList external_definitions; /* Names that no other file of the program can define. */
   /* Functions in use that the user defines only `inline`, which gives them no symbol. */

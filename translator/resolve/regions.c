@@ -10,9 +10,12 @@
 #include <string.h>
 
 static void add_capture(Arena *arena, Region *region, Capture *capture) {
-  int arguments = 0;
-  FOR_EACH(earlier, region->captures) arguments += earlier->passing != PASS_NOTHING;
-  capture->argument = capture->passing == PASS_NOTHING ? -1 : arguments;
+  int last = region->captures.count - 1;
+  capture->argument = -1;
+  if (capture->passing != PASS_NOTHING) {
+    while (last >= 0 && region->captures.items[last]->argument < 0) last--;
+    capture->argument = last < 0 ? 0 : region->captures.items[last]->argument + 1;
+  }
   LIST_ADD(arena, region->captures, capture);
   map_put(arena, &region->capture_by_variable, capture->variable, capture);
 }

@@ -34,14 +34,14 @@ typedef struct {
   ShadowFinder find_shadows;
   void *context;
   const Stmt *entered;
-  VariableList shadows;
+  Map shadowing_loops; /* By variable, the outermost of those around the place being visited. */
   Map seen_shadowed, seen_free;
 } Search;
 
 static bool note_variable(void *context, Expr *expr) {
   Search *search = context;
   if (expr->kind != EXPR_VARIABLE) return true;
-  bool is_shadowed = LIST_HAS(search->shadows, expr->variable);
+  bool is_shadowed = map_get(&search->shadowing_loops, expr->variable);
   map_put(search->arena, is_shadowed ? &search->seen_shadowed : &search->seen_free, expr->variable,
           expr);
   return true;
@@ -68,13 +68,19 @@ static bool enter_scope(void *context, Stmt *stmt) {
   if (stmt->kind != STMT_FOR || stmt == search->entered) return true;
   Visitor visitor = {enter_scope, note_variable, search};
   note_loop_entry(&visitor, stmt);
-  int outer_count = search->shadows.count;
-  search->find_shadows(search->context, stmt, &search->shadows);
-  FOR_EACH(variable, search->shadows)
+  VariableList shadows = {0};
+  search->find_shadows(search->context, stmt, &shadows);
+  FOR_EACH(variable, shadows) {
     map_put(search->arena, &search->seen_shadowed, variable, stmt);
+    if (!map_get(&search->shadowing_loops, variable))
+      map_put(search->arena, &search->shadowing_loops, variable, stmt);
+  }
   search->entered = stmt;
   walk_stmt(&visitor, stmt);
-  search->shadows.count = outer_count;
+  FOR_EACH(variable, shadows) {
+    if (map_get(&search->shadowing_loops, variable) == stmt)
+      map_put(search->arena, &search->shadowing_loops, variable, NULL);
+  }
   return false;
 }
 
@@ -122,9 +128,10 @@ Naming file_scope_declare(const Unit *unit, const Variable *variable) {
 
 Naming visible_data_clause(const Unit *unit, const Stmt *construct, const Variable *variable) {
   Naming naming = {0};
+  bool has_local_declare = unit->declare_count > unit->declares.count;
   for (const Stmt *stmt = construct; stmt && !naming.item; stmt = stmt->parent) {
     if (stmt->kind == STMT_CONSTRUCT) naming = named_in(stmt->directive, variable);
-    if (!naming.item && stmt->parent && stmt->parent->kind == STMT_BLOCK)
+    if (has_local_declare && !naming.item && stmt->parent && stmt->parent->kind == STMT_BLOCK)
       naming = declared_before(stmt->parent, stmt, variable);
   }
   return naming.item ? naming : file_scope_declare(unit, variable);

@@ -9,10 +9,14 @@
 enum { GANG_DIMENSIONS = 3 };
 
 void bind_private(Planner *planner, const Private *private) {
-  planner->bindings = NEW(planner->context->arena, Binding, private, planner->bindings);
+  Arena *arena = planner->context->arena;
+  Map *ever_bound = planner->bindings ? planner->bindings->ever_bound : NEW(arena, Map, 0);
+  map_put(arena, ever_bound, private->variable, private);
+  planner->bindings = NEW(arena, Binding, private, planner->bindings, ever_bound);
 }
 
 const Private *find_binding(const Planner *planner, const Variable *variable) {
+  if (!planner->bindings || !map_get(planner->bindings->ever_bound, variable)) return NULL;
   for (const Binding *binding = planner->bindings; binding; binding = binding->outer)
     if (binding->private->variable == variable) return binding->private;
   return NULL;

@@ -9,6 +9,7 @@
 typedef struct Binding {
   const Private *private;
   const struct Binding *outer;
+  Map *ever_bound; /* Shared along the chain: spares the search for any other variable. */
 } Binding;
 
 typedef struct {
