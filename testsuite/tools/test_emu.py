@@ -88,7 +88,9 @@ class Checks(Built):
         for fault in ("heap", "global"):
             with self.subTest(fault):
                 self.assert_stops(
-                    self.run_program(fault), place("in routine") + ": error:", "host pointer"
+                    self.run_program(fault),
+                    place("in routine") + ": error:",
+                    "'v.data' points to host memory",
                 )
 
     def test_null_pointer(self):
