@@ -48,11 +48,11 @@ int main(void) {
 """
 
 RACY = """int main(void) {
-  int out[64], scratch[1] = {0};
+  int out[64], scratch[8] = {0}, slot[8] = {0};
 #pragma acc parallel loop gang num_gangs(8) copy(scratch) copyout(out) /* race */
   for (int i = 0; i < 8; i++) {
-    int before = scratch[0];
-    scratch[0] = i + 1;
+    int before = scratch[slot[i]];
+    scratch[slot[i]] = i + 1;
 #pragma acc loop vector
     for (int j = 0; j < 8; j++) out[8 * i + j] = before + j;
   }
