@@ -100,6 +100,16 @@ static bool find_changed_row(void *is_found, Expr *expr) {
   return true;
 }
 
+/* However a store is spelt, one through a table may set any of its pointers. */
+static bool stores_through(const Version *version, VariableList tables) {
+  const Usage *usage = usage_of(version->program->analysis, version->construct);
+  FOR_EACH(table, tables) {
+    const Use *use = find_use(usage, table);
+    if (use && (use->is_written || use->is_target_written)) return true;
+  }
+  return false;
+}
+
 /* Rows whose loops end where the data says are seldom of one length. */
 static bool looks_ragged(Arena *arena, const Stmt *construct) {
   StmtList loops = find_statements(arena, construct, STMT_FOR);
@@ -121,7 +131,8 @@ bool flatten_tables(Version *version, const Stmt *source, const Region *captured
   rewrite_stmt(arena, version->construct, replace_access, &flattener);
   if (!flattener.names.count) return false;
   finish_construct(version->program, version->region, version->construct);
-  if (!list_checks(version, flattener.checked)) return false;
+  if (stores_through(version, flattener.checked) || !list_checks(version, flattener.checked))
+    return false;
   capture_hoisted(version);
   note_step(version, source->directive->location,
             "flattened: where the rows of %s are evenly spaced, their addresses are computed",

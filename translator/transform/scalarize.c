@@ -67,10 +67,20 @@ static Stmt *write_back(Arena *arena, const Stmt *loop, Leaf leaf) {
   return store;
 }
 
+/* An array gives out its address with no &, and a cast leads from there to the other members. */
+static bool holds_array(const Type *type) {
+  if (type->kind != TYPE_RECORD) return type->kind == TYPE_ARRAY;
+  FOR_EACH(field, type->record->fields) {
+    if (holds_array(field->type)) return true;
+  }
+  return false;
+}
+
 static bool is_candidate(const Variable *variable) {
   const Type *type = variable->type;
   return type->kind == TYPE_RECORD && type->size <= LARGEST_STRUCT && !type->is_volatile &&
-         variable->storage == STORAGE_AUTOMATIC && !variable->is_address_taken;
+         variable->storage == STORAGE_AUTOMATIC && !variable->is_address_taken &&
+         !holds_array(type);
 }
 
 static bool scalarize_block(Version *version, Stmt *block) {

@@ -92,6 +92,24 @@ static void table_changed_on_device(void) {
 
 typedef struct { int layers; int ***cell; } Stack;
 
+/* The region itself exchanges rows, with no subscript on the left. */
+static void table_changed_in_region(void) {
+  int **a = matrix(NULL), **layer = matrix(NULL), ***cube = &layer, first[N], second[N];
+#pragma acc parallel loop copyin(a[0:N][0:M]) copyout(first[0:N - 1])
+  for (int i = 0; i < N - 1; i += 2) {
+    int *row = a[i];
+    *(a + i) = a[i + 1], *(a + i + 1) = row;
+    first[i] = a[i][0], first[i + 1] = a[i + 1][0];
+  }
+#pragma acc parallel loop copyin(cube[0:1][0:N][0:M]) copyout(second[0:N - 1])
+  for (int i = 0; i < N - 1; i += 2) {
+    int l = i / N, *row = cube[l][i];
+    *(cube[l] + i) = cube[l][i + 1], *(cube[l] + i + 1) = row;
+    second[i] = cube[l][i][0], second[i + 1] = cube[l][i + 1][0];
+  }
+  for (int i = 0; i < N - 1; i++) EXPECT(first[i] == (i ^ 1) * M && second[i] == first[i]);
+}
+
 static void scale(Stack *s) {
 #pragma acc kernels present(s[0:1])
   for (int l = 0; l < s->layers; l++)
@@ -147,6 +165,7 @@ int main(void) {
   rows_in_mapped_data();
   lower_bounds();
   table_changed_on_device();
+  table_changed_in_region();
   three_levels_in_a_struct();
   rows_mapped_one_by_one();
   unsigned char **image = malloc(N * sizeof *image);

@@ -119,6 +119,21 @@ static void sums_in_members(int rows, int length) {
   }
 }
 
+typedef struct { char tag[8]; long sum; } Tagged;
+
+/* The array leads to the whole struct, though no & was applied to it. */
+static void sum_reached_from_array(int rows, int length) {
+  long found[3];
+#pragma acc parallel loop copyout(found)
+  for (int i = 0; i < rows; i++) {
+    Tagged t = {"", i};
+    Tagged *whole = (Tagged *)t.tag;
+    for (int j = 0; j < length; j++) t.sum += 3, whole->sum -= 1;
+    found[i] = t.sum;
+  }
+  for (int i = 0; i < rows; i++) EXPECT(found[i] == i + 2 * length);
+}
+
 int main(void) {
   Shape shape = {5, 8};
   Grid grid = {&shape, N, {5, 8}, 2, malloc(N * sizeof(double)), malloc(N * sizeof(double))}, *g = &grid;
@@ -148,5 +163,6 @@ int main(void) {
   for (int i = 0; i < 9; i++) divisions(divisors[i]);
   narrowed();
   sums_in_members(3, 5000);
+  sum_reached_from_array(3, 100);
   return failures != 0;
 }
