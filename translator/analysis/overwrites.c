@@ -156,8 +156,20 @@ bool may_overwrite(Trace *trace, const Stmt *stmt, const Address *address, const
   return false;
 }
 
+/* Programs reach a struct through another that starts with the same members. */
+static bool stores_to_twin(Trace *trace, const Stmt *stmt, const Field *field) {
+  StoreList stores = stores_in(trace, stmt);
+  FOR_EACH(store, stores) {
+    if (field && store.field && store.root != ROOT_STORAGE &&
+        store.field->bit_offset == field->bit_offset && same_type(store.field->type, field->type))
+      return true;
+  }
+  return false;
+}
+
 bool may_store_to(Analysis *analysis, const Stmt *construct, const Expr *load) {
   Trace *trace = trace_of(analysis, construct);
+  if (stores_to_twin(trace, construct, scalar_member(load))) return true;
   Address address = {.root = ROOT_STORAGE, .variable = enclosing_variable(load)};
   if (address.variable) return may_overwrite(trace, construct, &address, load);
   const Expr *pointer = load;

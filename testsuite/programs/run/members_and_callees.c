@@ -134,6 +134,18 @@ static void sum_reached_from_array(int rows, int length) {
   for (int i = 0; i < rows; i++) EXPECT(found[i] == i + 2 * length);
 }
 
+static void changed_through_its_base(void) {
+  typedef struct { int count; } Base;
+  struct { int count, other; } derived = {10}, *d = &derived;
+  long seen[4];
+#pragma acc serial loop copy(d[0:1])
+  for (int i = 0; i < 4; i++) {
+    ((Base *)d)->count++;
+    seen[i] = d->count;
+  }
+  EXPECT(seen[3] == 14);
+}
+
 int main(void) {
   Shape shape = {5, 8};
   Grid grid = {&shape, N, {5, 8}, 2, malloc(N * sizeof(double)), malloc(N * sizeof(double))}, *g = &grid;
@@ -162,6 +174,7 @@ int main(void) {
   const int divisors[] = {1, -1, 2, 3, -7, 641, 1 << 30, 2147483647, -2147483647 - 1};
   for (int i = 0; i < 9; i++) divisions(divisors[i]);
   narrowed();
+  changed_through_its_base();
   sums_in_members(3, 5000);
   sum_reached_from_array(3, 100);
   return failures != 0;
