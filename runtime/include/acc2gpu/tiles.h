@@ -59,11 +59,8 @@ template <int depth, int height, int width, class K, class J, class I, class Bod
 ACC_DEVICE void for_each_box(axis<K> planes, axis<J> rows, const range<I> &lanes, Body body) {
   const int begin = lead_in(lanes), end = begin + int(lanes.count);
   const I origin = lanes.first & ~I(lane_alignment - 1);
-  /* A block marches through neighbouring planes, which its cache still holds from the last box. */
-  const int march = (int(planes.loop.count) - 1) / unsigned(planes.takers * depth) * depth + depth;
-  const int last = least(int(planes.loop.count), (planes.taker + 1) * march);
 #pragma unroll 1
-  for (int k = planes.taker * march; k < last; k += depth)
+  for (int k = planes.taker * depth; k < int(planes.loop.count); k += planes.takers * depth)
 #pragma unroll 1
     for (int j = rows.taker * height; j < int(rows.loop.count); j += rows.takers * height)
 #pragma unroll 1
