@@ -166,9 +166,6 @@ static Mapping *create_first(Queue *queue, const Clauses *clauses, const acc2gpu
   if (actions & ACC2GPU_ZERO) zero_on_device(queue, block->data, block->bytes);
   Mapping *mapping = add_mapping(queue->device, data, base, span, block->data, block);
   if (has_rows(data)) mapping->layout = "P";
-  mapping->is_sole_section = true;
-  for (const acc2gpu_data *other = clauses->data; other < clauses->data + clauses->count; other++)
-    mapping->is_sole_section &= !has_rows(other) && (other == data || other->base != data->base);
   bool is_implicit = actions & ACC2GPU_IMPLICIT && clauses->lifetime == LIFETIME_COMPUTE;
   bool is_scalar =
       data->layout && !data->layout[1] && range_size(span) == scalar_size(*data->layout);

@@ -37,15 +37,16 @@ static bool names_other_piece(const acc2gpu_directive *directive, const acc2gpu_
   return false;
 }
 
-/* Of the enclosing constructs' clauses only one is known, so the table must tell of the others. */
+/* Of the enclosing constructs' clauses only one is known, so the table must tell of the others.
+ * Another host thread's constructs do not enclose this one. */
 static bool reaches_other_piece(const Region *region, const acc2gpu_argument *argument,
                                 const Mapping *named, Range reach) {
-  if (is_unknown(reach) && named->is_sole_section) return false;
   Range span = is_unknown(reach) ? based_at(named->device, host_of(argument)) : reach;
   for (const Mapping *other = NULL; (other = next_overlap(named->device, span, other));) {
     if (other == named || !is_piece(argument, other)) continue;
     if (!overlaps(named->host, reach)) return true;
-    if (other->structured && (knows_reach(region, argument) || other->born == named->born))
+    if (other->structured &&
+        (knows_reach(region, argument) || pthread_equal(other->maker, named->maker)))
       return true;
   }
   return false;

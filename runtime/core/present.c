@@ -63,7 +63,8 @@ Mapping *add_mapping(Device *device, const acc2gpu_data *data, uintptr_t base, R
                        .name = data->name,
                        .layout = data->layout,
                        .site = current_site,
-                       .born = table->directive};
+                       .born = table->directive,
+                       .maker = pthread_self()};
   tree_insert(&table->by_host, &mapping->by_host, host.low);
   tree_insert(&table->by_device, &mapping->by_device, (uintptr_t)device_start);
   if (base != host.low) tree_insert(&table->by_base, &mapping->by_base, base);

@@ -5,6 +5,7 @@
 
 #include "core/backlog.h"
 #include "core/range.h"
+#include <pthread.h>
 
 typedef struct Mapping {
   Node by_host;
@@ -19,7 +20,6 @@ typedef struct Mapping {
   Tree attachments;
   size_t pointers, attached; /* See sealed.h. */
   bool has_counted_pointers, is_target;
-  bool is_sole_section;  /* Its directive has mapped nothing else through its base. */
   Tree vetted;           /* Its pointers that need no attaching, as links.c has found. */
   bool has_own_pointers; /* A clause has named one of its pointers, and found nothing to attach. */
   bool is_blank;         /* Made by `copyout`, and nothing can have written to it yet. */
@@ -31,7 +31,8 @@ typedef struct Mapping {
   Block *block; /* Rows share one. Null if the program gave the memory, by acc_map_data. */
   const char *name, *layout;
   Site site;
-  uint64_t born;              /* The data directive that made it. */
+  uint64_t born; /* The data directive that made it. */
+  pthread_t maker;
   struct Mapping *next_dying; /* With `dying`: the directive in progress will remove it. */
   bool dying, is_row;
   uint64_t rows_checked; /* A fingerprint of the rows that were last seen present and attached. */

@@ -42,6 +42,17 @@ static void two_names_for_pieces(void) {
   free(a);
 }
 
+static void pieces_of_nested_constructs(void) {
+  int *a = calloc(40, sizeof *a), place[2] = {31, 2};
+#pragma acc data copy(a[30:10])
+#pragma acc data copy(a[0:10])
+#pragma acc parallel loop
+  for (int i = 0; i < 2; i++) a[place[i]] += i + 4;
+  CHECK(a[31], 4);
+  CHECK(a[2], 5);
+  free(a);
+}
+
 static void distances(void) {
   long *front = calloc(2000, sizeof *front), *back = front + 1500;
 #pragma acc parallel loop copyout(front[0:50]) copyin(back[0:50])
@@ -128,6 +139,7 @@ static void cached_tile_at_ragged_end(void) {
 int main(void) {
   chunks_on_their_own_queues();
   two_names_for_pieces();
+  pieces_of_nested_constructs();
   distances();
   end_beside_next_section();
   flat_pointer_across_rows();
