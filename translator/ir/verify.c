@@ -96,9 +96,12 @@ const char *tree_fault(Arena *arena, const Stmt *root) {
   return verifier.fault;
 }
 
-void verify_tree(Arena *arena, const Stmt *root, const char *name) {
-  const char *fault = tree_fault(arena, root);
+void stop_at_fault(const char *name, const char *fault) {
   if (!fault) return;
   fprintf(stderr, "acc2gpu: error: in %s, %s. This is a bug in acc2gpu\n", name, fault);
   abort();
+}
+
+void verify_tree(Arena *arena, const Stmt *root, const char *name) {
+  stop_at_fault(name, tree_fault(arena, root));
 }

@@ -1,7 +1,6 @@
 /* What the emitters take for granted in a plan. */
+#include "ir/verify.h"
 #include "schedule/plan.h"
-
-#include <stdlib.h>
 
 static bool has_ordered_axis(const Kernel *kernel, const Stmt *loop) {
   FOR_EACH(axis, kernel->axes) {
@@ -37,12 +36,6 @@ static const char *launch_fault(const Launch *launch) {
 }
 
 void verify_plan(const RegionPlan *plan) {
-  FOR_EACH(launch, plan->launches) {
-    const char *fault = launch_fault(launch);
-    if (!fault) continue;
-    fprintf(stderr, "acc2gpu: error: in %s, %s. This is a bug in acc2gpu\n", plan->region->name,
-            fault);
-    abort();
-  }
+  FOR_EACH(launch, plan->launches) stop_at_fault(plan->region->name, launch_fault(launch));
   if (plan->fallback) verify_plan(plan->fallback);
 }

@@ -15,12 +15,16 @@ namespace acc {
 
 __device__ __forceinline__ int warp_size() { return 32; }
 
+__device__ __forceinline__ unsigned lane_number() {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
 /* The lanes of the calling thread's group. */
 __device__ __forceinline__ unsigned group_mask(int width) {
   if (width >= 32) return 0xffffffffu;
-  unsigned lane;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-  return ((1u << width) - 1) << (lane & -width);
+  return ((1u << width) - 1) << (lane_number() & -width);
 }
 
 __device__ __forceinline__ void sync_lanes(int width) { __syncwarp(group_mask(width)); }
@@ -45,8 +49,7 @@ template <class T, class Add>
 __device__ __forceinline__ void add_by_runs(const volatile T *address, T value, Add add) {
   constexpr unsigned all = 0xffffffffu, most_runs = 24;
   if (__activemask() != all) return add(value);
-  unsigned lane;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  unsigned lane = lane_number();
   bool is_first = __shfl_up_sync(all, (size_t)address, 1) != (size_t)address || lane == 0 ||
                   is_local((const T *)address);
   unsigned firsts = __ballot_sync(all, is_first), later = firsts >> lane >> 1;
