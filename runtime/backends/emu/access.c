@@ -9,9 +9,9 @@
 #include "backends/emu/memory.h"
 #include "backends/emu/shared.h"
 #include "backends/emu/threads.h"
-#include "core/device.h"
-#include "core/managed.h"
-#include "core/readable.h"
+#include "core/devices/device.h"
+#include "core/devices/managed.h"
+#include "core/support/readable.h"
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef EMU_DEVICES_H
 #define EMU_DEVICES_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 
 /* Each limit is the lower of NVIDIA's and AMD's. */
 enum {

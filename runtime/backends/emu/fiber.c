@@ -2,7 +2,7 @@
  * the two common processors we therefore swap the callee-saved registers ourselves. */
 #include "backends/emu/fiber.h"
 
-#include "core/failure.h"
+#include "core/support/failure.h"
 #include <sys/mman.h>
 
 enum { GUARD_BYTES = 64 * 1024 };

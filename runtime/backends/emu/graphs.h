@@ -2,7 +2,7 @@
 #ifndef EMU_GRAPHS_H
 #define EMU_GRAPHS_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 
 Status emu_launch(const acc2gpu_kernel *kernel, Stream stream);
 Status emu_create_graph(Graph *graph, size_t nodes);

@@ -1,5 +1,5 @@
 /* A kernel's call of exit. No thread goes on, as after a trap on a GPU. */
-#include "core/mailbox.h"
+#include "core/devices/mailbox.h"
 
 __attribute__((visibility("default"))) void acc2gpu_emu_halt(acc2gpu_mailbox *box);
 

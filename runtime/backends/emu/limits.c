@@ -1,7 +1,7 @@
 #include "backends/emu/limits.h"
 
 #include "backends/emu/devices.h"
-#include "core/range.h"
+#include "core/support/range.h"
 
 static const size_t defaults[] = {[LIMIT_STACK] = 1 << 10, [LIMIT_HEAP] = 8 << 20};
 static const size_t copies[] = {

@@ -3,7 +3,7 @@
 #ifndef EMU_LIMITS_H
 #define EMU_LIMITS_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 
 size_t emu_get_limit(Limit limit);
 bool emu_set_limit(Limit limit, size_t bytes);

@@ -4,7 +4,7 @@
 #include "backends/emu/location.h"
 
 #include "backends/emu/threads.h"
-#include "core/failure.h"
+#include "core/support/failure.h"
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef EMU_MEMORY_H
 #define EMU_MEMORY_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 #include <stdint.h>
 
 /* Fills memory that nothing has written. It reads as NaN, as -1 or as a wild pointer. */

@@ -2,7 +2,7 @@
 #ifndef EMU_STREAMS_H
 #define EMU_STREAMS_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 
 /* Queues a call of `run` on a copy of `details`, followed by a copy of `extra` that is aligned for
  * any type. The call is made with the lock held, and with current_site as it is now. */

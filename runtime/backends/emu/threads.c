@@ -8,7 +8,7 @@
 
 #include "backends/emu/barriers.h"
 #include "backends/emu/shared.h"
-#include "core/failure.h"
+#include "core/support/failure.h"
 #include <stdint.h>
 
 _Thread_local Thread *emu_running;

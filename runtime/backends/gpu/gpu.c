@@ -4,8 +4,8 @@
  * error that is expected here is cleared here. */
 #include "backends/gpu/launches.h"
 
-#include "core/callbacks.h"
-#include "core/queue.h"
+#include "core/queues/queue.h"
+#include "core/tools/callbacks.h"
 #include <stdatomic.h>
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 #ifndef BACKENDS_GPU_PLATFORM_H
 #define BACKENDS_GPU_PLATFORM_H
 
-#include "core/backend.h"
+#include "core/devices/backend.h"
 #include <stdio.h>
 #include <stdlib.h>
 

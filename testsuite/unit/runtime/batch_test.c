@@ -3,8 +3,8 @@
 #include "directives.h"
 
 #include "backends/emu/streams.h"
-#include "core/managed.h"
-#include "core/queue.h"
+#include "core/devices/managed.h"
+#include "core/queues/queue.h"
 #include <stdlib.h>
 
 static int values[1];

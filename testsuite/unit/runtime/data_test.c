@@ -1,8 +1,8 @@
 /* What sections move, and how pointers find their data. */
 #include "directives.h"
 
-#include "core/managed.h"
-#include "core/queue.h"
+#include "core/devices/managed.h"
+#include "core/queues/queue.h"
 #include <stdlib.h>
 
 static int *counting(int *values, size_t count) {

@@ -2,7 +2,7 @@
 #ifndef UNIT_RUNTIME_DIRECTIVES_H
 #define UNIT_RUNTIME_DIRECTIVES_H
 
-#include "core/device.h"
+#include "core/devices/device.h"
 #include "unit.h"
 
 #define COUNT(...) (int)(sizeof(__VA_ARGS__) / sizeof *(__VA_ARGS__))

@@ -2,7 +2,7 @@
  * memory can be written directly, as a library would. */
 #include "directives.h"
 
-#include "core/present.h"
+#include "core/data/present.h"
 
 static struct Inner {
   int n;

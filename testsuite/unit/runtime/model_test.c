@@ -2,7 +2,7 @@
  * queue, which changes by a wait; the host waits before it touches an array. */
 #include "directives.h"
 
-#include "core/queue.h"
+#include "core/queues/queue.h"
 #include <stdlib.h>
 
 enum { ARRAYS = 6, LENGTH = 48, QUEUES = 3, DEPTH = 4, THREADS = 8 };

@@ -1,7 +1,7 @@
 /* Held launches and graphs do what the launches would have done. */
 #include "directives.h"
 
-#include "core/queue.h"
+#include "core/queues/queue.h"
 
 static int values[64];
 static const int *device;

@@ -1,7 +1,7 @@
 /* Costs that must not grow, measured by counting. */
 #include "directives.h"
 
-#include "core/queue.h"
+#include "core/queues/queue.h"
 #include <malloc.h>
 #include <stdlib.h>
 

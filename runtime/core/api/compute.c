@@ -1,0 +1,216 @@
+/* Compute regions, and the calls that their launchers make. A region that runs on the device is
+ * over when acc2gpu_compute_begin returns, as far as the host can tell; only verification has
+ * anything left for the end. */
+#include "core/api/directive.h"
+#include "core/data/captured.h"
+#include "core/data/module.h"
+#include "core/data/pointer_tables.h"
+#include "core/devices/reserves.h"
+#include "core/queues/batch.h"
+#include "core/queues/shortcuts.h"
+#include "core/queues/submit.h"
+#include "core/regions/arguments.h"
+#include "core/regions/loads.h"
+#include "core/regions/verify.h"
+#include "core/reports/observe.h"
+#include "core/tools/callbacks.h"
+#include "core/tools/events.h"
+#include "core/transfers/mirror.h"
+#include <stdlib.h>
+
+enum { LONG_KERNEL_BYTES = 32 << 20 };
+
+static Region *region_of(acc2gpu_launch *launch) { return (Region *)launch; }
+
+static unsigned *arrivals_of(Queue *queue) {
+  if (!queue->arrivals) {
+    queue->arrivals = take_device_block(queue->device, sizeof(unsigned), 0, "a queue's counter");
+    zero_on_device(queue, queue->arrivals->data, sizeof(unsigned));
+  }
+  return (unsigned *)queue->arrivals->data;
+}
+
+static void note_launch(Queue *queue) {
+  queue->last_region = queue->device->last_region = current_site;
+  queue->last_launch = queue->issued;
+}
+
+static void launch_region(Region *region) {
+  Queue *queue = region->queue;
+  const DeviceFacts *facts = &queue->device->facts;
+  region->launch = (acc2gpu_launch){.arguments = region->directive->arguments,
+                                    .multiprocessors = facts->multiprocessors,
+                                    .threads_per_multiprocessor = facts->threads_per_multiprocessor,
+                                    .warp_size = facts->warp_size,
+                                    .arrivals = arrivals_of(queue)};
+  size_heap(queue->device);
+  bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
+  if (settings.observing) observe_launcher_start(queue);
+  prepare_signal(queue);
+  note_arguments(region);
+  region->issued_before = queue->issued;
+  region->directive->launcher(&region->launch);
+  queue->needs_stream_wait |= may_reach_host(region);
+  queue->issued++;
+  note_launch(queue);
+  if (settings.observing) observe_launcher_end(queue);
+}
+
+static Verification *run_region(Queue *queue, const acc2gpu_directive *directive) {
+  size_t most_added = directive->link_count + 1;
+  if (directive->use & ACC2GPU_USES_GLOBALS) most_added += queue->device->modules.globals;
+  Binding bindings[directive->argument_count + most_added];
+  acc2gpu_data implicit[directive->argument_count + most_added];
+  acc2gpu_argument added[most_added];
+  Link links[directive->link_count + 1];
+  Region region = {.directive = directive,
+                   .queue = queue,
+                   .born = queue->device->table.directive + 1,
+                   .bindings = bindings,
+                   .added = added,
+                   .links = links,
+                   .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
+  Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
+  narrow_tables(queue->device, directive);
+  tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
+  enter_clauses(queue, &clauses);
+  bind_arguments(&region);
+  tell_tools(acc_ev_enter_data_end, queue->device, queue, IMPLICIT);
+  Verification *verification = settings.verify ? verify_before_launch(&region) : NULL;
+  launch_region(&region);
+  if (verification) verify_after_launch(verification, &region);
+  tell_tools(acc_ev_exit_data_start, queue->device, queue, IMPLICIT);
+  release_arguments(&region);
+  exit_clauses(queue, &clauses);
+  tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
+  if (is_sync(queue) && is_batching(queue->device) &&
+      (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
+    queue->host_needs = queue->issued;
+  return verification;
+}
+
+static void begin_on_host(void) {
+  announce_fallback();
+  if (!settings.observing && !settings.verify && !has_callbacks) return;
+  finish_at_exit();
+  tell_tools(acc_ev_compute_construct_start, NULL, NULL, EXPLICIT);
+  if (settings.verify) verify_skip("it runs on the host");
+  if (settings.observing) observe_directive_start();
+}
+
+int acc2gpu_compute_begin(acc2gpu_directive *directive) {
+  if (!directive) return 1;
+  directive->state = NULL;
+  Queue *queue = begin_directive(directive);
+  if (!queue) {
+    begin_on_host();
+    capture_clauses(directive);
+    show_captured();
+    return 1;
+  }
+  tell_tools(acc_ev_compute_construct_start, queue->device, queue, EXPLICIT);
+  directive->state = run_region(queue, directive);
+  close_queue(queue);
+  tell_tools(acc_ev_compute_construct_end, queue->device, queue, EXPLICIT);
+  if (!directive->state) return 0;
+  verify_before_host(directive->state);
+  return 1;
+}
+
+void acc2gpu_compute_end(acc2gpu_directive *directive) {
+  if (!directive) return;
+  if (directive->state) {
+    verify_after_host(directive->state);
+  } else if (!current_device()) {
+    hide_captured();
+    release_captured(directive);
+    name_directive(directive);
+    if (settings.observing) observe_host_region_end();
+    tell_tools(acc_ev_compute_construct_end, NULL, NULL, EXPLICIT);
+  }
+}
+
+void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes) {
+  Region *region = region_of(launch);
+  region->demands = demands & ACC2GPU_CALLS_OUT ? demands | exported_demands() : demands;
+  region->queue->device->reserves.launched |= region->demands;
+  if (region->demands & ACC2GPU_USES_HEAP)
+    launch->threads_in_heap = threads_in_heap(region->queue->device, heap_bytes);
+}
+
+void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes) {
+  Queue *queue = region_of(launch)->queue;
+  if (slot >= queue->scratch_count) {
+    queue->scratch = reallocate(queue->scratch, slot + 1, sizeof *queue->scratch);
+    while (queue->scratch_count <= slot) queue->scratch[queue->scratch_count++] = NULL;
+  }
+  Block **block = &queue->scratch[slot];
+  if (*block && (*block)->bytes >= bytes) return (*block)->data;
+  if (*block) release_later(queue, &queue->device->memory, *block);
+  *block = take_device_block(queue->device, bytes, 0, "the region's private data");
+  expose_block(queue->device, *block, BLOCK_UNMIRRORED);
+  return (*block)->data;
+}
+
+void acc2gpu_fetch(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes) {
+  load(region_of(launch)->queue, host, device, bytes, false);
+}
+
+void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsigned long bytes) {
+  store(region_of(launch)->queue, device, host, bytes);
+}
+
+acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch) {
+  Region *region = region_of(launch);
+  Queue *queue = region->queue;
+  if (!region->signal.word && region->has_result && can_signal(queue) && !may_reach_host(region))
+    region->signal = next_signal(queue);
+  return region->signal;
+}
+
+int acc2gpu_is_fresh_result(acc2gpu_launch *launch, const void *address) {
+  const Region *region = region_of(launch);
+  if (region->queue->issued != region->issued_before) return 0;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    if (at->result_slot && at->result_slot->data == address) return 1;
+  return 0;
+}
+
+/* A kernel that fills the device is worth starting while the host goes on, and one that also goes
+ * through much data outlasts any launch. One that needs a stack or heap must start while those are
+ * as it asked. */
+static Haste haste_of(const Region *region, size_t threads) {
+  const DeviceFacts *facts = &region->queue->device->facts;
+  if (region->demands & (ACC2GPU_RECURSES | ACC2GPU_USES_HEAP) || settings.synchronous ||
+      settings.observing || has_callbacks)
+    return ALONE;
+  if (threads < (size_t)facts->multiprocessors * facts->threads_per_multiprocessor / 2)
+    return MAY_BE_HELD;
+  return region->bytes < LONG_KERNEL_BYTES ? AT_ONCE_IF_IDLE : AT_ONCE;
+}
+
+void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
+  Region *region = region_of(launch);
+  Queue *queue = region->queue;
+  const unsigned *grid = kernel->grid, *block = kernel->block;
+  size_t threads = thread_count(grid, block);
+  size_stack(queue->device, region->demands);
+  tell_tools_of_launch(acc_ev_enqueue_launch_start, queue, kernel->name, grid, block);
+  queue->device->platform = kernel->platform;
+  queue_kernel(queue, kernel, haste_of(region, threads));
+  if (region->signal.word) expect_signal(queue, region->signal);
+  region->signal = (acc2gpu_signal){0};
+  region->threads = larger(region->threads, threads);
+  note_kernel(region);
+  note_launch(queue);
+  if (settings.observing) observe_kernel(queue, kernel->name, grid, block);
+  tell_tools_of_launch(acc_ev_enqueue_launch_end, queue, kernel->name, grid, block);
+}
+
+void *acc2gpu_host_allocate(unsigned long bytes) {
+  void *memory = NULL;
+  if (posix_memalign(&memory, POOL_ALIGNMENT, bytes)) fail("out of host memory");
+  return memory;
+}
+
+void acc2gpu_host_free(void *memory) { free(memory); }

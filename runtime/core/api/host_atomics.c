@@ -1,0 +1,19 @@
+/* One lock for the atomic constructs that host code runs without OpenMP. A construct's operand may
+ * call a function that has another, so the thread that holds the lock can take it again. */
+#include "core/support/public.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+static atomic_bool is_held;
+static _Thread_local int depth;
+
+void acc2gpu_begin_atomic(void) {
+  if (depth++) return;
+  while (atomic_exchange_explicit(&is_held, true, memory_order_acquire)) sched_yield();
+}
+
+void acc2gpu_end_atomic(void) {
+  if (!--depth) atomic_store_explicit(&is_held, false, memory_order_release);
+}

@@ -1,0 +1,121 @@
+#include "core/queues/batch.h"
+
+#include "core/api/directive.h"
+#include "core/devices/settings.h"
+#include "core/queues/backlog.h"
+#include "core/queues/linkage.h"
+#include "core/queues/submit.h"
+#include "core/support/hash.h"
+#include "core/tools/callbacks.h"
+#include <stdatomic.h>
+
+enum { MOST_NAMED = 16 };
+
+/* A region that has run in a batch. It may be running until its ticket is completed. */
+typedef struct Running {
+  Node node; /* By launcher and line. */
+  Site site;
+  uint64_t ticket;
+} Running;
+
+static _Thread_local struct {
+  int depth;
+  Device *running; /* Where it has left work. */
+  uint64_t epoch;  /* 0 until it is asked for. */
+} batch;
+
+static atomic_bool is_ruled_out;
+
+void vet_batches(const acc2gpu_module *module) {
+  if (has_replaced_function(module) || may_jump_from_handler(module)) is_ruled_out = true;
+}
+
+uint64_t quiet_epoch(void) {
+  static _Atomic uint64_t epochs;
+  return batch.epoch ? batch.epoch : (batch.epoch = ++epochs);
+}
+
+void end_quiet_epoch(void) { batch.epoch = 0; }
+
+void acc2gpu_begin_batch(int is_quiet) {
+  if (batch.depth)
+    batch.depth++;
+  else if (is_quiet && !is_ruled_out)
+    acc2gpu_resume_batch(1);
+}
+
+void end_batches(void) {
+  Device *device = batch.running;
+  batch.depth = 0;
+  batch.running = NULL;
+  if (!device) return;
+  lock_device(device);
+  is_busy(device->sync) ? wait_queue(device->sync) : retire_completed(device->sync);
+  submit(device);
+  unlock_device(device);
+}
+
+void acc2gpu_end_batch(void) {
+  if (batch.depth && !--batch.depth) end_batches();
+}
+
+int acc2gpu_pause_batch(int is_quiet) {
+  int depth = batch.depth;
+  if (!is_quiet) end_batches();
+  return depth;
+}
+
+void acc2gpu_resume_batch(int depth) {
+  if (!batch.depth) end_quiet_epoch();
+  batch.depth = depth;
+}
+
+void acc2gpu_submit(void) {
+  if (!batch.running) return;
+  lock_device(batch.running);
+  submit(batch.running);
+  unlock_device(batch.running);
+}
+
+/* A construct ends on the device where it began, which may no longer be the thread's. */
+bool is_batching(const Device *device) {
+  return batch.depth && !settings.synchronous && !settings.observing && !has_callbacks &&
+         !device->facts.locks_managed_memory &&
+         device == (batch.running ? batch.running : current_device());
+}
+
+bool leave_running(Queue *queue) {
+  Device *device = queue->device;
+  if (!is_batching(device) || (is_sync(queue) && queue->host_needs > device->issued_before))
+    return false;
+  if (is_sync(queue) && queue->issued != device->issued_before) queue->unawaited = queue->issued;
+  batch.running = device;
+  return true;
+}
+
+bool list_as_running(Queue *queue, const acc2gpu_directive *directive) {
+  Tree *regions = &queue->device->batched_regions;
+  uintptr_t key = hash_word((uintptr_t)directive->launcher, (unsigned)directive->line);
+  Running *running = OWNER(tree_find(regions, key), Running, node);
+  bool is_known = running;
+  if (!is_known) tree_insert(regions, &(running = allocate_zeroed(1, sizeof *running))->node, key);
+  running->site = current_site;
+  running->ticket = queue->issued;
+  return is_known;
+}
+
+const char *running_regions(const Queue *queue) {
+  const Tree *regions = &queue->device->batched_regions;
+  const char *places = NULL;
+  int count = 0;
+  for (Node *node = tree_ceiling(regions, 0); node; node = tree_next(regions, node)) {
+    const Running *at = OWNER(node, Running, node);
+    if (at->ticket <= queue->completed || is_same_site(&at->site, &queue->last_region) ||
+        ++count > MOST_NAMED)
+      continue;
+    places = places ? format_text("%s or %s", places, site_text(&at->site)) : site_text(&at->site);
+  }
+  return count > MOST_NAMED ? format_text("%s or %d more", places, count - MOST_NAMED) : places;
+}
+
+const Queue *queue_left_running(void) { return batch.running ? batch.running->sync : NULL; }

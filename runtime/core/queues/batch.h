@@ -1,0 +1,35 @@
+/* Within a batch, the translator has shown that the host cannot tell when work starts or ends. So
+ * kernels may be held back, synchronous work may be left running, and the host waits once, at the
+ * batch's end. */
+#ifndef CORE_QUEUES_BATCH_H
+#define CORE_QUEUES_BATCH_H
+
+#include "core/queues/queue.h"
+
+/* Turns batches off for good if the way that the module was linked lets the program tell. */
+void vet_batches(const acc2gpu_module *module);
+
+/* Whether the calling thread's batch holds on this device. */
+bool is_batching(const Device *device);
+
+/* Whether a directive may end with the queue's work as it is. */
+bool leave_running(Queue *queue);
+
+/* Lists the region in progress among those that a fault may be due to. False at its first run in a
+ * batch: most faults come then, and a wait lets them name it alone. */
+bool list_as_running(Queue *queue, const acc2gpu_directive *directive);
+
+/* "a.c:5 or a.c:9": the regions that may be running, other than the last. Null if there is none. */
+const char *running_regions(const Queue *queue);
+
+/* Where the calling thread's batch has left work, or null. */
+const Queue *queue_left_running(void);
+
+/* For what no batch holds, in case a jump has left one. It takes the device's lock. */
+void end_batches(void);
+
+/* Stays the same only while the calling thread runs no code that could write to a device unseen. */
+uint64_t quiet_epoch(void);
+void end_quiet_epoch(void);
+
+#endif

@@ -1,0 +1,229 @@
+#include "core/regions/links.h"
+
+#include "core/data/attach.h"
+#include "core/regions/lookup.h"
+#include "core/support/readable.h"
+#include "core/transfers/mirror.h"
+#include <stdlib.h>
+#include <string.h>
+
+static Range pointer_at(uintptr_t place) { return (Range){place, place + sizeof(void *)}; }
+
+static bool is_host_address(uintptr_t address) { return address && !is_device_accessible(address); }
+
+/* Whether an implicit copy is about to bring the pointer at `place` to the device. */
+static bool will_be_copied(const Region *region, const Binding *parent, uintptr_t place) {
+  if (!parent || parent->mapping || parent->argument->use & ACC2GPU_MUST_BE_PRESENT) return false;
+  const acc2gpu_argument *argument = parent->argument;
+  Range reach = reach_of(region, argument);
+  return !is_unknown(reach) && covers(reach, pointer_at(place)) && !argument->reach.inner &&
+         is_host_address(place) && is_readable_on_host(pointer_at(place));
+}
+
+static bool has_reach(const Region *region, const acc2gpu_link *link) {
+  return link->reach.element_size && !region->reaches_are_stale;
+}
+
+/* Whether a pointer of data that was present before has a host address on the device too. The
+ * program may have stored a device address there itself. Only the answer "no" is kept, and a
+ * pointer that the region may never follow, to an unknown extent, is only noted for a fault. */
+static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *holder,
+                     uintptr_t place) {
+  bool is_followed =
+      link->use & ACC2GPU_DEREFERENCED ||
+      (has_reach(region, link) && !link->stride && !(link->use & ACC2GPU_MUST_BE_PRESENT));
+  if (holder->has_own_pointers || tree_find(&holder->vetted, place + is_followed)) return false;
+  uintptr_t target = read_pointer(place), on_device = 0;
+  if (is_host_address(target) && is_readable_on_host(range_at((void *)target, 1))) {
+    note_use(holder, region->queue);
+    load(region->queue, &on_device, device_address(holder, place), sizeof on_device, false);
+  }
+  bool holds_host_address = on_device && on_device == target;
+  if (holds_host_address && (is_followed || find_target(holder->device, target))) return true;
+  if (holds_host_address) holder->device->stray_pointer = link->name;
+  tree_insert(&holder->vetted, allocate_zeroed(1, sizeof(Node)), place + is_followed);
+  return false;
+}
+
+/* The pointer's target on the host, if it is still what the pointer was attached to. */
+static uintptr_t attached_target(const Region *region, const acc2gpu_link *link,
+                                 const Attachment *attachment) {
+  const Mapping *mapping = find_by_device(region->queue->device, attachment->target);
+  if (!mapping) return 0;
+  uintptr_t target = attachment->value - mapping->offset;
+  Range reach = level_span(&link->reach, target);
+  if (has_reach(region, link) && link->use & ACC2GPU_EXACT && link->use & ACC2GPU_WRITTEN &&
+      !is_empty(reach) && !holds_ends(mapping, reach, link->reach.element_size))
+    fail_beyond(link->name, &link->reach, reach, mapping);
+  return target;
+}
+
+static void plan_table(Region *region, const acc2gpu_link *link, Link *found, long count) {
+  bool is_known = has_reach(region, link) && link->use & ACC2GPU_EXACT;
+  if (!is_known || link->use & ACC2GPU_MUST_BE_PRESENT) {
+    found->unattached = count;
+    return;
+  }
+  found->row = link->reach;
+  found->row.follows_pointer = 1;
+  found->pointer =
+      (acc2gpu_section){.length = 1, .element_size = sizeof(void *), .inner = &found->row};
+  region->implicit.data[region->implicit.count++] = (acc2gpu_data){
+      .action = ACC2GPU_IMPLICIT | (link->use & ACC2GPU_WRITTEN ? ACC2GPU_COPY : ACC2GPU_COPYIN),
+      .name = link->name,
+      .base = (void *)found->place,
+      .section = {.length = count, .element_size = link->stride, .inner = &found->pointer},
+      .layout = link->layout};
+}
+
+static void bind_target(Region *region, const acc2gpu_link *link, Link *found, unsigned use) {
+  settle(region->queue->device, pointer_at(found->place));
+  if (!is_host_address(read_pointer(found->place))) return;
+  found->target = read_pointer(found->place);
+  Binding *binding = add_binding(region, (acc2gpu_argument){.passing = ACC2GPU_POINTER,
+                                                            .name = link->name,
+                                                            .host = (void *)found->target,
+                                                            .use = use,
+                                                            .reach = link->reach,
+                                                            .layout = link->layout});
+  look_up(region, binding);
+  found->binding = binding;
+}
+
+static bool is_firstprivate(const acc2gpu_argument *argument) {
+  return argument->passing == ACC2GPU_VALUE || argument->passing == ACC2GPU_SNAPSHOT;
+}
+
+/* A link in a global that only routines name has no parent, and its offset is its address. */
+static Binding *holding_argument(const Region *region, const acc2gpu_link *link) {
+  return link->is_in_link || link->parent < 0 ? NULL : &region->bindings[link->parent];
+}
+
+static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
+  const Link *outer = link->is_in_link ? &region->links[link->parent] : NULL;
+  const Binding *parent = outer ? outer->binding : holding_argument(region, link);
+  uintptr_t base = outer ? outer->target : parent ? host_of(parent->argument) : 0;
+  if (!base && link->parent >= 0) return;
+  uintptr_t place = base + link->offset;
+  if (parent && is_firstprivate(parent->argument)) {
+    found->place = place;
+    bind_target(region, link, found, link->use);
+    return;
+  }
+  long count = link->pointers.length;
+  if (link->pointers.element_size && !region->reaches_are_stale) {
+    if (count <= 0) return;
+    place += link->pointers.start * link->stride;
+  } else if (link->stride) {
+    Range all = !parent           ? (Range){0}
+                : parent->mapping ? parent->mapping->host
+                                  : reach_of(region, parent->argument);
+    if (is_unknown(all) || all.high < place + sizeof(void *)) return;
+    if (all.low > place) place += round_up(all.low - place, link->stride);
+    count = (long)((all.high - sizeof(void *) - place) / link->stride) + 1;
+  }
+
+  Mapping *holder = find_containing(region->queue->device, place);
+  if (holder ? !covers(holder->host, pointer_at(place)) : !will_be_copied(region, parent, place))
+    return;
+  const Attachment *attachment = holder ? next_attachment(holder, pointer_at(place), NULL) : NULL;
+  if (attachment) {
+    uintptr_t target = attached_target(region, link, attachment);
+    if (!link->stride) found->target = target;
+    return;
+  }
+  /* A table that clauses have attached at all is the program's business. */
+  if (holder && link->stride && holder->attachments.root) return;
+  if (holder && holder->born < region->born) {
+    if (!is_stray(region, link, holder, place)) return;
+    run_alone(region);
+  }
+
+  found->place = place;
+  if (link->stride)
+    plan_table(region, link, found, count);
+  else
+    bind_target(region, link, found,
+                link->use & ~(holder && holder->has_own_pointers ? ACC2GPU_DEREFERENCED : 0));
+}
+
+void find_links(Region *region) {
+  for (int i = 0; i < region->directive->link_count; i++) {
+    region->links[i] = (Link){0};
+    find_link(region, &region->directive->links[i], &region->links[i]);
+  }
+}
+
+static void attach_for_region(Region *region, PointerWriter *writer, uintptr_t place,
+                              Mapping *target) {
+  size_t count = region->attached_count++;
+  if (!(count & (count - 1)))
+    region->attached = reallocate(region->attached, larger(2 * count, 1), sizeof place);
+  region->attached[count] = place;
+  attach(writer, place, read_pointer(place), target);
+}
+
+static void attach_table(Region *region, PointerWriter *writer, const acc2gpu_link *link,
+                         const Link *found) {
+  Device *device = region->queue->device;
+  for (long i = 0; i < found->unattached; i++) {
+    uintptr_t place = found->place + i * link->stride;
+    const Mapping *holder = find_containing(device, place);
+    if (!holder || !covers(holder->host, pointer_at(place))) continue;
+    uintptr_t row = read_pointer(place);
+    Mapping *target = row ? find_target(device, row) : NULL;
+    if (target) {
+      note_use(target, region->queue);
+      attach_for_region(region, writer, place, target);
+    } else if (link->use & ACC2GPU_DEREFERENCED && !holder->has_own_pointers &&
+               is_host_address(row) && is_readable_on_host(range_at((void *)row, 1))) {
+      fail("'%s' points to %p, which is not present on the device, and the extent that the region "
+           "uses is unknown; add 'enter data copyin(%s[0:n])' for each such pointer",
+           link->name, (void *)row, link->name);
+    } else if (row) {
+      device->stray_pointer = link->name;
+    }
+  }
+}
+
+/* A firstprivate struct is the region's own, so the address goes straight into it. */
+static void patch_copy(Region *region, Binding *parent, long offset, void *address) {
+  acc2gpu_argument *argument = parent->argument;
+  if (argument->passing == ACC2GPU_SNAPSHOT) {
+    store(region->queue, (char *)argument->device + offset, &address, sizeof address);
+    return;
+  }
+  if (!parent->value)
+    argument->device = parent->value =
+        memcpy(reallocate(NULL, argument->size, 1), argument->device, argument->size);
+  memcpy((char *)parent->value + offset, &address, sizeof address);
+}
+
+void attach_links(Region *region) {
+  PointerWriter writer = {.queue = region->queue};
+  for (int i = 0; i < region->directive->link_count; i++) {
+    const Link *found = &region->links[i];
+    const Binding *binding = found->binding;
+    const acc2gpu_link *link = &region->directive->links[i];
+    attach_table(region, &writer, link, found);
+    if (!binding) continue;
+    Mapping window = {.host = binding->pieces,
+                      .offset = (uintptr_t)binding->argument->device - found->target};
+    Binding *parent = holding_argument(region, link);
+    if (parent && is_firstprivate(parent->argument))
+      patch_copy(region, parent, link->offset, binding->argument->device);
+    else if (binding->mapping)
+      attach_for_region(region, &writer, found->place,
+                        is_empty(binding->pieces) ? binding->mapping : &window);
+    else
+      region->queue->device->stray_pointer = binding->argument->name;
+  }
+  finish_writes(&writer);
+}
+
+void detach_links(const Region *region) {
+  PointerWriter writer = {.queue = region->queue};
+  for (size_t i = 0; i < region->attached_count; i++) detach(&writer, region->attached[i], false);
+  finish_writes(&writer);
+  free(region->attached);
+}

@@ -1,0 +1,170 @@
+/* Before it chooses its kernels, a launcher loads members such as `g->n` from the device, and
+ * follows pointers such as `g->u`. */
+#include "core/regions/loads.h"
+
+#include "core/data/attach.h"
+#include "core/data/sealed.h"
+#include "core/data/spacing.h"
+#include "core/devices/managed.h"
+#include "core/transfers/mirror.h"
+#include <string.h>
+
+/* Memory that the program allocated may be managed or pinned, and so in the host's reach. A pointer
+ * may lie outside what it reaches, so the lower bound decides. */
+static void note_reach(Region *region, const acc2gpu_argument *argument, Block *block) {
+  Device *device = region->queue->device;
+  if (!block) block = pool_find(&device->memory, argument->low);
+  region->shares_with_host |= !block;
+  if (!(argument->use & ACC2GPU_ESCAPES)) return;
+  expose_block(device, block, BLOCK_SEEN);
+  expose_pointers(device);
+}
+
+void note_arguments(Region *region) {
+  mirror_next_launcher(region->queue->device);
+  region->queue->written_count = 0;
+  if (region->directive->use & ACC2GPU_ESCAPES) expose_pointers(region->queue->device);
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
+    const acc2gpu_argument *argument = at->argument;
+    if (argument->passing <= ACC2GPU_CURRENT_VALUE || !argument->host) continue;
+    region->has_result |= at->result_slot != NULL;
+    if (at->result_slot) continue;
+    note_reach(region, argument, at->mapping && is_empty(at->pieces) ? at->mapping->block : NULL);
+    if (argument->low) region->bytes += argument->high - argument->low;
+  }
+}
+
+static Range bounds_of(const acc2gpu_argument *argument) {
+  return (Range){(uintptr_t)argument->low, (uintptr_t)argument->high};
+}
+
+/* Of one struct, a region writes at most the members that it uses. */
+static void note_writes(const Region *region, const acc2gpu_argument *argument) {
+  Device *device = region->queue->device;
+  bool keeps_loads = region->launch.keeps_reads;
+  const acc2gpu_section *reach = &argument->reach;
+  bool is_one = is_variable(argument) ||
+                (knows_reach(region, argument) && !reach->start && reach->length == 1);
+  if (!is_one || !argument->member_count || !argument->members[argument->member_count - 1].size ||
+      argument->use & ACC2GPU_ESCAPES) {
+    mirror_kernel_write(device, bounds_of(argument), keeps_loads);
+    return;
+  }
+  for (int i = 0; i < argument->member_count; i++) {
+    const acc2gpu_member *member = &argument->members[i];
+    Range bytes = shifted(range_at(argument->device, member->size), member->offset);
+    mirror_kernel_write(device, bytes, keeps_loads);
+  }
+}
+
+bool may_reach_host(const Region *region) {
+  bool follows = region->directive->use & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) &&
+                 !region->launch.names_all_memory;
+  return region->shares_with_host || region->directive->use & ACC2GPU_PRINTS ||
+         (follows && !follows_only_sealed(region));
+}
+
+void note_kernel(Region *region) {
+  Queue *queue = region->queue;
+  const acc2gpu_launch *launch = &region->launch;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    if (at->argument->passing > ACC2GPU_CURRENT_VALUE && is_written(at->argument))
+      note_writes(region, at->argument);
+  for (size_t i = 0; i < queue->written_count; i++)
+    mirror_kernel_write(queue->device, queue->written[i], launch->keeps_reads);
+  if (region->directive->use & ACC2GPU_WRITTEN && !launch->names_all_memory)
+    mirror_kernel_write(queue->device, all_memory(), false);
+  queue->needs_stream_wait |= may_reach_host(region);
+  mirror_next_kernel(queue->device);
+}
+
+/* The host reads managed memory faster than a copy would, once the queue is done with it. */
+static bool read_foreign(Queue *queue, void *host, const char *device, size_t bytes) {
+  MemoryKind kind = kind_for_kernels(device);
+  if ((kind != MEMORY_DEVICE && kind != MEMORY_MANAGED) ||
+      kind_for_kernels(device + bytes - 1) != kind)
+    return false;
+  if (kind == MEMORY_DEVICE || queue->device->facts.locks_managed_memory) {
+    fetch(queue, host, device, bytes);
+  } else {
+    drain_queue(queue);
+    memcpy(host, device, bytes);
+  }
+  return true;
+}
+
+int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes) {
+  Queue *queue = ((Region *)launch)->queue;
+  Range wanted = range_at(device, bytes);
+  if (is_empty(wanted)) return 0;
+  const Block *block = find_block(queue->device, device);
+  if (!block) return read_foreign(queue, host, device, bytes);
+  if (!covers(range_at(block->data, block->bytes), wanted)) return 0;
+  load(queue, host, device, bytes, true);
+  return 1;
+}
+
+/* The mapping that the pointer at `place` was attached to, if it still has that value. */
+static Mapping *attached_target(const Device *device, uintptr_t place, uintptr_t value) {
+  const Mapping *holder = find_by_device(device, place);
+  if (!holder) return NULL;
+  const Attachment *attachment =
+      OWNER(tree_find(&holder->attachments, place - holder->offset), Attachment, node);
+  return attachment && attachment->value == value ? find_by_device(device, attachment->target)
+                                                  : NULL;
+}
+
+/* The pointer to a section with a lower bound lies outside it, and perhaps inside other data. */
+static Range target_of(Queue *queue, uintptr_t place, uintptr_t value, Block **block) {
+  Device *device = queue->device;
+  Mapping *mapping = attached_target(device, place, value);
+  if (!mapping && device->table.has_outlying_pointers) return all_memory();
+  if (!mapping) mapping = find_by_device(device, value);
+  if (mapping) {
+    note_use(mapping, queue);
+    *block = mapping->block;
+    return shifted(mapping->host, mapping->offset);
+  }
+  *block = pool_find(&device->memory, (void *)value);
+  return *block ? range_at((*block)->data, (*block)->bytes) : all_memory();
+}
+
+/* Gives a followed pointer its bounds, and has the region count them among what it touches. */
+static void note_followed(Region *region, acc2gpu_argument *target, Range bounds, Block *block) {
+  Queue *queue = region->queue;
+  target->low = (char *)bounds.low;
+  target->high = (char *)bounds.high;
+  note_reach(region, target, block);
+  if (bounds.low) region->bytes += range_size(bounds);
+  if (!(target->use & ACC2GPU_WRITTEN)) return;
+  for (size_t i = 0; i < queue->written_count; i++)
+    if (queue->written[i].low == bounds.low && queue->written[i].high == bounds.high) return;
+  if (queue->written_count == queue->written_room) {
+    queue->written_room = 2 * queue->written_room + 8;
+    queue->written = reallocate(queue->written, queue->written_room, sizeof bounds);
+  }
+  queue->written[queue->written_count++] = bounds;
+}
+
+int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target) {
+  Region *region = (Region *)launch;
+  target->low = target->high = NULL;
+  if (!acc2gpu_read(launch, &target->device, device, sizeof target->device)) return 0;
+  if (!target->device) return 1;
+  Block *block = NULL;
+  Range bounds = target_of(region->queue, (uintptr_t)device, (uintptr_t)target->device, &block);
+  note_followed(region, target, bounds, block);
+  return 1;
+}
+
+long acc2gpu_follow_rows(acc2gpu_launch *launch, const acc2gpu_argument *table, long element_size,
+                         acc2gpu_argument *rows) {
+  Region *region = (Region *)launch;
+  const Spacing *spacing = spacing_of(region->queue, bounds_of(table));
+  if (!spacing || !spacing->pitch || spacing->pitch % element_size) return 0;
+  long lead = (long)((uintptr_t)table->device - spacing->watch.bytes.low);
+  if (lead % (long)sizeof(void *)) return 0;
+  rows->device = (void *)(spacing->first + lead / (long)sizeof(void *) * spacing->pitch);
+  note_followed(region, rows, spacing->rows, NULL);
+  return spacing->pitch / element_size;
+}

@@ -1,0 +1,32 @@
+/* The hooks behind the profile, the timeline, the trace and the platform profiler's ranges. Callers
+ * test `settings.observing` first. Hooks that take a queue or device need its lock. */
+#ifndef CORE_REPORTS_OBSERVE_H
+#define CORE_REPORTS_OBSERVE_H
+
+#include "core/devices/settings.h"
+#include "core/transfers/transfer.h"
+
+void observe_directive_start(void);
+void observe_directive_end(void);
+void observe_directive_flags(unsigned flags);
+
+/* Ends a directive whose region ran on the host. */
+void observe_host_region_end(void);
+
+static inline size_t thread_count(const unsigned grid[3], const unsigned block[3]) {
+  return (size_t)grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
+}
+
+void observe_launcher_start(Queue *queue);
+void observe_kernel(Queue *queue, const char *kernel, const unsigned grid[3],
+                    const unsigned block[3]);
+void observe_launcher_end(Queue *queue);
+
+void observe_transfer_start(Queue *queue, const Transfer *transfer);
+void observe_transfer_end(Queue *queue, const Transfer *transfer);
+
+/* At exit, when all work is done. */
+void observe_device_end(Device *device);
+void observe_process_end(void);
+
+#endif

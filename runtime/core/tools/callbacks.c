@@ -1,0 +1,130 @@
+#include "core/tools/callbacks.h"
+
+#include "core/devices/settings.h"
+#include "core/support/failure.h"
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Callback {
+  acc_prof_callback function;
+  int registrations;
+  bool is_off;
+} Callback;
+
+typedef struct Listeners {
+  Callback *callbacks; /* In the order of their first registration. */
+  int count;
+  bool is_off;
+} Listeners;
+
+atomic_bool has_callbacks;
+_Thread_local bool is_in_callback;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static Listeners listeners[acc_ev_last]; /* Turning acc_ev_none off turns all events off. */
+static _Thread_local bool is_thread_off;
+
+static Callback *find_callback(const Listeners *list, acc_prof_callback function) {
+  for (int i = 0; i < list->count; i++)
+    if (list->callbacks[i].function == function) return &list->callbacks[i];
+  return NULL;
+}
+
+static void add_callback(Listeners *list, acc_prof_callback function) {
+  if (!find_callback(list, function)) {
+    list->callbacks = reallocate(list->callbacks, list->count + 1, sizeof(Callback));
+    list->callbacks[list->count++] = (Callback){.function = function};
+  }
+  find_callback(list, function)->registrations++;
+  has_callbacks = true;
+}
+
+static void remove_callback(Listeners *list, acc_prof_callback function) {
+  Callback *callback = find_callback(list, function);
+  if (!callback || --callback->registrations) return;
+  list->count--;
+  memmove(callback, callback + 1, (list->callbacks + list->count - callback) * sizeof *callback);
+}
+
+static void toggle(Listeners *list, acc_prof_callback function, bool is_off) {
+  Callback *callback = find_callback(list, function);
+  if (callback) callback->is_off = is_off;
+  if (!function) list->is_off = is_off;
+}
+
+/* An event that this runtime does not know never happens. */
+static void change(acc_event_t event, acc_prof_callback function, acc_register_t how, bool adds) {
+  if ((unsigned)event >= acc_ev_last) return;
+  if (how == acc_toggle_per_thread) is_thread_off = !adds;
+  pthread_mutex_lock(&mutex);
+  if (how == acc_toggle) toggle(&listeners[event], function, !adds);
+  if (how == acc_reg && function)
+    (adds ? add_callback : remove_callback)(&listeners[event], function);
+  pthread_mutex_unlock(&mutex);
+}
+
+void acc_prof_register(acc_event_t event, acc_prof_callback callback, acc_register_t how) {
+  change(event, callback, how, true);
+}
+
+void acc_prof_unregister(acc_event_t event, acc_prof_callback callback, acc_register_t how) {
+  change(event, callback, how, false);
+}
+
+void acc_callback_register(acc_event_t event, acc_callback callback, acc_register_t how) {
+  change(event, callback, how, true);
+}
+
+void acc_callback_unregister(acc_event_t event, acc_callback callback, acc_register_t how) {
+  change(event, callback, how, false);
+}
+
+/* The specification defines no function to look up. */
+acc_query_fn acc_prof_lookup(const char *name) {
+  (void)name;
+  return NULL;
+}
+
+acc_query_fn acc_callback_lookup(const char *name) { return acc_prof_lookup(name); }
+
+/* A tool's own takes its place. Without this one, libgomp's would, and stop the program. */
+__attribute__((weak)) void acc_register_library(acc_prof_reg add, acc_prof_reg remove,
+                                                acc_prof_lookup_func lookup) {
+  (void)add, (void)remove, (void)lookup;
+}
+
+static void load_tool(const char *path) {
+  void *library = dlopen(path, RTLD_NOW);
+  void (*start)(acc_prof_reg, acc_prof_reg, acc_prof_lookup_func) =
+      library ? dlsym(library, "acc_register_library") : NULL;
+  if (!start) fail_at(&(Site){0}, "a tool in ACC_PROFLIB cannot be loaded: %s", dlerror());
+  start(acc_prof_register, acc_prof_unregister, acc_prof_lookup);
+}
+
+void load_tools(void) {
+  Site site = current_site;
+  acc_register_library(acc_prof_register, acc_prof_unregister, acc_prof_lookup);
+  char *paths = format_text("%s", settings.tools ? settings.tools : ""), *rest = paths;
+  for (const char *path; (path = strsep(&rest, ";"));)
+    if (*path) load_tool(path);
+  free(paths);
+  current_site = site;
+}
+
+/* They run from a copy of the list, since they may change it. */
+void run_callbacks(acc_prof_info *place, acc_event_info *event, acc_api_info *api, bool is_end) {
+  pthread_mutex_lock(&mutex);
+  const Listeners *list = &listeners[place->event_type];
+  int count = is_thread_off || list->is_off || listeners[acc_ev_none].is_off ? 0 : list->count;
+  Callback due[count + 1];
+  for (int i = 0; i < count; i++) due[i] = list->callbacks[is_end ? count - 1 - i : i];
+  pthread_mutex_unlock(&mutex);
+  Site site = current_site;
+  is_in_callback = true;
+  for (int i = 0; i < count; i++)
+    if (!due[i].is_off) due[i].function(place, event, api);
+  is_in_callback = false;
+  current_site = site;
+}

@@ -1,0 +1,119 @@
+#include "core/tools/events.h"
+
+#include "core/tools/callbacks.h"
+#include <string.h>
+
+enum { OPENACC_VERSION = 202506, UNKNOWN = -1 };
+
+/* A combined construct counts as its first word. */
+static acc_construct_t construct_of(const Site *site) {
+  static const char *const names[] = {[acc_construct_parallel] = "parallel",
+                                      [acc_construct_kernels] = "kernels",
+                                      [acc_construct_serial] = "serial",
+                                      [acc_construct_data] = "data",
+                                      [acc_construct_enter_data] = "enter",
+                                      [acc_construct_exit_data] = "exit",
+                                      [acc_construct_host_data] = "host_data",
+                                      [acc_construct_declare] = "declare",
+                                      [acc_construct_init] = "init",
+                                      [acc_construct_shutdown] = "shutdown",
+                                      [acc_construct_set] = "set",
+                                      [acc_construct_update] = "update",
+                                      [acc_construct_wait] = "wait"};
+  for (size_t i = 0; site->file && i < sizeof names / sizeof *names; i++)
+    if (names[i] && !strncmp(site->name, names[i], strlen(names[i]))) return (acc_construct_t)i;
+  return acc_construct_runtime_api;
+}
+
+Cause cause_unless_named(const char *name) {
+  return current_site.name && strstr(current_site.name, name) ? EXPLICIT : IMPLICIT;
+}
+
+static int thread_number(void) {
+  static atomic_int threads;
+  static _Thread_local int number = UNKNOWN;
+  if (number == UNKNOWN) number = threads++;
+  return number;
+}
+
+/* Each end follows its start in the enumeration. */
+static bool is_end(acc_event_t type) {
+  return type == acc_ev_device_init_end || type == acc_ev_device_shutdown_end ||
+         (type >= acc_ev_enter_data_end && (type - acc_ev_enter_data_end) % 2 == 0);
+}
+
+static acc_device_api api_of(const Device *device) {
+  if (!device) return acc_device_api_none;
+  return strcmp(backend.name, "cuda") ? acc_device_api_other : acc_device_api_cuda;
+}
+
+/* Fills in what all kinds of event have. No event lies within another of its own type. */
+static void dispatch(acc_event_t type, const Device *device, const Queue *queue,
+                     acc_event_info *event) {
+  static _Thread_local void *tool_info[acc_ev_last];
+  const Site *site = &current_site;
+  long async = queue ? queue->id : acc_async_sync;
+  acc_prof_info place = {.event_type = type,
+                         .valid_bytes = sizeof place,
+                         .version = OPENACC_VERSION,
+                         .device_type = type_of(device),
+                         .device_number = device ? device->number : 0,
+                         .thread_id = thread_number(),
+                         .async = async,
+                         .async_queue = async,
+                         .src_file = site->file,
+                         .func_name = site->function,
+                         .line_no = site->file ? site->line : UNKNOWN,
+                         .end_line_no = UNKNOWN,
+                         .func_line_no = UNKNOWN,
+                         .func_end_line_no = UNKNOWN};
+  acc_api_info api = {.device_api = api_of(device),
+                      .valid_bytes = sizeof api,
+                      .device_type = place.device_type,
+                      .vendor = UNKNOWN,
+                      .async_handle = queue ? queue->stream : NULL};
+  acc_other_event_info *common = &event->other_event;
+  common->event_type = type;
+  common->parent_construct = construct_of(site);
+  common->tool_info = is_end(type) ? tool_info[type - 1] : NULL;
+  run_callbacks(&place, event, &api, is_end(type));
+  tool_info[type] = common->tool_info;
+}
+
+void tell_tools(acc_event_t type, const Device *device, const Queue *queue, Cause cause) {
+  if (!has_callbacks) return;
+  acc_other_event_info event = {.valid_bytes = sizeof event, .implicit = cause == IMPLICIT};
+  dispatch(type, device, queue, &(acc_event_info){.other_event = event});
+}
+
+void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *queue,
+                        EventData data) {
+  if (!has_callbacks) return;
+  acc_data_event_info event = {.valid_bytes = sizeof event,
+                               .var_name = data.name,
+                               .bytes = data.bytes,
+                               .host_ptr = data.host,
+                               .device_ptr = data.device};
+  dispatch(type, device, queue, &(acc_event_info){.data_event = event});
+}
+
+/* The error may come from starting the runtime, so this must not ask for the current device. */
+void tell_tools_of_error(acc_error_t code, const char *message) {
+  if (!has_callbacks) return;
+  acc_error_event_info event = {
+      .valid_bytes = sizeof event, .error_code = code, .error_message = message};
+  dispatch(acc_ev_error, device_if_started(), NULL, &(acc_event_info){.error_event = event});
+}
+
+void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
+                          const unsigned grid[3], const unsigned block[3]) {
+  if (!has_callbacks) return;
+  size_t gangs[3] = {grid[0], grid[1], grid[2]};
+  acc_launch_event_info event = {.valid_bytes = sizeof event,
+                                 .kernel_name = kernel,
+                                 .num_gangs = (size_t)grid[0] * grid[1] * grid[2],
+                                 .num_workers = (size_t)block[1] * block[2],
+                                 .vector_length = block[0],
+                                 .num_gangs_per_dim = gangs};
+  dispatch(type, queue->device, queue, &(acc_event_info){.launch_event = event});
+}
