@@ -35,7 +35,7 @@ typedef enum acc_event_t {
   acc_ev_enqueue_download_end,
   acc_ev_wait_start,
   acc_ev_wait_end,
-  acc_ev_error,
+  acc_ev_error = 100,
   acc_ev_last
 } acc_event_t;
 
@@ -85,7 +85,8 @@ typedef enum acc_device_api {
   acc_device_api_cuda,
   acc_device_api_opencl,
   acc_device_api_coi,
-  acc_device_api_other
+  acc_device_api_other,
+  acc_device_api_implementation_defined = 1000
 } acc_device_api;
 
 /* Where the event happens. A name that is not known is null, and a line -1. */
@@ -128,10 +129,11 @@ typedef struct acc_launch_event_info {
   void *tool_info;
   const char *kernel_name;
   size_t num_gangs, num_workers, vector_length;
-  size_t *num_gangs_per_dim; /* Three of them. */
+  size_t *num_gangs_per_dim; /* The number of dimensions, then the gangs along each. */
 } acc_launch_event_info;
 
-/* The program ends when the callbacks return. */
+/* The program ends when the callbacks return. They may call acc_get_property,
+ * acc_get_property_string and acc_shutdown. */
 typedef struct acc_error_event_info {
   acc_event_t event_type;
   int valid_bytes;
@@ -162,24 +164,21 @@ typedef struct acc_api_info {
 typedef enum acc_register_t { acc_reg, acc_toggle, acc_toggle_per_thread } acc_register_t;
 
 typedef void (*acc_callback)(acc_callback_info *, acc_event_info *, acc_api_info *);
-typedef void (*acc_callback_reg)(acc_event_t, acc_callback, acc_register_t);
+typedef void (*acc_prof_reg)(acc_event_t, acc_callback, acc_register_t);
 typedef void (*acc_query_fn)(void);
-typedef acc_query_fn (*acc_lookup_func)(const char *);
+typedef acc_query_fn (*acc_prof_lookup_func)(const char *);
 
 void acc_callback_register(acc_event_t, acc_callback, acc_register_t);
 void acc_callback_unregister(acc_event_t, acc_callback, acc_register_t);
-acc_query_fn acc_callback_lookup(const char * /*name*/);
+acc_query_fn acc_prof_lookup(const char * /*name*/);
 
 /* Their names before OpenACC 3.2. */
 typedef acc_callback acc_prof_callback;
-typedef acc_callback_reg acc_prof_reg;
-typedef acc_lookup_func acc_prof_lookup_func;
 void acc_prof_register(acc_event_t, acc_callback, acc_register_t);
 void acc_prof_unregister(acc_event_t, acc_callback, acc_register_t);
-acc_query_fn acc_prof_lookup(const char * /*name*/);
 
 /* A tool defines this, and the runtime calls it before the first event. */
-void acc_register_library(acc_callback_reg /*add*/, acc_callback_reg /*remove*/, acc_lookup_func);
+void acc_register_library(acc_prof_reg /*add*/, acc_prof_reg /*remove*/, acc_prof_lookup_func);
 
 #ifdef __cplusplus
 }

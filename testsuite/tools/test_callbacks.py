@@ -7,7 +7,7 @@ TOOL = r"""#include <acc_prof.h>
 static const char *const names[] = {"", "init<", "init>", "shutdown<", "shutdown>", "end",
   "create", "delete", "alloc", "free", "enter<", "enter>", "exit<", "exit>", "update<", "update>",
   "compute<", "compute>", "launch<", "launch>", "up<", "up>", "down<", "down>", "wait<", "wait>",
-  "error"};
+  [acc_ev_error] = "error"};
 static void print(acc_prof_info *place, acc_event_info *event, acc_api_info *api) {
   acc_event_t type = place->event_type;
   acc_other_event_info *common = &event->other_event;
@@ -90,6 +90,8 @@ REGISTRAR = r"""#include <acc_prof.h>
   static void name(acc_prof_info *place, acc_event_info *event, acc_api_info *api) { action; }
 CALLBACK(a, putchar('a'))
 CALLBACK(b, putchar('b'))
+CALLBACK(swapper, acc_prof_unregister(place->event_type, b, acc_reg);
+         acc_prof_register(place->event_type, a, acc_reg))
 CALLBACK(meddler, acc_is_present(place, 1))
 static void update(void) {
 #pragma acc update if_present self(stdout)
@@ -115,6 +117,10 @@ int main(void) {
     update();
     acc_prof_register(acc_ev_none, NULL, how);
   }
+  acc_prof_unregister(start, b, acc_reg);
+  acc_prof_register(start, swapper, acc_reg);
+  acc_prof_register(start, b, acc_reg);
+  update();
   acc_prof_register(start, meddler, acc_reg);
   update();
 }
@@ -145,5 +151,5 @@ class CallbackTest(ScratchCase):
         self.write("a.c", REGISTRAR)
         self.call("acc2gpu a.c")
         result = self.call("./a.out", 1)
-        self.assertEqual(result.stdout, "abba aba b   b")
+        self.assertEqual(result.stdout, "abba aba b   a a")
         self.assertIn("acc_is_present: error: a tool's callback cannot", result.stderr)

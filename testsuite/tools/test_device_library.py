@@ -29,11 +29,15 @@ HANDLERS = r"""#include <acc_callback.h>
 #include <stdio.h>
 #include <stdlib.h>
 static void heard(acc_callback_info *where, acc_event_info *event, acc_api_info *api) {
-  if (event->event_type == acc_ev_error)
-    printf("%d %d %.8s\n", where->line_no, event->error_event.error_code == acc_error_not_present,
-           event->error_event.error_message);
-  else
-    for (int d = 0; d < 3; d++) printf("%zu ", event->launch_event.num_gangs_per_dim[d]);
+  if (event->event_type == 100) {
+    acc_error_event_info *error = &event->error_event;
+    printf("%d %d %d %.8s", where->line_no, error->error_code, error->implicit, error->error_message);
+    printf(" %d\n", acc_get_property(0, where->device_type, acc_property_free_memory) > 0);
+    acc_shutdown(where->device_type);
+  } else {
+    size_t *gangs = event->launch_event.num_gangs_per_dim;
+    for (size_t d = 0; d <= gangs[0]; d++) printf("%zu ", gangs[d]);
+  }
 }
 static void stop(char *message) { exit(*message ? 7 : 8); }
 int main(void) {
@@ -93,7 +97,8 @@ class DeviceLibraryTest(ScratchCase):
     def test_errors_reach_tools_and_the_error_routine(self):
         self.write("a.c", HANDLERS)
         self.call("acc2gpu -w a.c")
-        self.assertEqual(self.call("./a.out", 7).stdout, "3 2 1 19 1 'absent'\n")
+        self.assertEqual(self.call("./a.out", 7).stdout, "2 3 2 23 10 1 'absent' 1\n")
+        self.assertEqual(self.call("./a.out", 7, ACC_DEVICE_NUM="99").stdout, "-1 6 1 ACC_DEVI 1\n")
 
     def test_pointer_to_no_routine_stops_at_its_call(self):
         self.write("a.c", STRANGER)

@@ -170,10 +170,10 @@ void acc_unmap_data(void *host) {
   if (!queue) return;
   Mapping *mapping = find_containing(queue->device, (uintptr_t)host);
   if (!mapping || mapping->block || mapping->host.low != (uintptr_t)host)
-    fail_with(acc_error_invalid_argument, &current_site,
+    fail_with(host ? acc_error_invalid_argument : acc_error_invalid_null_pointer, &current_site,
               "%p is not an address that acc_map_data has mapped", host);
   if (mapping->structured)
-    fail_with(acc_error_invalid_argument, &current_site,
+    fail_with(acc_error_present, &current_site,
               "the data at %p is in use by a construct that has not ended", host);
   remove_mapping(queue, mapping);
   close_queue(queue);

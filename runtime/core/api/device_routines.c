@@ -37,21 +37,26 @@ int acc_get_device_num(acc_device_t type) {
 /* Kernels have their own definition. */
 int acc_on_device(acc_device_t type) { return type == acc_device_host; }
 
-/* The device, with its facts; null if there is no such device. */
+/* The device, with its facts; null if there is no such device. An error's handler may ask too, but
+ * takes no lock, since it may have been called with it held. */
 static Device *describe(int number, acc_device_t type) {
   if (type == acc_device_current) number = chosen_number();
   if (number < 0 || number >= device_count()) return NULL;
   Device *device = device_numbered(number);
-  hold_device(device);
+  if (!has_failed) hold_device(device);
   learn_facts(device);
-  unlock_device(device);
+  if (!has_failed) unlock_device(device);
   return device;
 }
 
 /* What the pool holds idle is free as far as the program is concerned. */
 static size_t free_memory(Device *device) {
-  Queue *queue = open_queue(device, acc_async_sync);
   size_t bytes;
+  if (has_failed) {
+    if (backend.select_device(device->number) || backend.free_memory(&bytes)) return 0;
+    return bytes + device->memory.idle_bytes;
+  }
+  Queue *queue = open_queue(device, acc_async_sync);
   check_status(backend.free_memory(&bytes), "measuring free memory");
   bytes += device->memory.idle_bytes;
   close_queue(queue);
@@ -101,8 +106,9 @@ static void init_device(acc_device_t type, const int *number) {
   if (current_device()) close_queue(open_queue(current_device(), acc_async_sync));
 }
 
+/* After an error the process is about to end, which frees everything. */
 static void shutdown_device(acc_device_t type, const int *number) {
-  if (means_host(type)) return;
+  if (has_failed || means_host(type)) return;
   if (number) shut_down(device_numbered(*number));
   for (int i = 0; !number && i < device_count(); i++) shut_down(device_numbered(i));
 }
@@ -129,7 +135,9 @@ static void for_each_type(const acc2gpu_directive *directive, DeviceAction *acti
   while (name && *name) {
     size_t length = strcspn(name, separators);
     acc_device_t type = type_named(name, length);
-    if (type == acc_device_none) fail("'%.*s' is not a device type", (int)length, name);
+    if (type == acc_device_none)
+      fail_with(acc_error_device_type_unavailable, &current_site, "'%.*s' is not a device type",
+                (int)length, name);
     action(type, number);
     name += length + strspn(name + length, separators);
   }

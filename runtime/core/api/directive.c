@@ -51,6 +51,12 @@ void finish_at_exit(void) {
   pthread_once(&once, register_finish);
 }
 
+static void check_start(Status status) {
+  if (status)
+    fail_with(acc_error_device_init, &current_site, "starting the device failed: %s",
+              backend.status_text(status));
+}
+
 /* The exit handler is registered after the platform's own, and so runs before it. */
 static void start_device(Device *device) {
   learn_facts(device);
@@ -58,9 +64,9 @@ static void start_device(Device *device) {
     fail("the program was built with -gpu=mem:unified, but device %d (%s) cannot reach the host's "
          "pageable memory: build it with -gpu=mem:managed",
          device->number, device->facts.name);
-  check_status(backend.select_device(device->number), "starting the device");
+  check_start(backend.select_device(device->number));
   note_active(device->sync = queue_for(device, acc_async_sync));
-  check_status(backend.wait_stream(NULL), "starting the device");
+  check_start(backend.wait_stream(NULL));
   finish_at_exit();
 }
 

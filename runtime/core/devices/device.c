@@ -55,13 +55,14 @@ static void choose_defaults(void) {
   host_by_default = type == acc_device_host || !count;
   falls_back = backend.count_devices && !count && type != acc_device_host;
   if (falls_back && type != acc_device_default)
-    fail_at(&(Site){0}, "%s asks for a GPU, but there is none (%s)", settings.type_variable,
-            why_none);
+    fail_with(acc_error_device_type_unavailable, &(Site){0},
+              "%s asks for a GPU, but there is none (%s)", settings.type_variable, why_none);
   /* The number still counts if the program goes on to select the GPU. */
   if (!count || (host_by_default && settings.device_num >= count)) return;
   if (settings.device_num >= count)
-    fail_at(&(Site){0}, "%s is %d, but the devices are numbered 0 to %d", settings.number_variable,
-            settings.device_num, count - 1);
+    fail_with(acc_error_device_unavailable, &(Site){0},
+              "%s is %d, but the devices are numbered 0 to %d", settings.number_variable,
+              settings.device_num, count - 1);
   default_number = settings.device_num;
   if (default_number < 0)
     check_status(backend.selected_device(&default_number), "finding the device");
@@ -75,7 +76,7 @@ static void start_process(void) {
 }
 
 void start_runtime(void) {
-  if (choice.started) return;
+  if (choice.started || has_failed) return; /* The error may have come from starting it. */
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_process);
   choice.started = true;

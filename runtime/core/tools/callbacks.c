@@ -3,12 +3,14 @@
 #include "core/devices/settings.h"
 #include "core/support/failure.h"
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct Callback {
   acc_prof_callback function;
+  long serial; /* Rises along the list. */
   int registrations;
   bool is_off;
 } Callback;
@@ -33,9 +35,10 @@ static Callback *find_callback(const Listeners *list, acc_prof_callback function
 }
 
 static void add_callback(Listeners *list, acc_prof_callback function) {
+  static long serials;
   if (!find_callback(list, function)) {
     list->callbacks = reallocate(list->callbacks, list->count + 1, sizeof(Callback));
-    list->callbacks[list->count++] = (Callback){.function = function};
+    list->callbacks[list->count++] = (Callback){.function = function, .serial = ++serials};
   }
   find_callback(list, function)->registrations++;
   has_callbacks = true;
@@ -87,8 +90,6 @@ acc_query_fn acc_prof_lookup(const char *name) {
   return NULL;
 }
 
-acc_query_fn acc_callback_lookup(const char *name) { return acc_prof_lookup(name); }
-
 /* A tool's own takes its place. Without this one, libgomp's would, and stop the program. */
 __attribute__((weak)) void acc_register_library(acc_prof_reg add, acc_prof_reg remove,
                                                 acc_prof_lookup_func lookup) {
@@ -113,18 +114,27 @@ void load_tools(void) {
   current_site = site;
 }
 
-/* They run from a copy of the list, since they may change it. */
-void run_callbacks(acc_prof_info *place, acc_event_info *event, acc_api_info *api, bool is_end) {
+/* The next that is on, after the one with this serial; null if there is none. The list is read anew
+ * each time, since a callback's changes hold for the event that it is hearing. */
+static acc_callback next_callback(const Listeners *list, long *serial, bool backwards) {
+  acc_callback next = NULL;
   pthread_mutex_lock(&mutex);
-  const Listeners *list = &listeners[place->event_type];
   int count = is_thread_off || list->is_off || listeners[acc_ev_none].is_off ? 0 : list->count;
-  Callback due[count + 1];
-  for (int i = 0; i < count; i++) due[i] = list->callbacks[is_end ? count - 1 - i : i];
+  for (int i = 0; i < count && !next; i++) {
+    const Callback *callback = &list->callbacks[backwards ? count - 1 - i : i];
+    bool is_later = backwards ? callback->serial < *serial : callback->serial > *serial;
+    if (is_later && !callback->is_off) next = callback->function, *serial = callback->serial;
+  }
   pthread_mutex_unlock(&mutex);
+  return next;
+}
+
+void run_callbacks(acc_prof_info *place, acc_event_info *event, acc_api_info *api, bool is_end) {
+  const Listeners *list = &listeners[place->event_type];
+  long serial = is_end ? LONG_MAX : 0;
   Site site = current_site;
   is_in_callback = true;
-  for (int i = 0; i < count; i++)
-    if (!due[i].is_off) due[i].function(place, event, api);
+  for (acc_callback next; (next = next_callback(list, &serial, is_end));) next(place, event, api);
   is_in_callback = false;
   current_site = site;
 }

@@ -39,7 +39,8 @@ static int thread_number(void) {
 /* Each end follows its start in the enumeration. */
 static bool is_end(acc_event_t type) {
   return type == acc_ev_device_init_end || type == acc_ev_device_shutdown_end ||
-         (type >= acc_ev_enter_data_end && (type - acc_ev_enter_data_end) % 2 == 0);
+         (type >= acc_ev_enter_data_end && type <= acc_ev_wait_end &&
+          (type - acc_ev_enter_data_end) % 2 == 0);
 }
 
 static acc_device_api api_of(const Device *device) {
@@ -101,14 +102,14 @@ void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *que
 void tell_tools_of_error(acc_error_t code, const char *message) {
   if (!has_callbacks) return;
   acc_error_event_info event = {
-      .valid_bytes = sizeof event, .error_code = code, .error_message = message};
+      .valid_bytes = sizeof event, .implicit = 1, .error_code = code, .error_message = message};
   dispatch(acc_ev_error, device_if_started(), NULL, &(acc_event_info){.error_event = event});
 }
 
 void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
                           const unsigned grid[3], const unsigned block[3]) {
   if (!has_callbacks) return;
-  size_t gangs[3] = {grid[0], grid[1], grid[2]};
+  size_t gangs[] = {grid[2] > 1 ? 3 : grid[1] > 1 ? 2 : 1, grid[0], grid[1], grid[2]};
   acc_launch_event_info event = {.valid_bytes = sizeof event,
                                  .kernel_name = kernel,
                                  .num_gangs = (size_t)grid[0] * grid[1] * grid[2],
