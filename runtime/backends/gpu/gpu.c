@@ -5,6 +5,7 @@
 #include "backends/gpu/launches.h"
 
 #include "core/queues/queue.h"
+#include "core/queues/waits.h"
 #include "core/tools/callbacks.h"
 #include <stdatomic.h>
 #include <stdint.h>

@@ -7,6 +7,7 @@
 #include "core/data/pointer_tables.h"
 #include "core/devices/reserves.h"
 #include "core/queues/batch.h"
+#include "core/queues/faults.h"
 #include "core/queues/shortcuts.h"
 #include "core/queues/submit.h"
 #include "core/regions/arguments.h"
@@ -16,6 +17,7 @@
 #include "core/tools/callbacks.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/transfer.h"
 #include <stdlib.h>
 
 enum { LONG_KERNEL_BYTES = 32 << 20 };
@@ -43,7 +45,7 @@ static void launch_region(Region *region) {
                                     .threads_per_multiprocessor = facts->threads_per_multiprocessor,
                                     .warp_size = facts->warp_size,
                                     .arrivals = arrivals_of(queue)};
-  size_heap(queue->device);
+  size_heap(queue->device, some_module_uses_heap());
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   if (settings.observing) observe_launcher_start(queue);
   prepare_signal(queue);
@@ -72,17 +74,17 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   narrow_tables(queue->device, directive);
-  tell_tools(acc_ev_enter_data_start, queue->device, queue, IMPLICIT);
+  tell_tools(acc_ev_enter_data_start, queue_origin(queue), IMPLICIT);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
-  tell_tools(acc_ev_enter_data_end, queue->device, queue, IMPLICIT);
+  tell_tools(acc_ev_enter_data_end, queue_origin(queue), IMPLICIT);
   Verification *verification = settings.verify ? verify_before_launch(&region) : NULL;
   launch_region(&region);
   if (verification) verify_after_launch(verification, &region);
-  tell_tools(acc_ev_exit_data_start, queue->device, queue, IMPLICIT);
+  tell_tools(acc_ev_exit_data_start, queue_origin(queue), IMPLICIT);
   release_arguments(&region);
   exit_clauses(queue, &clauses);
-  tell_tools(acc_ev_exit_data_end, queue->device, queue, IMPLICIT);
+  tell_tools(acc_ev_exit_data_end, queue_origin(queue), IMPLICIT);
   if (is_sync(queue) && is_batching(queue->device) &&
       (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
     queue->host_needs = queue->issued;
@@ -93,7 +95,7 @@ static void begin_on_host(void) {
   announce_fallback();
   if (!settings.observing && !settings.verify && !has_callbacks) return;
   finish_at_exit();
-  tell_tools(acc_ev_compute_construct_start, NULL, NULL, EXPLICIT);
+  tell_tools(acc_ev_compute_construct_start, host_origin(), EXPLICIT);
   if (settings.verify) verify_skip("it runs on the host");
   if (settings.observing) observe_directive_start();
 }
@@ -108,10 +110,10 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
     show_captured();
     return 1;
   }
-  tell_tools(acc_ev_compute_construct_start, queue->device, queue, EXPLICIT);
+  tell_tools(acc_ev_compute_construct_start, queue_origin(queue), EXPLICIT);
   directive->state = run_region(queue, directive);
   close_queue(queue);
-  tell_tools(acc_ev_compute_construct_end, queue->device, queue, EXPLICIT);
+  tell_tools(acc_ev_compute_construct_end, queue_origin(queue), EXPLICIT);
   if (!directive->state) return 0;
   verify_before_host(directive->state);
   return 1;
@@ -126,7 +128,7 @@ void acc2gpu_compute_end(acc2gpu_directive *directive) {
     release_captured(directive);
     name_directive(directive);
     if (settings.observing) observe_host_region_end();
-    tell_tools(acc_ev_compute_construct_end, NULL, NULL, EXPLICIT);
+    tell_tools(acc_ev_compute_construct_end, host_origin(), EXPLICIT);
   }
 }
 
@@ -195,7 +197,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   const unsigned *grid = kernel->grid, *block = kernel->block;
   size_t threads = thread_count(grid, block);
   size_stack(queue->device, region->demands);
-  tell_tools_of_launch(acc_ev_enqueue_launch_start, queue, kernel->name, grid, block);
+  tell_tools_of_launch(acc_ev_enqueue_launch_start, queue_origin(queue), kernel);
   queue->device->platform = kernel->platform;
   queue_kernel(queue, kernel, haste_of(region, threads));
   if (region->signal.word) expect_signal(queue, region->signal);
@@ -204,7 +206,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   note_kernel(region);
   note_launch(queue);
   if (settings.observing) observe_kernel(queue, kernel->name, grid, block);
-  tell_tools_of_launch(acc_ev_enqueue_launch_end, queue, kernel->name, grid, block);
+  tell_tools_of_launch(acc_ev_enqueue_launch_end, queue_origin(queue), kernel);
 }
 
 void *acc2gpu_host_allocate(unsigned long bytes) {

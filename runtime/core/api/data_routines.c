@@ -4,6 +4,7 @@
 #include "core/devices/managed.h"
 #include "core/queues/backlog.h"
 #include "core/queues/batch.h"
+#include "core/queues/waits.h"
 #include "core/support/readable.h"
 #include "core/transfers/mirror.h"
 #include "core/transfers/transfer.h"

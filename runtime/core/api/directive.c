@@ -8,8 +8,10 @@
 #include "core/devices/managed.h"
 #include "core/queues/backlog.h"
 #include "core/queues/batch.h"
+#include "core/queues/faults.h"
 #include "core/queues/replay.h"
 #include "core/queues/submit.h"
+#include "core/queues/waits.h"
 #include "core/regions/verify.h"
 #include "core/reports/observe.h"
 #include "core/tools/callbacks.h"
@@ -29,14 +31,14 @@ static void finish_process(void) {
     Device *device = device_numbered(number);
     if (!device->sync) continue;
     lock_device(device);
-    if (device->is_up) tell_tools(acc_ev_device_shutdown_start, device, NULL, IMPLICIT);
+    if (device->is_up) tell_tools(acc_ev_device_shutdown_start, device->origin, IMPLICIT);
     for (Queue *queue = NULL; (queue = next_queue(device, queue));)
       if (is_busy(queue)) check_work(queue, backend.wait_stream(stream_of(queue)));
     if (settings.observing) observe_device_end(device);
-    if (device->is_up) tell_tools(acc_ev_device_shutdown_end, device, NULL, IMPLICIT);
+    if (device->is_up) tell_tools(acc_ev_device_shutdown_end, device->origin, IMPLICIT);
     unlock_device(device);
   }
-  tell_tools(acc_ev_runtime_shutdown, current_device(), NULL, IMPLICIT);
+  tell_tools(acc_ev_runtime_shutdown, current_origin(), IMPLICIT);
   if (settings.observing) observe_process_end();
   if (settings.verify) verify_process_end();
 }
@@ -72,16 +74,16 @@ static void start_device(Device *device) {
 
 static void bring_up(Device *device) {
   Cause cause = cause_unless_named("init");
-  tell_tools(acc_ev_device_init_start, device, NULL, cause);
+  tell_tools(acc_ev_device_init_start, device->origin, cause);
   if (!device->sync) start_device(device);
   device->is_up = true;
-  tell_tools(acc_ev_device_init_end, device, NULL, cause);
+  tell_tools(acc_ev_device_init_end, device->origin, cause);
 }
 
 static void wait_for(Queue *queue, Cause cause) {
-  tell_tools(acc_ev_wait_start, queue->device, queue, cause);
+  tell_tools(acc_ev_wait_start, queue_origin(queue), cause);
   wait_queue(queue);
-  tell_tools(acc_ev_wait_end, queue->device, queue, cause);
+  tell_tools(acc_ev_wait_end, queue_origin(queue), cause);
 }
 
 Queue *open_queue(Device *device, int async) {
@@ -173,10 +175,11 @@ static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime 
   }
   Device *device = queue->device;
   Clauses clauses = clauses_of(directive, lifetime);
-  tell_tools(enters ? acc_ev_enter_data_start : acc_ev_exit_data_start, device, queue, EXPLICIT);
+  tell_tools(enters ? acc_ev_enter_data_start : acc_ev_exit_data_start, queue_origin(queue),
+             EXPLICIT);
   (enters ? enter_clauses : exit_clauses)(queue, &clauses);
   close_queue(queue);
-  tell_tools(enters ? acc_ev_enter_data_end : acc_ev_exit_data_end, device, queue, EXPLICIT);
+  tell_tools(enters ? acc_ev_enter_data_end : acc_ev_exit_data_end, queue_origin(queue), EXPLICIT);
   return device;
 }
 
@@ -210,11 +213,11 @@ void acc2gpu_update(acc2gpu_directive *directive) {
     update_captured(directive, ACC2GPU_COPYIN, ACC2GPU_COPYOUT);
     return;
   }
-  tell_tools(acc_ev_update_start, queue->device, queue, EXPLICIT);
+  tell_tools(acc_ev_update_start, queue_origin(queue), EXPLICIT);
   for (int i = 0; i < directive->data_count; i++)
     update_clause(queue, &directive->data[i], directive->flags & ACC2GPU_IF_PRESENT);
   close_queue(queue);
-  tell_tools(acc_ev_update_end, queue->device, queue, EXPLICIT);
+  tell_tools(acc_ev_update_end, queue_origin(queue), EXPLICIT);
 }
 
 void acc2gpu_wait(acc2gpu_directive *directive) {
@@ -248,7 +251,7 @@ void shut_down(Device *device) {
   unlock_device(device);
   if (!started) return;
   Queue *sync = open_queue(device, acc_async_sync);
-  tell_tools(acc_ev_device_shutdown_start, device, NULL, EXPLICIT);
+  tell_tools(acc_ev_device_shutdown_start, device->origin, EXPLICIT);
   drain_device(device);
   drop_graphs(device);
   drop_dynamic_data(sync);
@@ -262,7 +265,7 @@ void shut_down(Device *device) {
   pool_trim(&device->memory);
   pool_trim(&device->pinned);
   device->is_up = false;
-  tell_tools(acc_ev_device_shutdown_end, device, NULL, EXPLICIT);
+  tell_tools(acc_ev_device_shutdown_end, device->origin, EXPLICIT);
   close_queue(sync);
   restore_selection();
 }

@@ -3,6 +3,7 @@
 
 #include "core/queues/batch.h"
 #include "core/queues/submit.h"
+#include "core/queues/waits.h"
 #include <sched.h>
 
 /* In the helpers below, a null `number` means the current device and a null `queue` all queues. */

@@ -4,6 +4,7 @@
 #include "core/data/data.h"
 
 #include "core/data/level.h"
+#include "core/queues/waits.h"
 #include "core/support/hash.h"
 #include "core/support/layout.h"
 #include <stdlib.h>

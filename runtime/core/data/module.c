@@ -6,6 +6,8 @@
 #include "core/devices/mailbox.h"
 #include "core/devices/managed.h"
 #include "core/queues/batch.h"
+#include "core/queues/faults.h"
+#include "core/queues/waits.h"
 #include "core/transfers/mirror.h"
 #include <dlfcn.h>
 #include <link.h>

@@ -1,9 +1,7 @@
 #include "core/data/present.h"
 
-#include "core/data/sealed.h"
 #include "core/data/section.h"
 #include "core/devices/managed.h"
-#include "core/queues/backlog.h"
 #include "core/tools/events.h"
 #include <stdlib.h>
 
@@ -46,7 +44,7 @@ bool is_device_accessible(uintptr_t address) {
 
 static void tell_of_mapping(acc_event_t type, const Mapping *mapping) {
   uintptr_t host = mapping->host.low;
-  tell_tools_of_data(type, mapping->device, NULL,
+  tell_tools_of_data(type, mapping->device->origin,
                      (EventData){mapping->name, range_size(mapping->host), (void *)host,
                                  device_address(mapping, host)});
 }
@@ -90,7 +88,7 @@ static void release_memory(Queue *queue, const Mapping *mapping) {
 void remove_mapping(Queue *queue, Mapping *mapping) {
   Table *table = &queue->device->table;
   tell_of_mapping(acc_ev_delete, mapping);
-  forget_target(mapping);
+  table->loose_targets -= mapping->is_target && mapping->attached != mapping->pointers;
   tree_remove(&table->by_host, &mapping->by_host);
   tree_remove(&table->by_device, &mapping->by_device);
   if (mapping->base != mapping->host.low) tree_remove(&table->by_base, &mapping->by_base);

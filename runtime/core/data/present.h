@@ -3,8 +3,9 @@
 #ifndef CORE_DATA_PRESENT_H
 #define CORE_DATA_PRESENT_H
 
-#include "core/queues/backlog.h"
+#include "core/queues/waits.h"
 #include "core/support/range.h"
+#include "core/transfers/blocks.h"
 #include <pthread.h>
 
 typedef struct Mapping {

@@ -7,7 +7,7 @@
 
 enum { WHOLE_LAYOUT = 1000 }; /* A longer one may have been cut short. */
 
-static bool has_pointers(const char *layout) { return layout && strchr(layout, 'P'); }
+bool has_pointers(const char *layout) { return layout && strchr(layout, 'P'); }
 
 /* Bytes may be anything, so they count as a pointer that is never attached. */
 static size_t pointers_in(const Mapping *mapping) {
@@ -20,7 +20,7 @@ static size_t pointers_in(const Mapping *mapping) {
   return each * round_up(range_size(mapping->host), size) / size;
 }
 
-static bool is_loose(Mapping *mapping) {
+bool is_loose(Mapping *mapping) {
   if (!mapping->has_counted_pointers) mapping->pointers = pointers_in(mapping);
   mapping->has_counted_pointers = true;
   return mapping->attached != mapping->pointers;
@@ -31,29 +31,9 @@ void note_target(Mapping *mapping) {
   mapping->is_target = true;
 }
 
-void forget_target(const Mapping *mapping) {
-  if (mapping->is_target)
-    mapping->device->table.loose_targets -= mapping->attached != mapping->pointers;
-}
-
 void count_attached(Mapping *holder, int change) {
-  forget_target(holder);
+  size_t *loose = &holder->device->table.loose_targets;
+  if (holder->is_target) *loose -= is_loose(holder);
   holder->attached += change;
-  if (holder->is_target) holder->device->table.loose_targets += is_loose(holder);
-}
-
-bool follows_only_sealed(const Region *region) {
-  const Device *device = region->queue->device;
-  if (region->directive->use & ACC2GPU_HIDES_POINTERS || device->table.loose_targets ||
-      device->mirror.has_seen_pointers)
-    return false;
-  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
-    const acc2gpu_argument *argument = at->argument;
-    bool is_table = at->mapping && is_empty(at->pieces) && has_pointers(at->mapping->layout);
-    if (is_table
-            ? is_loose(at->mapping)
-            : argument->host && (has_pointers(argument->layout) || argument->use & ACC2GPU_TABLE))
-      return false;
-  }
-  return true;
+  if (holder->is_target) *loose += is_loose(holder);
 }

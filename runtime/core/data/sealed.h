@@ -4,7 +4,7 @@
 #ifndef CORE_DATA_SEALED_H
 #define CORE_DATA_SEALED_H
 
-#include "core/regions/arguments.h"
+#include "core/data/present.h"
 
 /* A kernel may come to the mapping without naming it. */
 void note_target(Mapping *mapping);
@@ -12,9 +12,9 @@ void note_target(Mapping *mapping);
 /* One more or one fewer of its pointers is attached, to null or to such a target. */
 void count_attached(Mapping *holder, int change);
 
-/* Before the mapping is removed. */
-void forget_target(const Mapping *mapping);
+bool has_pointers(const char *layout);
 
-bool follows_only_sealed(const Region *region);
+/* Whether some pointer in it is not attached. */
+bool is_loose(Mapping *mapping);
 
 #endif

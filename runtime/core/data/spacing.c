@@ -1,6 +1,7 @@
 #include "core/data/spacing.h"
 
 #include "core/data/attach.h"
+#include "core/queues/waits.h"
 #include "core/transfers/transfer.h"
 #include <stdlib.h>
 

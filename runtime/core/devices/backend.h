@@ -115,6 +115,10 @@ typedef struct Backend {
 
 extern const Backend backend;
 
+/* Set while the thread has left kernels running. After their fault every call fails, so they are
+ * suspected first. */
+extern _Thread_local void (*check_running_work)(void);
+
 /* Stops the program on a nonzero status. */
 void check_status(Status status, const char *doing);
 

@@ -40,8 +40,10 @@ static void create_devices(void) {
     Device *device = &devices[i];
     pthread_mutex_init(&device->mutex, NULL);
     device->number = i;
-    device->memory =
-        (Pool){.kind = MEMORY_DEVICE, .watched = device, .exact = settings.exact_allocations};
+    acc_device_api api = strcmp(backend.name, "cuda") ? acc_device_api_other : acc_device_api_cuda;
+    device->origin = (Origin){type_of(device), api, i, acc_async_sync, NULL};
+    device->memory = (Pool){
+        .kind = MEMORY_DEVICE, .watched = &device->origin, .exact = settings.exact_allocations};
     device->pinned = (Pool){.kind = MEMORY_PINNED};
   }
 }
@@ -75,6 +77,8 @@ static void start_process(void) {
   choose_defaults();
 }
 
+static void start_tools(void) { load_tools(settings.tools); }
+
 void start_runtime(void) {
   if (choice.started || has_failed) return; /* The error may have come from starting it. */
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -83,7 +87,7 @@ void start_runtime(void) {
   choice.on_host = host_by_default;
   choice.number = default_number;
   static pthread_once_t tools = PTHREAD_ONCE_INIT; /* They may call the runtime. */
-  pthread_once(&tools, load_tools);
+  pthread_once(&tools, start_tools);
 }
 
 int device_count(void) {
@@ -106,7 +110,16 @@ Device *current_device(void) {
   return choice.on_host ? NULL : &devices[choice.number];
 }
 
-Device *device_if_started(void) { return choice.started ? current_device() : NULL; }
+Origin current_origin(void) {
+  return choice.started && !choice.on_host ? devices[choice.number].origin : host_origin();
+}
+
+static void report_error(acc_error_t code, const char *message) {
+  tell_tools_of_error(current_origin(), code, message);
+}
+
+/* An error may come before the runtime starts. */
+__attribute__((constructor)) static void listen_for_errors(void) { error_listener = report_error; }
 
 acc_device_t type_of(const Device *device) {
   if (!device) return acc_device_host;

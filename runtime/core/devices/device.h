@@ -77,6 +77,7 @@ typedef struct Mirror {
 typedef struct Device {
   pthread_mutex_t mutex;
   int number;
+  Origin origin;
   DeviceFacts facts;
   Pool memory, pinned;
   Table table;
@@ -121,7 +122,9 @@ Device *device_numbered(int number);
 
 /* The calling thread's device, or null if its regions run on the host. */
 Device *current_device(void);
-Device *device_if_started(void);
+
+/* The same as tools know it. This one does not start the runtime. */
+Origin current_origin(void);
 
 acc_device_t type_of(const Device *device);
 

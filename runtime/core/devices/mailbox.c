@@ -1,6 +1,5 @@
 #include "core/devices/mailbox.h"
 
-#include "core/queues/queue.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,13 +99,12 @@ void read_mail_of(const Device *device) {
   if (device->mailbox) read_mail(&device->mailbox->box);
 }
 
-void empty_mailbox(const Queue *queue) {
-  Mailbox *mailbox = queue->device->mailbox;
-  read_mail_of(queue->device);
-  if (!mailbox || is_busy(queue) || has_other_work(queue) || !mailbox->box.used) return;
+void empty_mailbox(const Device *device, const Site *site) {
+  Mailbox *mailbox = device->mailbox;
+  read_mail(&mailbox->box);
+  if (!mailbox->box.used) return;
   if (mailbox->box.used > ACC2GPU_MAILBOX_WORDS)
-    say_at(&queue->last_region, "warning",
-           "kernels wrote more to stderr than fits in %zu KiB; the rest is lost",
+    say_at(site, "warning", "kernels wrote more to stderr than fits in %zu KiB; the rest is lost",
            sizeof mailbox->box.words / 1024);
   memset(mailbox->box.words, 0, mailbox->read * sizeof *mailbox->box.words);
   mailbox->box.used = mailbox->read = 0;

@@ -12,7 +12,7 @@ acc2gpu_mailbox *mailbox_of(Device *device);
 void read_mail(const acc2gpu_mailbox *box);
 void read_mail_of(const Device *device);
 
-/* The same, and makes room if no kernel can be running. */
-void empty_mailbox(const Queue *queue);
+/* The same, and makes room: no kernel may be running. A loss is reported at `site`. */
+void empty_mailbox(const Device *device, const Site *site);
 
 #endif

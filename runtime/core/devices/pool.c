@@ -2,9 +2,7 @@
  * memory that they describe. */
 #include "core/devices/pool.h"
 
-#include "core/devices/reserves.h"
 #include "core/support/range.h"
-#include "core/tools/events.h"
 
 enum { SLAB = 2 << 20, IDLE_ALLOWANCE = 64 << 20 };
 
@@ -61,8 +59,7 @@ static Block *obtain(Pool *pool, size_t size) {
   pool_trim(pool);
   if ((block = allocate(pool, size))) return block;
   block = block_of(tree_ceiling(&pool->idle, size));
-  if (block) return remove_idle(pool, block);
-  return pool->watched && shrink_stack(pool->watched) ? allocate(pool, size) : NULL;
+  return block ? remove_idle(pool, block) : NULL;
 }
 
 static void split(Pool *pool, Block *block, size_t size) {
@@ -86,8 +83,7 @@ static void absorb_next(Pool *pool, Block *block) {
 static void tell_of_block(acc_event_t type, const Pool *pool, const Block *block,
                           const char *name) {
   if (pool->watched)
-    tell_tools_of_data(type, pool->watched, NULL,
-                       (EventData){name, block->bytes, NULL, block->data});
+    tell_tools_of_data(type, *pool->watched, (EventData){name, block->bytes, NULL, block->data});
 }
 
 Block *pool_take(Pool *pool, size_t bytes, size_t skew, const char *name) {

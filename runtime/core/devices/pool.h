@@ -5,6 +5,7 @@
 
 #include "core/devices/backend.h"
 #include "core/support/tree.h"
+#include "core/tools/events.h"
 
 enum { POOL_ALIGNMENT = 256 };
 
@@ -23,8 +24,8 @@ typedef struct Block {
 
 typedef struct Pool {
   MemoryKind kind;
-  bool exact;             /* Keep nothing, and pad nothing. */
-  struct Device *watched; /* If not null, tools hear of its blocks as this device's. */
+  bool exact;            /* Keep nothing, and pad nothing. */
+  const Origin *watched; /* If not null, tools hear of its blocks. */
   Tree used, idle;
   size_t used_bytes, idle_bytes, peak_bytes;
   Block *spare;

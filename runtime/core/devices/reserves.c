@@ -2,7 +2,6 @@
  * 64 KiB takes 17 GB of an H100. Only a kernel that recurses is worth that. */
 #include "core/devices/reserves.h"
 
-#include "core/data/module.h"
 #include "core/devices/settings.h"
 #include "core/support/range.h"
 
@@ -34,9 +33,9 @@ static void raise_limit(Limit limit, size_t bytes) {
   while (present && bytes > present && !backend.set_limit(limit, bytes)) bytes /= 2;
 }
 
-void size_heap(Device *device) {
+void size_heap(Device *device, bool is_used) {
   Reserves *reserves = &device->reserves;
-  if (reserves->heap || !(settings.heap_bytes || some_module_uses_heap())) return;
+  if (reserves->heap || !(settings.heap_bytes || is_used)) return;
   size_t wanted = settings.heap_bytes;
   if (wanted)
     set_as_asked(LIMIT_HEAP, wanted, settings.heap_variable);

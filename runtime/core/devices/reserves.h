@@ -6,7 +6,7 @@
 #include "core/devices/device.h"
 
 /* Before every launcher: the heap cannot grow once a kernel has used it. */
-void size_heap(Device *device);
+void size_heap(Device *device, bool is_used);
 
 /* How many threads the heap has room for, if each holds `bytes`. Negative bytes are not known. */
 size_t threads_in_heap(const Device *device, long bytes);

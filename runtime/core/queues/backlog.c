@@ -1,16 +1,14 @@
 #include "core/queues/backlog.h"
 
-#include "core/queues/batch.h"
-#include "core/queues/replay.h"
 #include "core/queues/shortcuts.h"
 #include "core/queues/submit.h"
-#include "core/transfers/mirror.h"
 
+#include "core/queues/faults.h"
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PENDING = 1024, MOST_STAGED = 256 << 20, WORTH_AN_EVENT = 256 << 10 };
-enum { MOST_SEARCHED = 64, MOST_FREED = 64 << 20 };
+enum { MOST_SEARCHED = 64 };
 
 struct Pending {
   Pending *previous, *next;
@@ -202,7 +200,7 @@ void deliver_later(Queue *queue, Block *staging, const Rows *rows, bool bypass_c
 }
 
 /* Asking the platform what is done is cheap next to a large allocation, but not to a small one. */
-static Block *take(Device *device, Pool *pool, size_t bytes, size_t skew, const char *name) {
+Block *take_block(Device *device, Pool *pool, size_t bytes, size_t skew, const char *name) {
   Backlog *backlog = &device->backlog;
   if (bytes >= WORTH_AN_EVENT) retire_done(device);
   while (is_overfull(device)) retire(device, backlog->first);
@@ -215,7 +213,7 @@ static Block *take(Device *device, Pool *pool, size_t bytes, size_t skew, const 
 /* A time step frees and maps the same sizes again and again. In a batch, all later work comes after
  * the synchronous queue's, so it can have such a block before that queue is done with it. Taking
  * the lowest gives each step the same addresses. */
-static Block *take_over(Device *device, size_t bytes, size_t skew) {
+Block *take_over_block(Device *device, size_t bytes, size_t skew) {
   Backlog *backlog = &device->backlog;
   Pending *found = NULL, *at = backlog->last;
   for (int left = MOST_SEARCHED; at && left; at = at->previous, left--) {
@@ -230,25 +228,6 @@ static Block *take_over(Device *device, size_t bytes, size_t skew) {
   return found->block;
 }
 
-/* Memory that a batch has freed is waited for, so that it needs no more than it would unbatched. */
-Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *name) {
-  bool is_batched = device->backlog.device_bytes && is_batching(device);
-  Block *block = is_batched && !device->memory.exact ? take_over(device, bytes, skew) : NULL;
-  if (!block && is_batched && device->backlog.device_bytes >= MOST_FREED &&
-      device->sync->in_backlog)
-    drain_queue(device->sync);
-  if (!block) block = take(device, &device->memory, bytes, skew, name);
-  if (!block && device->graph_nodes) {
-    drain_device(device);
-    drop_graphs(device);
-    block = take(device, &device->memory, bytes, skew, name);
-  }
-  if (!block) return NULL;
-  block->exposure = 0;
-  mirror_write(device, range_at(block->data, bytes), NULL);
-  return block;
-}
-
 void limit_staging(Queue *queue, size_t bytes) {
   Backlog *backlog = &queue->device->backlog;
   for (Pending *pending = backlog->first, *next; pending && backlog->staged_bytes > bytes;
@@ -256,24 +235,4 @@ void limit_staging(Queue *queue, size_t bytes) {
     next = pending->next;
     if (pending->queue == queue && pending->event) retire(queue->device, pending);
   }
-}
-
-Block *take_device_block(Device *device, size_t bytes, size_t skew, const char *name) {
-  Block *block = try_device_block(device, bytes, skew, name);
-  if (block) return block;
-  size_t free_bytes;
-  check_status(backend.free_memory(&free_bytes), "measuring free memory");
-  fail_with(
-      acc_error_out_of_memory, &current_site,
-      "out of device memory for '%s': it needs %zu bytes, %zu are free on device %d, and this "
-      "program's data takes %zu",
-      name, bytes, free_bytes, device->number, device->memory.used_bytes);
-}
-
-Block *take_staging(Device *device, size_t bytes) {
-  Block *block = take(device, &device->pinned, bytes, 0, NULL);
-  if (!block)
-    fail_with(acc_error_out_of_memory, &current_site,
-              "out of pinned host memory: a copy needs %zu bytes of it", bytes);
-  return block;
 }

@@ -8,10 +8,12 @@
 #include "core/queues/queue.h"
 #include "core/support/copier.h"
 
-/* Memory from the device's pools, or a stop with a message. `try_device_block` gives null. */
-Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *name);
-Block *take_device_block(Device *device, size_t bytes, size_t skew, const char *name);
-Block *take_staging(Device *device, size_t bytes);
+/* As pool_take, but first waits for work that holds memory, if too much does or nothing else fits.
+ */
+Block *take_block(Device *device, Pool *pool, size_t bytes, size_t skew, const char *name);
+
+/* A block of just this size that a batch has freed and the device may still be using; or null. */
+Block *take_over_block(Device *device, size_t bytes, size_t skew);
 
 /* Waits for the queue's oldest large copies until all staging buffers in use hold at most this. */
 void limit_staging(Queue *queue, size_t bytes);

@@ -1,22 +1,13 @@
 #include "core/queues/batch.h"
 
-#include "core/api/directive.h"
 #include "core/devices/settings.h"
 #include "core/queues/backlog.h"
+#include "core/queues/faults.h"
 #include "core/queues/linkage.h"
 #include "core/queues/submit.h"
-#include "core/support/hash.h"
+#include "core/queues/waits.h"
 #include "core/tools/callbacks.h"
 #include <stdatomic.h>
-
-enum { MOST_NAMED = 16 };
-
-/* A region that has run in a batch. It may be running until its ticket is completed. */
-typedef struct Running {
-  Node node; /* By launcher and line. */
-  Site site;
-  uint64_t ticket;
-} Running;
 
 static _Thread_local struct {
   int depth;
@@ -48,6 +39,7 @@ void end_batches(void) {
   Device *device = batch.running;
   batch.depth = 0;
   batch.running = NULL;
+  check_running_work = NULL;
   if (!device) return;
   lock_device(device);
   is_busy(device->sync) ? wait_queue(device->sync) : retire_completed(device->sync);
@@ -84,38 +76,17 @@ bool is_batching(const Device *device) {
          device == (batch.running ? batch.running : current_device());
 }
 
+static void check_batch(void) {
+  const Queue *queue = batch.running->sync;
+  check_work(queue, backend.wait_stream(queue->stream));
+}
+
 bool leave_running(Queue *queue) {
   Device *device = queue->device;
   if (!is_batching(device) || (is_sync(queue) && queue->host_needs > device->issued_before))
     return false;
   if (is_sync(queue) && queue->issued != device->issued_before) queue->unawaited = queue->issued;
   batch.running = device;
+  check_running_work = check_batch;
   return true;
 }
-
-bool list_as_running(Queue *queue, const acc2gpu_directive *directive) {
-  Tree *regions = &queue->device->batched_regions;
-  uintptr_t key = hash_word((uintptr_t)directive->launcher, (unsigned)directive->line);
-  Running *running = OWNER(tree_find(regions, key), Running, node);
-  bool is_known = running;
-  if (!is_known) tree_insert(regions, &(running = allocate_zeroed(1, sizeof *running))->node, key);
-  running->site = current_site;
-  running->ticket = queue->issued;
-  return is_known;
-}
-
-const char *running_regions(const Queue *queue) {
-  const Tree *regions = &queue->device->batched_regions;
-  const char *places = NULL;
-  int count = 0;
-  for (Node *node = tree_ceiling(regions, 0); node; node = tree_next(regions, node)) {
-    const Running *at = OWNER(node, Running, node);
-    if (at->ticket <= queue->completed || is_same_site(&at->site, &queue->last_region) ||
-        ++count > MOST_NAMED)
-      continue;
-    places = places ? format_text("%s or %s", places, site_text(&at->site)) : site_text(&at->site);
-  }
-  return count > MOST_NAMED ? format_text("%s or %d more", places, count - MOST_NAMED) : places;
-}
-
-const Queue *queue_left_running(void) { return batch.running ? batch.running->sync : NULL; }

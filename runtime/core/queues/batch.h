@@ -15,16 +15,6 @@ bool is_batching(const Device *device);
 /* Whether a directive may end with the queue's work as it is. */
 bool leave_running(Queue *queue);
 
-/* Lists the region in progress among those that a fault may be due to. False at its first run in a
- * batch: most faults come then, and a wait lets them name it alone. */
-bool list_as_running(Queue *queue, const acc2gpu_directive *directive);
-
-/* "a.c:5 or a.c:9": the regions that may be running, other than the last. Null if there is none. */
-const char *running_regions(const Queue *queue);
-
-/* Where the calling thread's batch has left work, or null. */
-const Queue *queue_left_running(void);
-
 /* For what no batch holds, in case a jump has left one. It takes the device's lock. */
 void end_batches(void);
 

@@ -52,6 +52,18 @@ struct Queue {
 static inline bool is_sync(const Queue *queue) { return queue == queue->device->sync; }
 static inline bool is_busy(const Queue *queue) { return queue->completed < queue->issued; }
 
+/* Libraries that the program calls use the synchronous queue's stream unasked. */
+static inline bool may_have_work(const Queue *queue) {
+  return is_busy(queue) || queue->exposed || is_sync(queue);
+}
+
+static inline Origin queue_origin(const Queue *queue) {
+  Origin origin = queue->device->origin;
+  origin.async = queue->id;
+  origin.stream = queue->stream;
+  return origin;
+}
+
 static inline bool is_outstanding(Use use) {
   return use.queue && use.queue->completed < use.ticket;
 }
@@ -79,31 +91,5 @@ void note_active(Queue *queue);
 
 /* Whether another queue may be running work of ours, or of the program's on an exposed stream. */
 bool has_other_work(const Queue *queue);
-
-/* Counts one piece of work, given what the backend said when it was queued. */
-void issue(Queue *queue, Status status);
-
-/* Stops the program on a nonzero status from waiting or testing, blaming the likeliest region. */
-void check_work(const Queue *queue, Status status);
-
-/* Waits for the work queued so far, and delivers its results. `wait_queue` lets go of the lock
- * meanwhile, so mappings that the caller does not hold may vanish; `drain_queue` keeps it. */
-void wait_queue(Queue *queue);
-void drain_queue(Queue *queue);
-void drain_device(Device *device);
-
-/* Whether all work is done, in which case its results have been delivered. */
-bool test_queue(Queue *queue);
-
-/* Makes later work on `queue` wait for the work now on `other`, without stopping the host. */
-void join_queue(Queue *queue, Queue *other);
-
-/* The work queued between these two overlaps no other queue's, again without stopping the host. */
-void begin_alone(Queue *queue);
-void end_alone(Queue *queue);
-
-/* Both come before a directive's work on the queue. */
-void pass_fence(Queue *queue);
-void follow_synchronous_work(Queue *queue);
 
 #endif

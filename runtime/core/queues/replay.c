@@ -3,6 +3,7 @@
  * Hashes only choose the graph: its nodes are always compared with the launches. */
 #include "core/queues/replay.h"
 
+#include "core/queues/faults.h"
 #include "core/support/hash.h"
 #include <stdlib.h>
 

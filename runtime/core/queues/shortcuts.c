@@ -1,7 +1,6 @@
 #include "core/queues/shortcuts.h"
 
 #include "core/devices/settings.h"
-#include "core/queues/backlog.h"
 #include "core/queues/submit.h"
 #include "core/tools/callbacks.h"
 #include <string.h>
@@ -11,7 +10,7 @@ enum { MOST_POLLS = 1 << 18, LARGEST_DOWNLOAD = 512 };
 
 void prepare_signal(Queue *queue) {
   if (is_sync(queue) && !queue->signal.block)
-    queue->signal.block = take_staging(queue->device, sizeof(unsigned));
+    queue->signal.block = pool_take(&queue->device->pinned, sizeof(unsigned), 0, NULL);
 }
 
 bool can_signal(const Queue *queue) {

@@ -3,6 +3,7 @@
  * began, so that a time loop falls into the same few sequences. */
 #include "core/queues/submit.h"
 
+#include "core/queues/faults.h"
 #include "core/queues/replay.h"
 
 enum { FIRST_LENGTH = 8, MOST_DOUBLINGS = 3 };

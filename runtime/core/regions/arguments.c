@@ -16,14 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-Binding *add_binding(Region *region, acc2gpu_argument argument) {
-  acc2gpu_argument *added = &region->added[region->count - region->directive->argument_count];
-  *added = argument;
-  added->device = (void *)added->host;
-  region->bindings[region->count] = (Binding){.argument = added};
-  return &region->bindings[region->count++];
-}
-
 /* `copyout` would leave undefined values in what the region does not write, such as a grid's
  * boundary, and in a sum that it adds to. So the first region to use such data copies it in, unless
  * it is known to fill it. An async region that reaches only a part shares the work with others. */

@@ -4,7 +4,7 @@
 #ifndef CORE_REGIONS_LINKS_H
 #define CORE_REGIONS_LINKS_H
 
-#include "core/regions/arguments.h"
+#include "core/regions/region.h"
 
 /* Comes after the arguments' look-ups. May add bindings and implicit clauses. */
 void find_links(Region *region);

@@ -6,6 +6,7 @@
 #include "core/data/sealed.h"
 #include "core/data/spacing.h"
 #include "core/devices/managed.h"
+#include "core/queues/waits.h"
 #include "core/transfers/mirror.h"
 #include <string.h>
 
@@ -55,6 +56,22 @@ static void note_writes(const Region *region, const acc2gpu_argument *argument) 
     Range bytes = shifted(range_at(argument->device, member->size), member->offset);
     mirror_kernel_write(device, bytes, keeps_loads);
   }
+}
+
+static bool follows_only_sealed(const Region *region) {
+  const Device *device = region->queue->device;
+  if (region->directive->use & ACC2GPU_HIDES_POINTERS || device->table.loose_targets ||
+      device->mirror.has_seen_pointers)
+    return false;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
+    const acc2gpu_argument *argument = at->argument;
+    bool is_table = at->mapping && is_empty(at->pieces) && has_pointers(at->mapping->layout);
+    if (is_table
+            ? is_loose(at->mapping)
+            : argument->host && (has_pointers(argument->layout) || argument->use & ACC2GPU_TABLE))
+      return false;
+  }
+  return true;
 }
 
 bool may_reach_host(const Region *region) {

@@ -2,7 +2,7 @@
 #ifndef CORE_REGIONS_LOADS_H
 #define CORE_REGIONS_LOADS_H
 
-#include "core/regions/arguments.h"
+#include "core/regions/region.h"
 
 /* Before the launcher runs. */
 void note_arguments(Region *region);

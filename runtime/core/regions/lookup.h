@@ -2,7 +2,7 @@
 #ifndef CORE_REGIONS_LOOKUP_H
 #define CORE_REGIONS_LOOKUP_H
 
-#include "core/regions/arguments.h"
+#include "core/regions/region.h"
 
 /* The usual case, which needs no search: one mapping holds all that the region can reach. */
 Mapping *plain_mapping(const Region *region, const acc2gpu_argument *argument);

@@ -3,7 +3,7 @@
 #ifndef CORE_REGIONS_VERIFY_H
 #define CORE_REGIONS_VERIFY_H
 
-#include "core/regions/arguments.h"
+#include "core/regions/region.h"
 
 typedef struct Verification Verification;
 

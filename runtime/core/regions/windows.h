@@ -3,7 +3,7 @@
 #ifndef CORE_REGIONS_WINDOWS_H
 #define CORE_REGIONS_WINDOWS_H
 
-#include "core/regions/arguments.h"
+#include "core/regions/region.h"
 
 /* Gives addresses to the bindings that have `pieces`, and to all that share bytes with those.
  * False if there are none. */

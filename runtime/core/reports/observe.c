@@ -2,6 +2,8 @@
  * watching a program does not make it synchronous. */
 #include "core/reports/observe.h"
 
+#include "core/queues/backlog.h"
+#include "core/queues/faults.h"
 #include "core/queues/submit.h"
 #include "core/reports/timeline.h"
 #include <stdlib.h>
@@ -151,31 +153,31 @@ void observe_launcher_end(Queue *queue) {
 }
 
 /* Downloads are fingerprinted where waiting for them changes nothing, on the synchronous queue. */
-static bool is_unchanged(Queue *queue, const Transfer *transfer) {
-  if (!settings.profile || (transfer->direction == TO_HOST && !is_sync(queue))) return false;
-  Range host = rows_hull(&transfer->host);
-  if (backend.kind_of((void *)host.low) == MEMORY_DEVICE) return false;
-  settle(queue->device, host);
-  return host_is_unchanged(&transfer->host);
+static bool is_unchanged(Queue *queue, Direction direction, const Rows *host) {
+  if (!settings.profile || (direction == TO_HOST && !is_sync(queue))) return false;
+  Range bytes = rows_hull(host);
+  if (backend.kind_of((void *)bytes.low) == MEMORY_DEVICE) return false;
+  settle(queue->device, bytes);
+  return host_is_unchanged(host);
 }
 
-void observe_transfer_start(Queue *queue, const Transfer *transfer) {
-  bool upload = transfer->direction == TO_DEVICE;
+void observe_transfer_start(Queue *queue, Direction direction, const Rows *host, const char *name) {
+  bool upload = direction == TO_DEVICE;
   if (settings.trace & TRACE_COPIES)
-    trace(queue, format_text("%s %s, %zu bytes", upload ? "upload" : "download", transfer->name,
-                             rows_bytes(&transfer->host)));
-  if (is_timing()) observer_of(queue)->needless = upload && is_unchanged(queue, transfer);
+    trace(queue,
+          format_text("%s %s, %zu bytes", upload ? "upload" : "download", name, rows_bytes(host)));
+  if (is_timing()) observer_of(queue)->needless = upload && is_unchanged(queue, direction, host);
   open_span(queue);
 }
 
-void observe_transfer_end(Queue *queue, const Transfer *transfer) {
+void observe_transfer_end(Queue *queue, Direction direction, const Rows *host, const char *name) {
   if (!is_timing()) return;
-  bool upload = transfer->direction == TO_DEVICE;
+  bool upload = direction == TO_DEVICE;
   close_span(queue, (Work){.activity = upload ? ACTIVITY_UPLOAD : ACTIVITY_DOWNLOAD,
-                           .name = transfer->name,
-                           .bytes = rows_bytes(&transfer->host),
+                           .name = name,
+                           .bytes = rows_bytes(host),
                            .needless = observer_of(queue)->needless});
-  if (!upload) is_unchanged(queue, transfer);
+  if (!upload) is_unchanged(queue, direction, host);
 }
 
 void observe_device_end(Device *device) {

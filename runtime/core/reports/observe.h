@@ -4,7 +4,8 @@
 #define CORE_REPORTS_OBSERVE_H
 
 #include "core/devices/settings.h"
-#include "core/transfers/transfer.h"
+#include "core/queues/queue.h"
+#include "core/support/copier.h"
 
 void observe_directive_start(void);
 void observe_directive_end(void);
@@ -22,8 +23,8 @@ void observe_kernel(Queue *queue, const char *kernel, const unsigned grid[3],
                     const unsigned block[3]);
 void observe_launcher_end(Queue *queue);
 
-void observe_transfer_start(Queue *queue, const Transfer *transfer);
-void observe_transfer_end(Queue *queue, const Transfer *transfer);
+void observe_transfer_start(Queue *queue, Direction direction, const Rows *host, const char *name);
+void observe_transfer_end(Queue *queue, Direction direction, const Rows *host, const char *name);
 
 /* At exit, when all work is done. */
 void observe_device_end(Device *device);

@@ -1,6 +1,8 @@
 #include "core/reports/profile.h"
 
 #include "core/support/hash.h"
+#include "core/support/tree.h"
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 

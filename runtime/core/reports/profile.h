@@ -3,7 +3,8 @@
 #ifndef CORE_REPORTS_PROFILE_H
 #define CORE_REPORTS_PROFILE_H
 
-#include "core/transfers/transfer.h"
+#include "core/support/copier.h"
+#include "core/support/failure.h"
 
 typedef enum Activity {
   ACTIVITY_UPLOAD,

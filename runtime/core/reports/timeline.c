@@ -2,7 +2,9 @@
 #include "core/reports/timeline.h"
 
 #include "core/devices/settings.h"
+#include "core/support/tree.h"
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

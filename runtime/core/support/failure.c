@@ -1,6 +1,5 @@
 #include "core/support/failure.h"
 
-#include "core/tools/events.h"
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 
 _Thread_local Site current_site;
 _Thread_local bool has_failed;
+void (*error_listener)(acc_error_t, const char *);
 
 static void print_message(const Site *site, const char *kind, const char *format, va_list values) {
   flockfile(stderr);
@@ -38,7 +38,7 @@ static _Noreturn void stop(acc_error_t code, const Site *site, const char *forma
   if (has_failed) _exit(1);
   has_failed = true;
   current_site = *site;
-  tell_tools_of_error(code, message);
+  if (error_listener) error_listener(code, message);
   if (error_routine) error_routine(message);
   fflush(stdout);
   _exit(1);

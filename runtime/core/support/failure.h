@@ -24,9 +24,11 @@ extern _Thread_local Site current_site;
 /* The thread is in an error's handlers, perhaps with a device's lock held. They may call exit. */
 extern _Thread_local bool has_failed;
 
+/* Hears of an error before the program's own error routine does. */
+extern void (*error_listener)(acc_error_t code, const char *message);
+
 /* Print "file:line: error: ..." and end the process with status 1. No exit handler runs, so they
- * may be called with any lock held, and from any stack. The program's error routine and the tools'
- * callbacks are told first. */
+ * may be called with any lock held, and from any stack. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_at(const Site *site, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

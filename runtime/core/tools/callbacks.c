@@ -1,6 +1,5 @@
 #include "core/tools/callbacks.h"
 
-#include "core/devices/settings.h"
 #include "core/support/failure.h"
 #include <dlfcn.h>
 #include <limits.h>
@@ -104,10 +103,10 @@ static void load_tool(const char *path) {
   start(acc_prof_register, acc_prof_unregister, acc_prof_lookup);
 }
 
-void load_tools(void) {
+void load_tools(const char *libraries) {
   Site site = current_site;
   acc_register_library(acc_prof_register, acc_prof_unregister, acc_prof_lookup);
-  char *paths = format_text("%s", settings.tools ? settings.tools : ""), *rest = paths;
+  char *paths = format_text("%s", libraries ? libraries : ""), *rest = paths;
   for (const char *path; (path = strsep(&rest, ";"));)
     if (*path) load_tool(path);
   free(paths);

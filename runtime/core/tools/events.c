@@ -43,36 +43,29 @@ static bool is_end(acc_event_t type) {
           (type - acc_ev_enter_data_end) % 2 == 0);
 }
 
-static acc_device_api api_of(const Device *device) {
-  if (!device) return acc_device_api_none;
-  return strcmp(backend.name, "cuda") ? acc_device_api_other : acc_device_api_cuda;
-}
-
 /* Fills in what all kinds of event have. No event lies within another of its own type. */
-static void dispatch(acc_event_t type, const Device *device, const Queue *queue,
-                     acc_event_info *event) {
+static void dispatch(acc_event_t type, Origin origin, acc_event_info *event) {
   static _Thread_local void *tool_info[acc_ev_last];
   const Site *site = &current_site;
-  long async = queue ? queue->id : acc_async_sync;
   acc_prof_info place = {.event_type = type,
                          .valid_bytes = sizeof place,
                          .version = OPENACC_VERSION,
-                         .device_type = type_of(device),
-                         .device_number = device ? device->number : 0,
+                         .device_type = origin.type,
+                         .device_number = origin.device,
                          .thread_id = thread_number(),
-                         .async = async,
-                         .async_queue = async,
+                         .async = origin.async,
+                         .async_queue = origin.async,
                          .src_file = site->file,
                          .func_name = site->function,
                          .line_no = site->file ? site->line : UNKNOWN,
                          .end_line_no = UNKNOWN,
                          .func_line_no = UNKNOWN,
                          .func_end_line_no = UNKNOWN};
-  acc_api_info api = {.device_api = api_of(device),
+  acc_api_info api = {.device_api = origin.api,
                       .valid_bytes = sizeof api,
                       .device_type = place.device_type,
                       .vendor = UNKNOWN,
-                      .async_handle = queue ? queue->stream : NULL};
+                      .async_handle = origin.stream};
   acc_other_event_info *common = &event->other_event;
   common->event_type = type;
   common->parent_construct = construct_of(site);
@@ -81,40 +74,38 @@ static void dispatch(acc_event_t type, const Device *device, const Queue *queue,
   tool_info[type] = common->tool_info;
 }
 
-void tell_tools(acc_event_t type, const Device *device, const Queue *queue, Cause cause) {
+void tell_tools(acc_event_t type, Origin origin, Cause cause) {
   if (!has_callbacks) return;
   acc_other_event_info event = {.valid_bytes = sizeof event, .implicit = cause == IMPLICIT};
-  dispatch(type, device, queue, &(acc_event_info){.other_event = event});
+  dispatch(type, origin, &(acc_event_info){.other_event = event});
 }
 
-void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *queue,
-                        EventData data) {
+void tell_tools_of_data(acc_event_t type, Origin origin, EventData data) {
   if (!has_callbacks) return;
   acc_data_event_info event = {.valid_bytes = sizeof event,
                                .var_name = data.name,
                                .bytes = data.bytes,
                                .host_ptr = data.host,
                                .device_ptr = data.device};
-  dispatch(type, device, queue, &(acc_event_info){.data_event = event});
+  dispatch(type, origin, &(acc_event_info){.data_event = event});
 }
 
-/* The error may come from starting the runtime, so this must not ask for the current device. */
-void tell_tools_of_error(acc_error_t code, const char *message) {
+void tell_tools_of_error(Origin origin, acc_error_t code, const char *message) {
   if (!has_callbacks) return;
   acc_error_event_info event = {
       .valid_bytes = sizeof event, .implicit = 1, .error_code = code, .error_message = message};
-  dispatch(acc_ev_error, device_if_started(), NULL, &(acc_event_info){.error_event = event});
+  dispatch(acc_ev_error, origin, &(acc_event_info){.error_event = event});
 }
 
-void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
-                          const unsigned grid[3], const unsigned block[3]) {
+void tell_tools_of_launch(acc_event_t type, Origin origin, const acc2gpu_kernel *kernel) {
   if (!has_callbacks) return;
+  const unsigned *grid = kernel->grid, *block = kernel->block;
   size_t gangs[] = {grid[2] > 1 ? 3 : grid[1] > 1 ? 2 : 1, grid[0], grid[1], grid[2]};
   acc_launch_event_info event = {.valid_bytes = sizeof event,
-                                 .kernel_name = kernel,
+                                 .kernel_name = kernel->name,
                                  .num_gangs = (size_t)grid[0] * grid[1] * grid[2],
                                  .num_workers = (size_t)block[1] * block[2],
                                  .vector_length = block[0],
                                  .num_gangs_per_dim = gangs};
-  dispatch(type, queue->device, queue, &(acc_event_info){.launch_event = event});
+  dispatch(type, origin, &(acc_event_info){.launch_event = event});
 }

@@ -1,9 +1,20 @@
-/* Describes events to the tools' callbacks. A null device is the host, and a null queue the
- * synchronous one. */
+/* Describes events to the tools' callbacks. */
 #ifndef CORE_TOOLS_EVENTS_H
 #define CORE_TOOLS_EVENTS_H
 
-#include "core/queues/queue.h"
+#include "core/support/failure.h"
+
+/* The device and queue of an event. */
+typedef struct Origin {
+  acc_device_t type;
+  acc_device_api api;
+  int device, async;
+  void *stream;
+} Origin;
+
+static inline Origin host_origin(void) {
+  return (Origin){acc_device_host, acc_device_api_none, 0, acc_async_sync, NULL};
+}
 
 typedef enum Cause { EXPLICIT, IMPLICIT } Cause;
 
@@ -13,11 +24,10 @@ typedef struct EventData {
   const void *host, *device;
 } EventData;
 
-void tell_tools(acc_event_t type, const Device *device, const Queue *queue, Cause cause);
-void tell_tools_of_data(acc_event_t type, const Device *device, const Queue *queue, EventData data);
-void tell_tools_of_error(acc_error_t code, const char *message);
-void tell_tools_of_launch(acc_event_t type, const Queue *queue, const char *kernel,
-                          const unsigned grid[3], const unsigned block[3]);
+void tell_tools(acc_event_t type, Origin origin, Cause cause);
+void tell_tools_of_data(acc_event_t type, Origin origin, EventData data);
+void tell_tools_of_error(Origin origin, acc_error_t code, const char *message);
+void tell_tools_of_launch(acc_event_t type, Origin origin, const acc2gpu_kernel *kernel);
 
 /* Of the directive or routine in progress: explicit if it is the one that has this name. */
 Cause cause_unless_named(const char *name);

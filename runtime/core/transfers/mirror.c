@@ -4,11 +4,10 @@
 #include "core/transfers/mirror.h"
 
 #include "core/queues/batch.h"
-#include "core/transfers/transfer.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE = 64, MOST_LINES = 4096, LARGEST_WRITE = 2048, FETCHED = 256 };
+enum { LINE = 64, MOST_LINES = 4096, LARGEST_WRITE = 2048 };
 
 typedef struct Line {
   Node node; /* By device address. */
@@ -123,28 +122,21 @@ static bool recall(Mirror *mirror, const Block *block, Range bytes, char *values
   return true;
 }
 
-void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_for_kernel) {
-  Mirror *mirror = &queue->device->mirror;
-  Range wanted = range_at(device, bytes);
-  const Block *block = bytes <= FETCHED ? block_of(queue->device, wanted) : NULL;
+Range mirror_read(Device *device, Range wanted, void *values, bool is_for_kernel) {
+  Mirror *mirror = &device->mirror;
+  const Block *block = range_size(wanted) <= FETCHED ? block_of(device, wanted) : NULL;
   if (is_for_kernel && mirror->loading_for != mirror->kernel) {
     mirror->loads++;
     mirror->loading_for = mirror->kernel;
   }
-  if (!block) {
-    fetch(queue, host, device, bytes);
-    return;
-  }
-  if (recall(mirror, block, wanted, host, is_for_kernel)) return;
-  Range around =
-      intersection((Range){wanted.low - wanted.low % FETCHED, round_up(wanted.high, FETCHED)},
-                   range_at(block->data, block->bytes));
-  char values[2 * FETCHED];
-  bool may_be_old = has_other_work(queue);
-  fetch(queue, values, (void *)around.low, range_size(around));
-  fill(mirror, block, around, values, may_be_old);
-  if (!recall(mirror, block, wanted, host, is_for_kernel))
-    memcpy(host, values + (wanted.low - around.low), bytes);
+  if (!block) return all_memory();
+  if (recall(mirror, block, wanted, values, is_for_kernel)) return (Range){0};
+  return intersection((Range){wanted.low - wanted.low % FETCHED, round_up(wanted.high, FETCHED)},
+                      range_at(block->data, block->bytes));
+}
+
+void mirror_fetched(Device *device, Range bytes, const void *values, bool may_be_old) {
+  fill(&device->mirror, block_of(device, bytes), bytes, values, may_be_old);
 }
 
 Watch watch_of(const Device *device, Range bytes) {

@@ -27,9 +27,12 @@ void expose_pointers(Device *device);
 /* As pool_find, but quick for one block again and again. */
 const Block *find_block(Device *device, const void *address);
 
-/* The device's value of a few bytes, in the queue's order. `keeps_loads` below is about those that
- * are loaded for the kernel. */
-void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_for_kernel);
+enum { FETCHED = 256 };
+
+/* Gives an empty range if it has set `values`. Otherwise it gives the bytes that are worth
+ * fetching, at most twice FETCHED, or all memory if these cannot be mirrored. */
+Range mirror_read(Device *device, Range wanted, void *values, bool is_for_kernel);
+void mirror_fetched(Device *device, Range bytes, const void *values, bool may_be_old);
 
 /* For each write. A null `values` means that they are not known. */
 void mirror_write(Device *device, Range bytes, const void *values);

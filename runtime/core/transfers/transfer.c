@@ -3,11 +3,13 @@
  */
 #include "core/transfers/transfer.h"
 
+#include "core/queues/faults.h"
 #include "core/queues/shortcuts.h"
 #include "core/queues/submit.h"
 #include "core/reports/observe.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
+#include <string.h>
 
 enum {
   WORTH_ASKING = 64 << 10, /* Below this, staging is cheaper than asking if memory is pinned. */
@@ -201,7 +203,7 @@ static void download(Queue *queue, const Transfer *whole, Range host) {
 static void tell_of_transfer(acc_event_t type, const Queue *queue, const Transfer *whole) {
   if (whole->name)
     tell_tools_of_data(
-        type, queue->device, queue,
+        type, queue_origin(queue),
         (EventData){whole->name, rows_bytes(&whole->host), whole->host.first, whole->device});
 }
 
@@ -211,9 +213,9 @@ void transfer(Queue *queue, const Transfer *whole) {
   bool observed = settings.observing && whole->name;
   bool up = whole->direction == TO_DEVICE;
   tell_of_transfer(up ? acc_ev_enqueue_upload_start : acc_ev_enqueue_download_start, queue, whole);
-  if (observed) observe_transfer_start(queue, whole);
+  if (observed) observe_transfer_start(queue, whole->direction, &whole->host, whole->name);
   (up ? upload : download)(queue, whole, host);
-  if (observed) observe_transfer_end(queue, whole);
+  if (observed) observe_transfer_end(queue, whole->direction, &whole->host, whole->name);
   tell_of_transfer(up ? acc_ev_enqueue_upload_end : acc_ev_enqueue_download_end, queue, whole);
 }
 
@@ -228,6 +230,19 @@ void fetch(Queue *queue, void *host, const void *device, size_t bytes) {
 
 void store(Queue *queue, void *device, const void *host, size_t bytes) {
   transfer_now(queue, plain_transfer(TO_DEVICE, host, device, bytes, NULL));
+}
+
+void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_for_kernel) {
+  Range wanted = range_at(device, bytes);
+  Range around = mirror_read(queue->device, wanted, host, is_for_kernel);
+  if (is_unknown(around)) fetch(queue, host, device, bytes);
+  if (is_unknown(around) || is_empty(around)) return;
+  char values[2 * FETCHED];
+  bool may_be_old = has_other_work(queue);
+  fetch(queue, values, (void *)around.low, range_size(around));
+  mirror_fetched(queue->device, around, values, may_be_old);
+  if (!is_empty(mirror_read(queue->device, wanted, host, is_for_kernel)))
+    memcpy(host, values + (wanted.low - around.low), bytes);
 }
 
 void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes) {

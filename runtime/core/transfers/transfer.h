@@ -2,7 +2,7 @@
 #ifndef CORE_TRANSFERS_TRANSFER_H
 #define CORE_TRANSFERS_TRANSFER_H
 
-#include "core/queues/backlog.h"
+#include "core/transfers/blocks.h"
 
 typedef struct Transfer {
   Direction direction;
@@ -30,6 +30,9 @@ void transfer(Queue *queue, const Transfer *whole);
 /* Immediate transfers of the runtime's own. */
 void fetch(Queue *queue, void *host, const void *device, size_t bytes);
 void store(Queue *queue, void *device, const void *host, size_t bytes);
+
+/* The device's value of a few bytes, in the queue's order, from the mirror if that has them. */
+void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_for_kernel);
 
 void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes);
 void zero_on_device(Queue *queue, void *device, size_t bytes);

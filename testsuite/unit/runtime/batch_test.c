@@ -4,6 +4,7 @@
 
 #include "backends/emu/streams.h"
 #include "core/devices/managed.h"
+#include "core/queues/faults.h"
 #include "core/queues/queue.h"
 #include <stdlib.h>
 

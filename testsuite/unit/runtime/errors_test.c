@@ -1,6 +1,7 @@
 /* Every way in which the runtime stops a program. */
 #include "directives.h"
 
+#include "core/queues/faults.h"
 #include "core/queues/queue.h"
 #include <limits.h>
 #include <stdlib.h>
