@@ -8,66 +8,90 @@
 
 namespace acc {
 
-/* Calls visit(team) with the block's worker_team. With `is_unrolled` it is compiled for each usual
- * width, so that a short inner loop's strides and shuffles are constants. */
-template <bool is_unrolled, unsigned width = 2, class Visit>
-ACC_DEVICE void with_row_team(Visit visit) {
-  if constexpr (!is_unrolled || width > 32)
-    visit(worker_team());
-  else if (blockDim.x == width)
+/* Calls visit(team) with the block's worker_team, compiled for each usual width so that a short
+ * inner loop's strides and shuffles are constants. False if the block has another width. */
+template <unsigned width, class Visit> ACC_DEVICE bool with_narrow_team(Visit visit) {
+  if constexpr (width > 32) {
+    return false;
+  } else {
+    if (blockDim.x != width) return with_narrow_team<2 * width>(visit);
     visit(lane_team<width>());
-  else
-    with_row_team<true, 2 * width>(visit);
+    return true;
+  }
 }
 
 /* As for_each<gang_worker>, with body(team, indices...). */
 template <class Trips, class Body> ACC_DEVICE void for_each_row(Trips trips, Body body) {
-  with_row_team<true>([&](auto team) {
+  auto walk = [&](auto team) {
     for_each<gang_worker>(trips, [&](auto... indices) { body(team, indices...); });
-  });
+  };
+  if (!with_narrow_team<2>(walk)) walk(worker_team());
 }
+
+enum { most_per_lane = 32 }; /* Trips of a row, beyond which it is long. */
 
 /* Whose turn a row is. */
 enum row_taker : unsigned char { by_own_team, by_warp, by_block };
 
 /* A team that can leave a long row to a wider one, which then starts the iteration again. */
 template <class Team> struct first_taker : Team {
-  row_taker &taker;
+  bool &has_passed;
+  row_taker *takers;
   ACC_DEVICE bool passes_on(trip length) const {
-    enum { most_per_lane = 32 };
-    if (length <= most_per_lane * Team::size() || Team::size() == gang_team::size()) return false;
-    taker = length > most_per_lane * trip(warp_size()) ? by_block : by_warp;
-    return true;
+    if (length <= most_per_lane * Team::size() || Team::spans_warps()) return false;
+    if (Team::is_leader())
+      takers[threadIdx.y] = length > most_per_lane * trip(warp_size()) ? by_block : by_warp;
+    return has_passed = true;
   }
 };
 template <class Team> struct last_taker : Team {
   ACC_DEVICE bool passes_on(trip) const { return false; }
 };
 
+/* The narrowest type that numbers a loop's trips. */
+template <class Trips> struct position : counter<false> {};
+template <class Index> struct position<unit_range<Index>> : counter<sizeof(Index) <= 4> {};
+
 /* As for_each_row, for a body that asks team.passes_on(length) before it has any effect. Who takes
  * a row depends on lengths alone, so sums keep their order from run to run. `parts` are the
  * thread's results for the outer loop's reductions, of which each narrow team's leader counts. */
 template <bool is_unrolled, class Trips, class Body, class... Parts>
 ACC_DEVICE void for_each_balanced_row(Trips trips, Body body, Parts &...parts) {
+  using Position = typename position<Trips>::type;
+  /* Where each team has stopped, and who takes that row. */
+  __shared__ Position stops[block_threads];
   __shared__ row_taker takers[block_threads];
-  for (trip start = trip(blockIdx.x) * blockDim.y; start < trips.count;
-       start += trip(gridDim.x) * blockDim.y) {
-    auto run = [&](auto team, unsigned row) {
-      auto with_team = [&](auto... indices) { body(team, indices...); };
-      trips.visit(start + row, with_team);
-    };
-    row_taker taker = by_own_team;
-    if (start + threadIdx.y < trips.count)
-      with_row_team<is_unrolled>([&](auto team) {
-        run(first_taker<decltype(team)>{team, taker}, threadIdx.y);
-      });
-    if (!any_in_block(taker != by_own_team)) continue;
+  const Position count = Position(trips.count);
+  auto run = [&](auto team, Position at) {
+    auto with_team = [&](auto... indices) { body(team, indices...); };
+    trips.visit(at, with_team);
+  };
+  /* Each team runs its rows from `at` until one is long. True if any team has stopped at one. */
+  auto finds_long_row = [&](auto team, Position at) {
+    bool has_passed = false;
+    if (at < count)
+#pragma unroll 1
+      for (;; at += gridDim.x * blockDim.y) {
+        run(first_taker<decltype(team)>{team, has_passed, takers}, at);
+        if (has_passed || count - at <= gridDim.x * blockDim.y) break;
+      }
+    if (!any_in_block(has_passed)) return false;
+    if (team.is_leader()) stops[threadIdx.y] = at;
+    if (team.is_leader() && !has_passed) takers[threadIdx.y] = by_own_team;
+    return true;
+  };
+  auto run_again = [&](auto team, unsigned row, Parts... before) {
+    run(last_taker<decltype(team)>{team}, stops[row]);
+    if (!team.is_leader()) ((parts = before), ...);
+  };
 
-    auto run_again = [&](auto team, unsigned row, Parts... before) {
-      run(last_taker<decltype(team)>{team}, row);
-      if (!team.is_leader()) ((parts = before), ...);
-    };
-    if (threadIdx.x == 0) takers[threadIdx.y] = taker;
+  Position next = blockIdx.x * blockDim.y + threadIdx.y;
+  /* Even rows end here. Inside the loop below, this would have to keep registers for that. */
+  bool is_found = false;
+  if constexpr (is_unrolled)
+    if (with_narrow_team<1>([&](auto team) { is_found = finds_long_row(team, next); }) && !is_found)
+      return;
+  while (is_found || finds_long_row(worker_team(), next)) {
     __syncthreads();
     unsigned warps = gang_team::size() / warp_size(), warp = gang_team::rank() / warp_size();
 #pragma unroll 1
@@ -76,6 +100,9 @@ ACC_DEVICE void for_each_balanced_row(Trips trips, Body body, Parts &...parts) {
 #pragma unroll 1
     for (unsigned row = 0; row < blockDim.y; row++)
       if (takers[row] == by_block) run_again(gang_team(), row, parts...);
+    Position at = stops[threadIdx.y], stride = gridDim.x * blockDim.y;
+    next = takers[threadIdx.y] != by_own_team && count - at > stride ? at + stride : count;
+    is_found = false;
     __syncthreads();
   }
 }

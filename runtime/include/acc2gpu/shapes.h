@@ -71,11 +71,12 @@ inline trip lanes_to_fill(const acc2gpu_launch *launch, trip trips, trip inner_t
 }
 
 enum lane_policy { fewest_lanes, sharing_lanes, coalescing_lanes, whole_warps };
+enum row_lengths { even_rows, any_rows };
 
 /* A worker_team for each iteration. A contiguous inner loop leaves a few trips to each lane, and
  * more if it has much else to do than to stream. */
 inline shape team_shape(const acc2gpu_launch *launch, trip trips, trip inner_trips,
-                        lane_policy policy, trip threads = block_threads / 2) {
+                        lane_policy policy, row_lengths lengths = even_rows) {
   trip warp = launch->warp_size;
   trip fewest = policy == whole_warps ? warp
                 : policy == fewest_lanes
@@ -83,6 +84,9 @@ inline shape team_shape(const acc2gpu_launch *launch, trip trips, trip inner_tri
                     : least(inner_trips / (policy == sharing_lanes ? 32 : 4), warp);
   trip lanes =
       power_of_two_from(most(lanes_to_fill(launch, trips, inner_trips), fewest), 1, block_threads);
+  /* A large block is more help with a long row, but rows that stream do better in small ones. */
+  bool streams = policy == coalescing_lanes && lanes >= 8;
+  trip threads = lengths == any_rows && !streams ? block_threads : block_threads / 2;
   trip workers = lanes > warp ? 1 : threads / lanes;
   if (trips == unknown) trips = 4 * device_threads(launch) / lanes;
   return make_shape(divide_up(trips, workers), 1, 1, lanes, workers);

@@ -167,7 +167,7 @@ static const char *shape_text(const Call *call) {
                 : !kernel->is_inner_contiguous  ? "fewest_lanes"
                 : kernel->has_short_rows        ? "coalescing_lanes"
                                                 : "sharing_lanes",
-                kernel->is_balanced ? ", acc::block_threads" : "");
+                kernel->is_balanced ? ", acc::any_rows" : "");
   case TEAM_COLUMN:
     return TEXT(call, "acc::column_shape(%s, %s, %s)", handle, count_text(call),
                 inner_trips_text(call));
