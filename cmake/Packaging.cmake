@@ -45,6 +45,7 @@ set(libclang libclang1)
 if(LibClang_INCLUDE_DIR MATCHES "llvm(-[0-9]+)")
   string(APPEND libclang ${CMAKE_MATCH_1})
 endif()
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "${libclang}, libisl23, gcc, g++, binutils, libc6-dev, python3")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "${libclang}, libisl23, libelf1, zlib1g, gcc, g++, binutils, libc6-dev, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nvidia-cuda-toolkit, hipcc")
 include(CPack)

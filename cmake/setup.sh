@@ -5,7 +5,7 @@ PATH=$PATH:/usr/local/cuda/bin:/opt/rocm/bin
 
 # shellcheck disable=SC2034 # For the scripts that source this one.
 {
-  build_packages=(gcc g++ make cmake python3 libclang-16-dev libisl-dev)
+  build_packages=(gcc g++ make cmake python3 libclang-16-dev libisl-dev libelf-dev)
   test_packages=(check pkg-config ccache ninja-build libopenmpi-dev openmpi-bin)
   hip_packages=(hipcc libamdhip64-dev)
 }

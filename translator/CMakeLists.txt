@@ -1,4 +1,5 @@
 find_package(LibClang REQUIRED)
+find_package(LibElf REQUIRED)
 find_path(ISL_INCLUDE_DIR isl/ctx.h REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
 
@@ -9,7 +10,7 @@ target_include_directories(translator PUBLIC . ../runtime/include)
 target_include_directories(translator SYSTEM PUBLIC ${ISL_INCLUDE_DIR})
 target_compile_definitions(translator PUBLIC ACC2GPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(translator PUBLIC
-  LibClang::LibClang ${ISL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+  LibClang::LibClang LibElf::LibElf ${ISL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(acc2gpu driver/main.c)
 target_link_libraries(acc2gpu PRIVATE translator)

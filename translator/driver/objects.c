@@ -4,8 +4,7 @@
 #include "driver/target.h"
 #include "support/writer.h"
 
-#include <ar.h>
-#include <elf.h>
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,66 +45,58 @@ const char *merged_objects(Driver *driver, const char *one, const char *other) {
   return merged;
 }
 
-/* Null unless it lies within the whole. */
-static Bytes part_of(Bytes whole, size_t offset, size_t length) {
-  if (!whole.text || offset > whole.length || length > whole.length - offset) return (Bytes){0};
-  return (Bytes){whole.text + offset, length};
+/* What libelf then finds lies in the mapped file, and so outlives the handle. Its calls take a null
+ * handle for a file that holds nothing. */
+static Elf *open_elf(Bytes file) {
+  elf_version(EV_CURRENT);
+  return elf_memory((char *)file.text, file.length);
 }
 
-static bool has_prefix(Bytes whole, size_t offset, const char *prefix) {
-  Bytes part = part_of(whole, offset, strlen(prefix));
-  return part.text && memcmp(part.text, prefix, part.length) == 0;
-}
-
-/* Copied, since a member of an archive may be misaligned. Zero if there is none. */
-static Elf64_Shdr section_header(Bytes file, const Elf64_Ehdr *header, size_t index) {
-  Elf64_Shdr section = {0};
-  Bytes bytes = part_of(file, header->e_shoff + index * sizeof section, sizeof section);
-  if (bytes.text) memcpy(&section, bytes.text, sizeof section);
-  return section;
-}
-
-Bytes find_section(Bytes file, const char *prefix) {
-  Elf64_Ehdr header;
-  if (!has_prefix(file, 0, ELFMAG "\2") || file.length < sizeof header) return (Bytes){0};
-  memcpy(&header, file.text, sizeof header);
-  Elf64_Shdr table = section_header(file, &header, header.e_shstrndx);
-  Bytes names = part_of(file, table.sh_offset, table.sh_size);
-  for (size_t i = 0; i < header.e_shnum; i++) {
-    Elf64_Shdr section = section_header(file, &header, i);
-    if (has_prefix(names, section.sh_name, prefix))
-      return part_of(file, section.sh_offset, section.sh_size);
+/* The first whose name begins so. */
+static Bytes section_of(Elf *object, const char *prefix) {
+  size_t names;
+  if (elf_getshdrstrndx(object, &names) != 0) return (Bytes){0};
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(object, section));) {
+    GElf_Shdr header;
+    const char *name =
+        gelf_getshdr(section, &header) ? elf_strptr(object, names, header.sh_name) : NULL;
+    const Elf_Data *data = name && starts_with(name, prefix) ? elf_rawdata(section, NULL) : NULL;
+    if (data) return (Bytes){data->d_buf, data->d_size};
   }
   return (Bytes){0};
 }
 
-static Bytes find_relocatable_code(Bytes file) {
-  Bytes code = {0};
-  for (const Target *const *each = targets; *each && !code.text; each++)
-    if ((*each)->toolkit) code = find_section(file, (*each)->toolkit->relocatable_section);
-  return code;
+Bytes find_section(Bytes file, const char *prefix) {
+  Elf *object = open_elf(file);
+  Bytes section = section_of(object, prefix);
+  elf_end(object);
+  return section;
 }
 
-static bool is_shared_library(Bytes file) {
-  Bytes type = part_of(file, offsetof(Elf64_Ehdr, e_type), 1);
-  return has_prefix(file, 0, ELFMAG) && type.text && *type.text == ET_DYN;
+static bool is_shared_library(Elf *file) {
+  GElf_Ehdr header;
+  return gelf_getehdr(file, &header) && header.e_type == ET_DYN;
 }
 
-static StringList section_lines(Arena *arena, Bytes file, const char *name) {
+static StringList section_lines(Arena *arena, Elf *object, const char *name) {
   StringList lines = {0};
-  Bytes section = find_section(file, name);
+  Bytes section = section_of(object, name);
   const char *text = section.text ? arena_string(arena, section.text, section.length) : NULL;
   for (size_t at = 0; text && at < section.length; at += strlen(text + at) + 1)
     add_strings(arena, &lines, split_at(arena, text + at, "\n"));
   return lines;
 }
 
-static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, Bytes file) {
-  Bytes code = is_shared_library(file) ? (Bytes){0} : find_relocatable_code(file);
-  StringList records = section_lines(arena, file, RECORD_SECTION);
+static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, Elf *object) {
+  Bytes file = {0}, code = {0};
+  file.text = elf_rawfile(object, &file.length);
+  for (const Target *const *each = targets; *each && !code.text; each++)
+    if ((*each)->toolkit && !is_shared_library(object))
+      code = section_of(object, (*each)->toolkit->relocatable_section);
+  StringList records = section_lines(arena, object, RECORD_SECTION);
   if (code.text)
     LIST_ADD(arena, inputs->relocatable, (RelocatableObject){file, code, records.count});
-  add_strings(arena, &inputs->bridges, section_lines(arena, file, BRIDGE_SECTION));
+  add_strings(arena, &inputs->bridges, section_lines(arena, object, BRIDGE_SECTION));
   FOR_EACH(line, records) {
     StringList fields = split_at(arena, line, " ");
     if (fields.count < RECORD_FIELDS) continue;
@@ -120,37 +111,35 @@ static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, By
   }
 }
 
-static void read_archive(Arena *arena, LinkInputs *inputs, const char *path, Bytes file) {
-  Bytes header;
-  for (size_t at = SARMAG; (header = part_of(file, at, sizeof(struct ar_hdr))).text;) {
-    const struct ar_hdr *entry = (const struct ar_hdr *)header.text;
-    size_t size = strtoul(arena_string(arena, entry->ar_size, sizeof entry->ar_size), NULL, 10);
-    Bytes member = part_of(file, at + header.length, size);
-    if (!member.text) return;
-    read_object(arena, inputs, path, member);
-    at += header.length + size + size % 2;
-  }
-}
-
-/* Its members are files of their own. */
+/* libelf does not know this kind, whose members are files of their own. */
 static void read_thin_archive(Driver *driver, LinkInputs *inputs, const char *path) {
   StringList command = {0};
   ADD_WORDS(driver->arena, &command, "ar", "t", path);
   StringList members = split_at(driver->arena, tool_output(driver->workspace, command), "\n");
-  FOR_EACH(member, members) read_object(driver->arena, inputs, path, map_file(member));
+  FOR_EACH(member, members) {
+    Elf *object = open_elf(map_file(member));
+    read_object(driver->arena, inputs, path, object);
+    elf_end(object);
+  }
 }
 
 static void read_input(Driver *driver, LinkInputs *inputs, const char *path) {
-  Bytes file = map_file(path);
-  if (has_prefix(file, 0, ARMAG))
-    read_archive(driver->arena, inputs, path, file);
-  else if (has_prefix(file, 0, "!<thin>\n"))
-    read_thin_archive(driver, inputs, path);
-  else if (has_prefix(file, 0, ELFMAG))
-    read_object(driver->arena, inputs, path, file);
-  else
-    return;
-  if (!is_shared_library(file)) LIST_ADD(driver->arena, inputs->static_inputs, path);
+  static const char thin_magic[] = "!<thin>\n";
+  Bytes bytes = map_file(path);
+  bool is_thin = bytes.length >= strlen(thin_magic) && starts_with(bytes.text, thin_magic);
+  Elf *file = open_elf(bytes);
+  Elf_Kind kind = elf_kind(file);
+  if (is_thin) read_thin_archive(driver, inputs, path);
+  if (kind == ELF_K_ELF) read_object(driver->arena, inputs, path, file);
+  for (Elf_Cmd next = ELF_C_READ_MMAP; kind == ELF_K_AR && next != ELF_C_NULL;) {
+    Elf *member = elf_begin(-1, next, file);
+    read_object(driver->arena, inputs, path, member);
+    next = elf_next(member);
+    elf_end(member);
+  }
+  if (is_thin || (kind != ELF_K_NONE && !is_shared_library(file)))
+    LIST_ADD(driver->arena, inputs->static_inputs, path);
+  elf_end(file);
 }
 
 static const char *find_library(Arena *arena, StringList folders, const char *name,
