@@ -1,8 +1,7 @@
 /* The calls that translated sources make. Programs use <openacc.h> instead.
  *
- * This header goes in front of the user's text, so it includes no system header and generated code
- * needs no macro from it. Generated code names every field that it sets: zero always means "not
- * given". */
+ * This header goes in front of the user's text, so it includes no system header. Generated code
+ * names every field that it sets, in order: zero always means "not given". */
 #ifndef ACC2GPU_RUNTIME_H
 #define ACC2GPU_RUNTIME_H
 
@@ -13,8 +12,12 @@
 #include "this source is from another version of acc2gpu: translate it again"
 #endif
 
+/* ACC2GPU_EXTERN declares what a kernel file defines. */
 #ifdef __cplusplus
+#define ACC2GPU_EXTERN extern "C"
 extern "C" {
+#else
+#define ACC2GPU_EXTERN extern
 #endif
 
 /* One dimension of a section. A whole variable is one element of its own size. */
@@ -158,7 +161,7 @@ enum {
 /* The queue of an `async` clause with no argument: acc_async_noval. */
 enum { ACC2GPU_DEFAULT_QUEUE = -1 };
 
-/* One execution of a directive. That of a construct stays in place until the construct ends. */
+/* One execution of a directive. The runtime copies what it needs after the call. */
 typedef struct acc2gpu_directive {
   const char *file;
   int line;
@@ -169,7 +172,7 @@ typedef struct acc2gpu_directive {
   const int *waits;
   int wait_count;
   int device_num;
-  const char *device_type; /* On init, shutdown and set, as written: "nvidia". */
+  const char *device_type; /* On init, shutdown and set, as written: "nvidia, host". */
   acc2gpu_data *data;
   int data_count;
 
@@ -184,12 +187,24 @@ typedef struct acc2gpu_directive {
   void *state; /* The runtime's. */
 } acc2gpu_directive;
 
-/* Runs a compute region on the device, or returns nonzero to have the caller run the host version.
- * The four construct calls take a null directive for a false `if` or a true `self`. */
+/* Runs a compute region on the device, or returns nonzero to have the caller run the host version
+ * and then, on the same thread, call the second. */
 int acc2gpu_compute_begin(acc2gpu_directive *directive);
-void acc2gpu_compute_end(acc2gpu_directive *directive);
-void acc2gpu_data_begin(acc2gpu_directive *directive);
-void acc2gpu_data_end(acc2gpu_directive *directive);
+void acc2gpu_compute_end(void);
+
+/* The first returns the construct's own copy of the directive, which lasts until the second. That
+ * takes null for a construct whose `if` was false. */
+acc2gpu_directive *acc2gpu_data_begin(const acc2gpu_directive *directive);
+void acc2gpu_data_end(acc2gpu_directive *construct);
+
+/* The cleanup of a `declare` in a function. */
+static __inline__ __attribute__((__unused__)) void
+acc2gpu_declare_end(acc2gpu_directive **acc2gpu_construct) {
+  acc2gpu_data_end(*acc2gpu_construct);
+}
+
+/* A `declare` at file scope: its data is mapped on each device at first use. */
+void acc2gpu_declare(const acc2gpu_directive *directive);
 
 void acc2gpu_enter_data(acc2gpu_directive *directive);
 void acc2gpu_exit_data(acc2gpu_directive *directive);
@@ -211,14 +226,21 @@ void acc2gpu_resume_batch(int depth);
 /* Starts the kernels that a batch holds back, before the host does long work of its own. */
 void acc2gpu_submit(void);
 
-/* The device address that `host_data` gives to the base of data[index]. */
-void *acc2gpu_use_device(acc2gpu_directive *directive, int index);
+/* The device address that `host_data` gives to the base of the directive's one item. */
+void *acc2gpu_use_device(acc2gpu_directive *directive);
 
 /* In `host_data`: the address of the object that stands for `object`, which may be the item. */
 static __inline__ __attribute__((__unused__)) void *
 acc2gpu_redirect(unsigned long acc2gpu_object, unsigned long acc2gpu_item,
                  unsigned long acc2gpu_stand_in) {
   return (void *)(acc2gpu_object == acc2gpu_item ? acc2gpu_stand_in : acc2gpu_object);
+}
+
+/* The value of a pointer, whatever its type and alignment. */
+static __inline__ __attribute__((__unused__)) void *acc2gpu_pointer_at(const void *acc2gpu_place) {
+  void *acc2gpu_value;
+  __builtin_memcpy(&acc2gpu_value, acc2gpu_place, sizeof acc2gpu_value);
+  return acc2gpu_value;
 }
 
 /* For the ends of a reach. */
@@ -269,8 +291,6 @@ typedef struct acc2gpu_module {
   int format; /* First in every format. */
   const char *backend;
   const char *file;
-  const acc2gpu_directive *declares; /* File-scope `declare`: mapped on each device at first use. */
-  int declare_count;
   const acc2gpu_global *globals;
   int global_count;
   int (*bind_global)(int index, void *device); /* For the current device; 0 on success. */

@@ -16,10 +16,6 @@ typedef struct {
 Coverage coverage_of(Analysis *analysis, const Stmt *construct, const Variable *variable,
                      bool by_members);
 
-/* Adds C for the members that a bound from reach_by_members reads. */
-void add_member_places(Analysis *analysis, const Stmt *construct, const Expr *bound,
-                       StringList *places);
-
 typedef enum {
   ELEMENTS_NONE,
   ELEMENTS_BY_DATA, /* As in a[index[i]], which may always be that one. */

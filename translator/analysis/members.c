@@ -31,6 +31,7 @@ const Polynomial *member_number(Tracer *tracer, const Address *address, const Ex
   if (!atom) {
     Variable *variable = hidden_variable(tracer->arena, text, lvalue->type);
     variable->host_text = text;
+    variable->is_member = true;
     atom = new_atom(tracer->algebra, (Atom){.kind = ATOM_ENTRY,
                                             .is_host_value = true,
                                             .type = lvalue->type,
@@ -47,15 +48,5 @@ void add_holders(const Trace *trace, const Expr *expr, VariableList *holders) {
   FOR_EACH(name, names) {
     Variable *holder = map_get(&trace->holders, name->variable);
     if (holder) LIST_ADD_ONCE(arena, *holders, holder);
-  }
-}
-
-void add_member_places(Analysis *analysis, const Stmt *construct, const Expr *bound,
-                       StringList *places) {
-  const Trace *trace = trace_with_members(analysis, construct);
-  ExprList names = find_subexpressions(analysis->arena, bound, EXPR_VARIABLE);
-  FOR_EACH(name, names) {
-    if (map_get(&trace->holders, name->variable))
-      LIST_ADD_ONCE(analysis->arena, *places, name->variable->host_text);
   }
 }

@@ -46,6 +46,8 @@ static Record *record_for(Lowering *lowering, CXType type) {
           .location = location_at(lowering, offset_of(cursor)),
           .is_union = cursor.kind == CXCursor_UnionDecl, .is_complete = size >= 0,
           .size = size < 0 ? -1 : size, .alignment = size < 0 ? 1 : clang_Type_getAlignOf(type));
+  if (record->name && clang_getCursorLexicalParent(cursor).kind == CXCursor_TranslationUnit)
+    record->spelling = take_string(lowering, clang_getTypeSpelling(clang_getCursorType(cursor)));
   record_cursor(lowering, cursor, record);
   if (record->is_complete)
     clang_Type_visitFields(type, add_field, &(RecordBuilder){lowering, record});

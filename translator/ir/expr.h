@@ -35,6 +35,7 @@ struct Variable {
   /* For a hidden variable that stands for a host value: C text that computes it at a directive.
    * The extent of `a` in `double a[n][m]` has "sizeof a[0] / sizeof a[0][0]". */
   const char *host_text;
+  bool is_member; /* Its host_text is a member, of a struct that the host may be unable to read. */
   /* For an extent: its size expression, which held when the array type was declared. Null if an
    * expression assigns the extent. */
   Expr *size_expression;

@@ -30,7 +30,8 @@ typedef struct {
 
 /* One per struct or union definition. */
 typedef struct {
-  const char *name; /* Its tag, else its first typedef, else null. Not unique. */
+  const char *name;     /* Its tag, else its first typedef, else null. Not unique. */
+  const char *spelling; /* "struct tag" or that typedef, if it means this at the file's end. */
   Location location;
   bool is_union, is_complete;
   long size, alignment;

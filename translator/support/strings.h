@@ -9,6 +9,11 @@ static inline bool starts_with(const char *text, const char *prefix) {
   return !strncmp(text, prefix, strlen(prefix));
 }
 
+static inline bool ends_with(const char *text, const char *suffix) {
+  size_t length = strlen(text), tail = strlen(suffix);
+  return length >= tail && !strcmp(text + length - tail, suffix);
+}
+
 /* Whether `word` is among those of "a b c". */
 static inline bool is_one_of(const char *word, const char *words) {
   while (*words) {

@@ -3,6 +3,7 @@
  * anything left for the end. */
 #include "core/api/directive.h"
 #include "core/data/captured.h"
+#include "core/data/kept.h"
 #include "core/data/module.h"
 #include "core/data/pointer_tables.h"
 #include "core/devices/reserves.h"
@@ -100,27 +101,40 @@ static void begin_on_host(void) {
   if (settings.observing) observe_directive_start();
 }
 
+/* The innermost region whose host version this thread is in. Its state is its verification. */
+static _Thread_local Kept *on_host;
+
+static acc2gpu_directive *enter_host_version(const acc2gpu_directive *directive,
+                                             Verification *verification) {
+  Kept *kept = keep_directive(directive);
+  kept->directive.state = verification;
+  kept->outer = on_host;
+  on_host = kept;
+  return &kept->directive;
+}
+
 int acc2gpu_compute_begin(acc2gpu_directive *directive) {
-  if (!directive) return 1;
-  directive->state = NULL;
   Queue *queue = begin_directive(directive);
   if (!queue) {
     begin_on_host();
-    capture_clauses(directive);
+    capture_clauses(enter_host_version(directive, NULL));
     show_captured();
     return 1;
   }
   tell_tools(acc_ev_compute_construct_start, queue_origin(queue), EXPLICIT);
-  directive->state = run_region(queue, directive);
+  Verification *verification = run_region(queue, directive);
   close_queue(queue);
   tell_tools(acc_ev_compute_construct_end, queue_origin(queue), EXPLICIT);
-  if (!directive->state) return 0;
-  verify_before_host(directive->state);
+  if (!verification) return 0;
+  enter_host_version(directive, verification);
+  verify_before_host(verification);
   return 1;
 }
 
-void acc2gpu_compute_end(acc2gpu_directive *directive) {
-  if (!directive) return;
+void acc2gpu_compute_end(void) {
+  Kept *kept = on_host;
+  acc2gpu_directive *directive = &kept->directive;
+  on_host = kept->outer;
   if (directive->state) {
     verify_after_host(directive->state);
   } else if (!current_device()) {
@@ -130,6 +144,7 @@ void acc2gpu_compute_end(acc2gpu_directive *directive) {
     if (settings.observing) observe_host_region_end();
     tell_tools(acc_ev_compute_construct_end, host_origin(), EXPLICIT);
   }
+  free(kept);
 }
 
 void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes) {

@@ -3,6 +3,7 @@
 
 #include "core/data/captured.h"
 #include "core/data/data.h"
+#include "core/data/kept.h"
 #include "core/data/module.h"
 #include "core/data/section.h"
 #include "core/devices/managed.h"
@@ -183,20 +184,24 @@ static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime 
   return device;
 }
 
-void acc2gpu_data_begin(acc2gpu_directive *directive) {
-  if (!directive) return;
-  directive->state = apply(directive, begin_directive(directive), LIFETIME_DATA, true);
-  if (!directive->state) capture_clauses(directive);
+acc2gpu_directive *acc2gpu_data_begin(const acc2gpu_directive *directive) {
+  acc2gpu_directive *construct = &keep_directive(directive)->directive;
+  construct->state = apply(construct, begin_directive(directive), LIFETIME_DATA, true);
+  if (!construct->state) capture_clauses(construct);
+  return construct;
 }
 
 /* The construct ends on the device where it began. */
-void acc2gpu_data_end(acc2gpu_directive *directive) {
-  if (directive && !directive->state) release_captured(directive);
-  if (!directive || !directive->state) return;
-  name_directive(directive);
-  apply(directive, open_queue(directive->state, async_of(directive)), LIFETIME_DATA, false);
-  if (directive->state != current_device()) restore_selection();
-  directive->state = NULL;
+void acc2gpu_data_end(acc2gpu_directive *construct) {
+  if (!construct) return;
+  if (construct->state) {
+    name_directive(construct);
+    apply(construct, open_queue(construct->state, async_of(construct)), LIFETIME_DATA, false);
+    if (construct->state != current_device()) restore_selection();
+  } else {
+    release_captured(construct);
+  }
+  free(construct);
 }
 
 void acc2gpu_enter_data(acc2gpu_directive *directive) {
@@ -227,8 +232,8 @@ void acc2gpu_wait(acc2gpu_directive *directive) {
   if (queue) close_queue(queue);
 }
 
-void *acc2gpu_use_device(acc2gpu_directive *directive, int index) {
-  const acc2gpu_data *data = &directive->data[index];
+void *acc2gpu_use_device(acc2gpu_directive *directive) {
+  const acc2gpu_data *data = directive->data;
   uintptr_t base = (uintptr_t)data->base;
   end_batches();
   Queue *queue = base ? begin_directive(directive) : NULL;

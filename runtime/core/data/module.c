@@ -2,6 +2,7 @@
 #include "core/data/module.h"
 
 #include "core/data/data.h"
+#include "core/data/kept.h"
 #include "core/data/sealed.h"
 #include "core/devices/mailbox.h"
 #include "core/devices/managed.h"
@@ -14,8 +15,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* A translated source, or one of its file-scope `declare` directives. */
 typedef struct Module {
   acc2gpu_module copy;
+  const Kept *declare;
   struct Module *next;
 } Module;
 
@@ -30,18 +33,12 @@ static void *duplicate(const void *items, size_t count, size_t size) {
   return count ? memcpy(reallocate(NULL, count, size), items, count * size) : NULL;
 }
 
-static void keep_clause(acc2gpu_data *data) {
-  for (acc2gpu_section *at = &data->section; at->inner; at = (acc2gpu_section *)at->inner)
-    at->inner = duplicate(at->inner, 1, sizeof *at);
-}
-
-static acc2gpu_directive *keep_declares(const acc2gpu_module *module) {
-  acc2gpu_directive *kept = duplicate(module->declares, module->declare_count, sizeof *kept);
-  for (acc2gpu_directive *at = kept; at < kept + module->declare_count; at++) {
-    at->data = duplicate(at->data, at->data_count, sizeof *at->data);
-    for (int i = 0; i < at->data_count; i++) keep_clause(&at->data[i]);
-  }
-  return kept;
+static void append(Module module) {
+  Module *kept = duplicate(&module, 1, sizeof module);
+  pthread_mutex_lock(&mutex);
+  tail = tail->next = kept;
+  registered++;
+  pthread_mutex_unlock(&mutex);
 }
 
 /* The runtime keeps pointers to a library's data, code and names, so dlclose must not unload it. */
@@ -65,16 +62,15 @@ void acc2gpu_register(const acc2gpu_module *module) {
   vet_batches(module);
   all_exported_demands |= module->exported_demands;
   if (module->uses_heap) has_heap_user = true;
-  Module *kept = allocate_zeroed(1, sizeof *kept);
-  kept->copy = *module;
-  kept->copy.declares = keep_declares(module);
-  kept->copy.globals = duplicate(module->globals, module->global_count, sizeof *module->globals);
+  acc2gpu_module copy = *module;
+  copy.globals = duplicate(module->globals, module->global_count, sizeof *module->globals);
   for (int i = 0; i < module->global_count; i++)
     if (module->globals[i].locate) has_thread_locals = true;
-  pthread_mutex_lock(&mutex);
-  tail = tail->next = kept;
-  registered++;
-  pthread_mutex_unlock(&mutex);
+  append((Module){.copy = copy});
+}
+
+void acc2gpu_declare(const acc2gpu_directive *directive) {
+  append((Module){.declare = keep_directive(directive)});
 }
 
 /* Nothing ever exits these clauses. Another file may have declared the same data with `create`,
@@ -109,8 +105,7 @@ void declare_modules(Device *device) {
   for (size_t index = 0; index < count; index++) {
     module = module->next;
     if (index < state->declared) continue;
-    for (int i = 0; i < module->copy.declare_count; i++)
-      declare(device->sync, &module->copy.declares[i], batch);
+    if (module->declare) declare(device->sync, &module->declare->directive, batch);
     state->globals += module->copy.global_count;
   }
   state->declared = count;

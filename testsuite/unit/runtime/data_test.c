@@ -148,9 +148,9 @@ START_TEST(overlapping_clauses_get_each_others_copies) {
   int values[10], *tail = counting(values, 10) + 4;
   acc2gpu_directive region = DIRECTIVE(SECTION(ACC2GPU_COPYOUT | ACC2GPU_ZERO, tail, 0, 6),
                                        SECTION(ACC2GPU_COPYIN, values, 0, 6));
-  acc2gpu_data_begin(&region);
+  acc2gpu_directive *begun = acc2gpu_data_begin(&region);
   add_one(&POINTER(values, ACC2GPU_WRITTEN, 0, 10), 1, 0, 10, acc_async_sync);
-  acc2gpu_data_end(&region);
+  acc2gpu_data_end(begun);
   ck_assert_mem_eq(values, ((int[]){0, 1, 2, 3, 5, 6, 1, 1, 1, 1}), sizeof values);
 }
 END_TEST
@@ -158,9 +158,9 @@ END_TEST
 START_TEST(constants_are_not_written_back) {
   static const int table[300000] = {1, 2, 3};
   acc2gpu_directive region = DIRECTIVE(SECTION(ACC2GPU_COPY, table, 0, COUNT(table)));
-  acc2gpu_data_begin(&region);
+  acc2gpu_directive *begun = acc2gpu_data_begin(&region);
   ck_assert_int_eq(on_device(table + 2), 3);
-  acc2gpu_data_end(&region);
+  acc2gpu_data_end(begun);
 }
 END_TEST
 
@@ -230,12 +230,12 @@ START_TEST(a_clause_keeps_a_region_to_its_section) {
   int values[8] = {0};
   acc2gpu_enter_data(&DIRECTIVE(SECTION(ACC2GPU_COPYIN, values, 0, 4)));
   acc2gpu_directive outer = DIRECTIVE(SECTION(ACC2GPU_COPY, values, 4, 4));
-  acc2gpu_data_begin(&outer);
+  acc2gpu_directive *begun = acc2gpu_data_begin(&outer);
   acc2gpu_argument argument = POINTER(values, ACC2GPU_WRITTEN, 0, 8);
-  argument.data = outer.data;
+  argument.data = begun->data;
   add_one(&argument, 1, 4, 4, acc_async_sync);
   ck_assert_ptr_eq(argument.low, acc_deviceptr(values + 4));
-  acc2gpu_data_end(&outer);
+  acc2gpu_data_end(begun);
 }
 END_TEST
 
@@ -278,11 +278,10 @@ static void register_global(int declare_count) {
   acc2gpu_register(&(acc2gpu_module){
       .format = ACC2GPU_FORMAT,
       .backend = "emu",
-      .declares = &DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)),
-      .declare_count = declare_count,
       .globals = &(acc2gpu_global){.name = "global", .host = global, .size = sizeof global},
       .global_count = !declare_count,
       .bind_global = bind_global});
+  if (declare_count) acc2gpu_declare(&DIRECTIVE(SECTION(ACC2GPU_COPYIN, global, 0, 2)));
 }
 
 static void *bound_at_launch(void) {

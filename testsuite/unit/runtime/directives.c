@@ -51,7 +51,6 @@ void add_one(acc2gpu_argument *arguments, int argument_count, long first, long c
                               .argument_count = argument_count};
   addition = (Addition){.first = first, .count = count};
   if (acc2gpu_compute_begin(on_queue(&region, async))) ck_abort_msg("it ran on the host");
-  acc2gpu_compute_end(&region);
 }
 
 int on_device(const int *host) {

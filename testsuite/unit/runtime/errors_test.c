@@ -25,7 +25,7 @@ static void use(unsigned uses, unsigned long element_size) {
 }
 
 static void update(void) { acc2gpu_update(&DIRECTIVE(SECTION(ACC2GPU_COPYOUT, values, 0, 4))); }
-static void host_data(void) { acc2gpu_use_device(&DIRECTIVE(SECTION(0, values, 0, 1)), 0); }
+static void host_data(void) { acc2gpu_use_device(&DIRECTIVE(SECTION(0, values, 0, 1))); }
 static void map_values(void) { acc_map_data(values, acc_malloc(sizeof values), sizeof values); }
 static void fault(const char *kind) { setenv("ACC2GPU_EMU_FAULT", kind, 1); }
 

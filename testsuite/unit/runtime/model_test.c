@@ -115,10 +115,10 @@ static void data_construct(Model *model, Array *array, int depth) {
   acc2gpu_data data =
       clause_for(model, array, (pick(model, 4) << 1 | ACC2GPU_CREATE) | ACC2GPU_ZERO);
   acc2gpu_directive directive = DIRECTIVE(data);
-  acc2gpu_data_begin(on_queue(&directive, array->async));
+  acc2gpu_directive *begun = acc2gpu_data_begin(on_queue(&directive, array->async));
   model_enter(array, &data, &array->structured);
   for (int inside = pick(model, 20); inside; inside--) step(model, depth + 1);
-  acc2gpu_data_end(on_queue(&directive, array->async));
+  acc2gpu_data_end(on_queue(begun, array->async));
   array->structured--;
   model_exit(array, &data);
 }

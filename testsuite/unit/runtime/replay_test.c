@@ -89,9 +89,9 @@ START_TEST(a_step_reuses_what_it_freed_without_a_wait) {
   acc2gpu_begin_batch(1);
   for (int step = 0; step < 10; step++) {
     acc2gpu_directive construct = DIRECTIVE(SECTION(ACC2GPU_CREATE, work, 0, COUNT(work)));
-    acc2gpu_data_begin(&construct);
+    acc2gpu_directive *begun = acc2gpu_data_begin(&construct);
     add(0, 1, acc_async_sync);
-    acc2gpu_data_end(&construct);
+    acc2gpu_data_end(begun);
     if (!step) used = current_device()->memory.used_bytes;
   }
   ck_assert_uint_eq(queue->completed, completed);

@@ -66,11 +66,11 @@ START_TEST(rows_move_in_bulk) {
   for (long i = 0; i < ROWS; i++) (rows[i] = cells + i * 7919 % ROWS * 2 * WIDTH)[1] = (int)i;
   acc2gpu_directive region = DIRECTIVE(SECTION(ACC2GPU_COPY, rows, 0, ROWS));
   region.data->section.inner = &(acc2gpu_section){0, WIDTH, sizeof(int), NULL, true};
-  acc2gpu_data_begin(&region);
+  acc2gpu_directive *begun = acc2gpu_data_begin(&region);
   ck_assert_int_eq(on_device(&rows[777][1]), 777);
   memset(cells, 0, 2 * sizeof(int[WIDTH]) * ROWS);
   ck_assert_int_le(depth_of(current_device()->memory.used.root), 2);
-  acc2gpu_data_end(&region);
+  acc2gpu_data_end(begun);
   ck_assert_uint_lt(current_device()->sync->issued, 50);
   int right = 0;
   for (int i = 0; i < ROWS; i++) right += rows[i][1] == i;

@@ -32,13 +32,6 @@ static size_t place_before(const Host *host, const Stmt *stmt) {
   }
 }
 
-/* The IR has a block with no braces around a statement that needs a hidden declaration. */
-static bool needs_braces(const Host *host, const Stretch *stretch) {
-  const Stmt *parent = stretch->first->parent;
-  return parent->kind != STMT_BLOCK ||
-         !strchr("{<", host->options->preprocessed[parent->span.begin]);
-}
-
 /* Declares what it takes to ask other files about their functions, and returns the question. */
 static const char *ask(Site *site, FunctionList elsewhere, const char *depth) {
   StringList tests = {0};
@@ -53,7 +46,7 @@ static const char *ask(Site *site, FunctionList elsewhere, const char *depth) {
 /* Returns what closes it. */
 static const char *write_opening(Site *site, const Stretch *stretch) {
   Writer *out = &site->out;
-  bool has_braces = needs_braces(site->host, stretch), asks = stretch->elsewhere.count;
+  bool has_braces = !is_between_braces(site->host, stretch->first), asks = stretch->elsewhere.count;
   if (has_braces) write_line(out, "{");
   if (stretch->kind == STRETCH_PAUSE) {
     const char *question = ask(site, stretch->elsewhere, "0");
@@ -132,7 +125,7 @@ void describe_replaceable(Site *site, StringList *fields) {
     add_field(site->arena, &functions, "{(void (*)(void))%s, acc2gpu_wrap_%s}", name, name);
   }
   if (!functions.count) return;
-  declare_array(site, "acc2gpu_function", "acc2gpu_functions", functions);
+  declare_array(&site->out, "acc2gpu_function", "acc2gpu_functions", functions);
   add_field(site->arena, fields, ".batched = acc2gpu_functions, .batched_count = %d",
             functions.count);
 }

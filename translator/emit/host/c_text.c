@@ -48,9 +48,33 @@ static void drop_needless_widening(Arena *arena, Expr *expr) {
   if (right && !keeps_right) pair[1] = right;
 }
 
-/* A copy that describe_expr prints as exact C: conversions become casts, and leaves their text. */
-static Expr *spelled_out(Arena *arena, const Expr *expr) {
+static bool is_computed_from_numbers(const Expr *expr) {
+  FOR_EACH(child, expr->operands) {
+    if (!is_arithmetic(child->type)) return false;
+  }
+  return expr->kind == EXPR_INTEGER || expr->kind == EXPR_UNARY || expr->kind == EXPR_BINARY ||
+         expr->kind == EXPR_CONDITIONAL || expr->kind == EXPR_CONVERT;
+}
+
+/* A member goes by its address, so that the table reads it only once it knows that it can. */
+static const char *pass_operand(Site *site, const Expr *expr) {
+  Arena *arena = site->arena;
+  const Variable *variable = expr->kind == EXPR_VARIABLE ? expr->variable : NULL;
+  if (!variable) return pass_number(site, expr->type, "value", c_text(arena, expr));
+  if (variable->is_member)
+    return arena_format(arena, "*(const %s *)%s", describe_type(arena, expr->type),
+                        pass_member(site, variable));
+  return pass_number(site, expr->type, variable->name,
+                     variable->host_text ? variable->host_text : variable->name);
+}
+
+/* A copy that describe_expr prints as exact C: conversions become casts, and leaves their text.
+ * With a site, that is C for its table. */
+static Expr *spelled_out(Arena *arena, Site *site, const Expr *expr) {
   long long value;
+  if (site && !is_computed_from_numbers(expr))
+    return NEW(arena, Expr, .kind = EXPR_INTEGER, .type = expr->type,
+               .text = pass_operand(site, expr));
   if (expr->kind == EXPR_VARIABLE && expr->variable->host_text) {
     const char *text = arena_format(arena, "(%s)%s", describe_type(arena, expr->type),
                                     grouped(arena, expr->variable->host_text));
@@ -64,7 +88,8 @@ static Expr *spelled_out(Arena *arena, const Expr *expr) {
   copy->operands = (ExprList){0};
   FOR_EACH(child, expr->operands) LIST_ADD(arena, copy->operands, child);
   drop_needless_widening(arena, copy);
-  FOR_EACH(child, copy->operands) copy->operands.items[child_index] = spelled_out(arena, child);
+  FOR_EACH(child, copy->operands)
+    copy->operands.items[child_index] = spelled_out(arena, site, child);
   if (expr->kind == EXPR_CONVERT) copy->is_explicit = is_arithmetic(expr->type);
   if (expr->kind != EXPR_BINARY || (expr->op != OP_MAX && expr->op != OP_MIN)) return copy;
   /* A conditional would name each operand twice, and so double the text at each level. */
@@ -74,12 +99,16 @@ static Expr *spelled_out(Arena *arena, const Expr *expr) {
 }
 
 const char *c_text(Arena *arena, const Expr *expr) {
-  return describe_expr(arena, spelled_out(arena, expr));
+  return describe_expr(arena, spelled_out(arena, NULL, expr));
 }
 
-const char *c_long_field(Arena *arena, const Expr *expr) {
+const char *c_long_field(Site *site, const Expr *expr) {
+  Arena *arena = site->arena;
   const Expr *narrow = unwidened(arena, expr);
-  return c_text(arena, narrow ? narrow : expr);
+  const char *text = describe_expr(arena, spelled_out(arena, site, narrow ? narrow : expr));
+  bool fits = is_integer(expr->type) && expr->type->size < (long)sizeof(long);
+  return fits || is_signed_long(expr->type) ? text
+                                            : arena_format(arena, "(long)%s", grouped(arena, text));
 }
 
 const char *c_operand(Arena *arena, const Expr *expr) {

@@ -23,114 +23,128 @@ void declare_guard(Site *site) {
 }
 
 void add_directive_entries(Site *site) {
-  FOR_EACH(clause, site->directive->clauses) add_clause_entries(site, clause);
+  FOR_EACH(clause, site->directive->clauses)
+    FOR_EACH(item, clause->items) add_item_entry(site, clause, item);
 }
 
 void declare_entries(Site *site) {
-  if (site->entries.count) declare_array(site, "acc2gpu_data", site->data, site->entries);
+  Table *table = site->table;
+  if (table->entries.count)
+    declare_array(&table->out, "acc2gpu_data", table->clauses, table->entries);
 }
 
+/* What the clauses other than those of data say, as C in the table. */
 typedef struct {
-  StringList fields, flags, waits;
-} Description;
+  StringList flags, waits, device_types;
+  const char *async;
+  ClauseValue device_num;
+} Options;
 
-static void describe_number(Site *site, Description *description, const char *flag,
-                            const char *field, const char *value) {
-  add_field(site->arena, &description->flags, "ACC2GPU_%s", flag);
-  add_field(site->arena, &description->fields, ".%s = %s", field, value);
-}
-
-static void describe_clause(Site *site, Description *description, const Clause *clause) {
-  const char *value = clause->values.count ? clause->values.items[0].text : NULL;
+static void read_option(Site *site, Options *options, const Clause *clause) {
+  Arena *arena = site->arena;
+  ClauseValue value = clause->values.count ? clause->values.items[0] : (ClauseValue){0};
   switch (clause->kind) {
   case CLAUSE_ASYNC:
-    describe_number(site, description, "ASYNC", "async", value ? value : "ACC2GPU_DEFAULT_QUEUE");
-    break;
   case CLAUSE_DEFAULT_ASYNC:
-    describe_number(site, description, "DEFAULT_ASYNC", "async", value);
+    LIST_ADD(arena, options->flags,
+             clause->kind == CLAUSE_ASYNC ? "ACC2GPU_ASYNC" : "ACC2GPU_DEFAULT_ASYNC");
+    options->async =
+        value.text ? pass_value(site, int_type(), "queue", value) : "ACC2GPU_DEFAULT_QUEUE";
     break;
-  case CLAUSE_DEVICE_NUM:
-    describe_number(site, description, "DEVICE_NUM", "device_num", value);
-    break;
-  case CLAUSE_FINALIZE: add_field(site->arena, &description->flags, "ACC2GPU_FINALIZE"); break;
-  case CLAUSE_IF_PRESENT: add_field(site->arena, &description->flags, "ACC2GPU_IF_PRESENT"); break;
+  case CLAUSE_DEVICE_NUM: options->device_num = value; break;
+  case CLAUSE_FINALIZE: LIST_ADD(arena, options->flags, "ACC2GPU_FINALIZE"); break;
+  case CLAUSE_IF_PRESENT: LIST_ADD(arena, options->flags, "ACC2GPU_IF_PRESENT"); break;
   case CLAUSE_WAIT:
-    if (!value) add_field(site->arena, &description->flags, "ACC2GPU_WAIT_ALL");
-    if (clause->device_number.text)
-      describe_number(site, description, "DEVICE_NUM", "device_num", clause->device_number.text);
+    if (!value.text) LIST_ADD(arena, options->flags, "ACC2GPU_WAIT_ALL");
+    if (clause->device_number.text) options->device_num = clause->device_number;
     FOR_EACH(queue, clause->values) {
-      if (queue.text) LIST_ADD(site->arena, description->waits, queue.text);
+      if (queue.text) LIST_ADD(arena, options->waits, pass_value(site, int_type(), "wait", queue));
     }
+    break;
+  case CLAUSE_DEVICE_TYPE:
+    FOR_EACH(type, clause->values) LIST_ADD(arena, options->device_types, type.text);
     break;
   default: break;
   }
 }
 
-const char *directive_initializer(Site *site, StringList more_fields) {
+static void add_options(Site *site, StringList *fields) {
   Arena *arena = site->arena;
   const Directive *directive = site->directive;
-  Description description = {0};
-  StringList *fields = &description.fields;
-  add_field(arena, fields, ".file = %s", c_string(arena, directive->location.file));
-  add_field(arena, fields, ".line = %d", site->line);
-  if (site->stmt) add_field(arena, fields, ".function = __func__");
-  add_field(arena, fields, ".name = %s", c_string(arena, directive->name));
-  FOR_EACH(clause, directive->clauses) describe_clause(site, &description, clause);
+  Options options = {0};
+  FOR_EACH(clause, directive->clauses) read_option(site, &options, clause);
+  const char *device = pass_value(site, int_type(), "device", options.device_num);
+  if (device) LIST_ADD(arena, options.flags, "ACC2GPU_DEVICE_NUM");
   if (directive->kind == DIRECTIVE_WAIT && !find_clause(directive, CLAUSE_WAIT))
-    add_field(arena, &description.flags, "ACC2GPU_WAIT_ALL");
-  if (is_in_host_loop(site->stmt)) add_field(arena, &description.flags, "ACC2GPU_IN_HOST_LOOP");
-  if (description.flags.count)
-    add_field(arena, fields, ".flags = %s", join_strings(arena, description.flags, " | "));
-  if (description.waits.count)
-    add_field(arena, fields, ".waits = (const int[])%s, .wait_count = %d",
-              braced(arena, description.waits), description.waits.count);
-  if (site->entries.count)
-    add_field(arena, fields, ".data = %s, .data_count = %d", site->data, site->entries.count);
-  FOR_EACH(field, more_fields) LIST_ADD(arena, *fields, field);
-  return braced(arena, *fields);
-}
-
-static void write_initializer(Site *site, StringList more_fields) {
-  write_line(&site->out, "%s;", directive_initializer(site, more_fields));
-  site->out.depth--;
-}
-
-const char *declare_directive(Site *site, StringList more_fields) {
-  const char *name = generated_name(site, "directive"), *extension = site->host->extension;
-  if (site->guard)
-    write_open(&site->out, "%sacc2gpu_directive *%s = !%s ? 0 : &(acc2gpu_directive)", extension,
-               name, site->guard);
-  else
-    write_open(&site->out, "%sacc2gpu_directive %s =", extension, name);
-  write_initializer(site, more_fields);
-  return site->guard ? name : arena_format(site->arena, "&%s", name);
-}
-
-static const char *describe_directive(Site *site) {
-  add_directive_entries(site);
-  declare_entries(site);
-  remark_on_data(site, NULL);
-  return declare_directive(site, (StringList){0});
-}
-
-static void write_call(Site *site, const char *function) {
-  const char *directive = describe_directive(site);
-  const Clause *types = find_clause(site->directive, CLAUSE_DEVICE_TYPE);
-  for (int i = 0; i < (types ? types->values.count : 1); i++) {
-    if (types)
-      write_line(&site->out, "%s.device_type = %s;", directive + strlen("&"),
-                 c_string(site->arena, types->values.items[i].text));
-    write_line(&site->out, "acc2gpu_%s(%s);", function, directive);
+    LIST_ADD(arena, options.flags, "ACC2GPU_WAIT_ALL");
+  if (is_in_host_loop(site->stmt)) LIST_ADD(arena, options.flags, "ACC2GPU_IN_HOST_LOOP");
+  if (options.flags.count)
+    add_field(arena, fields, ".flags = %s", join_strings(arena, options.flags, " | "));
+  if (options.async) add_field(arena, fields, ".async = %s", options.async);
+  if (options.waits.count) {
+    const char *name = table_name(site, "waits");
+    write_line(&site->table->out, "const int %s[] = %s;", name, braced(arena, options.waits));
+    add_field(arena, fields, ".waits = %s, .wait_count = %d", name, options.waits.count);
   }
+  if (device) add_field(arena, fields, ".device_num = %s", device);
+  if (options.device_types.count)
+    add_field(arena, fields, ".device_type = %s",
+              quoted(arena, join_strings(arena, options.device_types, ", ")));
+}
+
+const char *call_directive(Site *site, StringList more_fields, const char *result, const char *role,
+                           const char *call) {
+  Arena *arena = site->arena;
+  Table *table = site->table;
+  StringList fields = {0};
+  add_field(arena, &fields, ".file = %s", quoted(arena, site->directive->location.file));
+  add_field(arena, &fields, ".line = %d", site->line);
+  if (site->stmt) add_field(arena, &fields, ".function = %s", quoted(arena, site->host->function));
+  add_field(arena, &fields, ".name = %s", quoted(arena, site->directive->name));
+  add_options(site, &fields);
+  if (table->entries.count)
+    add_field(arena, &fields, ".data = %s, .data_count = %d", table->clauses, table->entries.count);
+  FOR_EACH(field, more_fields) LIST_ADD(arena, fields, field);
+  const char *name = table_name(site, "directive");
+  write_line(&table->out, "acc2gpu_directive %s =\n  %s;", name, braced(arena, fields));
+  return close_table(
+      site, result, role,
+      arena_format(arena, "%s%s(&%s);", strcmp(result, "void") ? "return " : "", call, name));
+}
+
+const char *call_runtime(Site *site, const char *result, const char *function) {
+  declare_entries(site);
+  return call_directive(site, (StringList){0}, result, function,
+                        arena_format(site->arena, "acc2gpu_%s", function));
 }
 
 static void emit_call(Site *site, const char *function) {
   const char *condition = value_of(site, CLAUSE_IF).text;
-  write_open(&site->out, "{");
-  if (condition) write_open(&site->out, "if (%s) {", condition);
-  write_call(site, function);
-  if (condition) write_close(&site->out, "}");
-  write_close(&site->out, "}");
+  add_directive_entries(site);
+  remark_on_data(site, NULL);
+  const char *call = call_runtime(site, "void", function);
+  const char *declarations = writer_text(&site->out);
+  site->out = (Writer){.arena = site->arena};
+  if (!condition) write_text(&site->out, "%s", declarations);
+  enclose_declarations(site);
+  if (condition && *declarations) {
+    write_open(&site->out, "if (%s) {", condition);
+    write_line(&site->out, "%s%s;", declarations, call);
+  } else if (condition) {
+    write_line(&site->out, "if (%s) %s;", condition, call);
+  } else {
+    write_line(&site->out, "%s;", call);
+  }
+  while (site->out.depth) write_close(&site->out, "}");
+}
+
+/* Declares the variable that holds the construct. */
+static void begin_data(Site *site, const char *attribute) {
+  const char *call = call_runtime(site, "acc2gpu_directive *", "data_begin");
+  if (site->guard) call = arena_format(site->arena, "%s ? %s : 0", site->guard, call);
+  site->table->construct = generated_name(site, "data");
+  site->table->may_be_disabled = site->guard;
+  write_line(&site->out, "acc2gpu_directive *%s%s = %s;", site->table->construct, attribute, call);
 }
 
 /* The region's end would be reached without its start. */
@@ -163,32 +177,21 @@ static bool outlives_call(const Clause *clause, const DataItem *item) {
          item->variable && item->variable->storage == STORAGE_STATIC && !item->bounds.count;
 }
 
-static void add_declared_entries(Site *site, bool lasting) {
-  site->entries = (StringList){0};
-  site->data = NULL;
-  FOR_EACH(clause, site->directive->clauses) {
-    Clause part = *clause;
-    part.items.items = NULL, part.items.count = part.items.capacity = 0;
-    FOR_EACH(item, clause->items) {
-      if (outlives_call(clause, item) == lasting) LIST_ADD(site->arena, part.items, item);
-    }
-    add_clause_entries(site, &part);
-  }
-  declare_entries(site);
-}
-
 /* A data region that ends with the enclosing block, however that is left. It is started in an
  * initializer, since declarations may follow. */
 static void emit_declare(Site *site) {
   for (int lasting = 1; lasting >= 0; lasting--) {
-    add_declared_entries(site, lasting);
-    if (!site->entries.count) continue;
-    const char *name = generated_name(site, "directive");
-    write_open(&site->out, "%sacc2gpu_directive %s%s =", site->host->extension, name,
-               lasting ? "" : " __attribute__((cleanup(acc2gpu_data_end)))");
-    write_initializer(site, (StringList){0});
-    write_line(&site->out, "int %s __attribute__((unused)) = (acc2gpu_%s(&%s), 1);",
-               generated_name(site, "started"), lasting ? "enter_data" : "data_begin", name);
+    start_table(site);
+    FOR_EACH(clause, site->directive->clauses)
+      FOR_EACH(item, clause->items) {
+        if (outlives_call(clause, item) == lasting) add_item_entry(site, clause, item);
+      }
+    if (!site->table->entries.count) continue;
+    if (lasting)
+      write_line(&site->out, "int %s __attribute__((unused)) = (%s, 1);",
+                 generated_name(site, "entered"), call_runtime(site, "void", "enter_data"));
+    else
+      begin_data(site, " __attribute__((unused, cleanup(acc2gpu_declare_end)))");
     refuse_jumps_past(site);
   }
   remark_on_data(site, NULL);
@@ -211,19 +214,16 @@ void emit_standalone(Host *host, const Stmt *stmt) {
   place_at_directive(&site);
 }
 
-const char *open_construct(Site *site) {
-  write_open(&site->out, "{");
-  declare_guard(site);
-  return describe_directive(site);
-}
-
 void emit_data_construct(Host *host, const Stmt *construct) {
   Site site = start_site(host, construct->directive, construct);
-  const char *directive = open_construct(&site);
-  write_line(&site.out, "acc2gpu_data_begin(%s);", directive);
+  write_open(&site.out, "{");
+  declare_guard(&site);
+  add_directive_entries(&site);
+  remark_on_data(&site, NULL);
+  begin_data(&site, "");
   const Edit *opening = place_at_directive(&site);
   emit_inside(host, construct);
-  write_line(&site.out, "acc2gpu_data_end(%s);", directive);
+  write_line(&site.out, "acc2gpu_data_end(%s);", site.table->construct);
   write_close(&site.out, "}");
   place_after_statement(&site, opening);
 }

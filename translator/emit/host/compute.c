@@ -23,18 +23,17 @@ static const char *implicit_entry(Site *site, const Capture *capture) {
 /* A scalar that is only read goes as a copy, so that the host code can keep it in a register. */
 static const char *value_address(Site *site, const Capture *capture) {
   const Variable *variable = capture->variable;
-  const char *text = capture_text(site->arena, variable);
-  if (variable->is_hidden) {
-    const char *type = is_arithmetic(variable->type) ? describe_type(site->arena, variable->type)
-                                                     : "const volatile void *";
-    return arena_format(site->arena, "&(%s){%s}", type, variable->host_text);
-  }
+  const Type *type = variable->type;
+  const char *text = variable->host_text ? variable->host_text : variable->name;
   const Use *use = find_use(usage_of(site->host->program->analysis, site->stmt), variable);
-  if (capture->passing == PASS_VALUE && is_arithmetic(variable->type) && use && !use->is_written &&
-      !use->is_address_taken)
-    return arena_format(site->arena, "&(%s){%s}", describe_type(site->arena, variable->type), text);
+  if (variable->is_hidden || (capture->passing == PASS_VALUE && is_arithmetic(type) && use &&
+                              !use->is_written && !use->is_address_taken))
+    return arena_format(site->arena, "&%s",
+                        is_arithmetic(type)
+                            ? pass_number(site, type, variable->name, text)
+                            : pass(site, "const volatile void *", variable->name, text));
   drop_register(site->host, variable);
-  return object_address(site->arena, variable->type, text);
+  return pass_address(site, type, text);
 }
 
 static bool bounds_loop(const Site *site, const Variable *variable) {
@@ -83,33 +82,50 @@ static int row_levels(const Capture *capture) {
   return capture->rows.columns.count;
 }
 
-/* `array` is C for the first table or row at this depth. */
-static const char *reach_section(Arena *arena, const Capture *capture, int depth,
-                                 const char *array) {
-  Reach reach = depth ? capture->rows.columns.items[depth - 1] : capture->reach;
-  const char *section =
-      section_of(arena, c_long_field(arena, reach.start), c_long_field(arena, reach.length), array);
-  const char *more = depth ? ", .follows_pointer = 1" : "";
+/* `array` is C for the first table or row at this depth, and `type` is its type. */
+static Dimension elements_in(Site *site, Reach reach, const Type *type, const char *array) {
+  const char *element = arena_format(site->arena, "%s[0]", array);
+  Dimension dimension = {.start = c_long_field(site, reach.start)};
+  dimension.length = c_long_field(site, reach.length);
+  dimension.element_size = element_size(site, type->element, element);
+  return dimension;
+}
+
+static const char *reach_section(Site *site, const Capture *capture, const char *condition,
+                                 int depth, const Type *type, const char *array) {
+  Arena *arena = site->arena;
+  Dimension dimension = elements_in(
+      site, depth ? capture->rows.columns.items[depth - 1] : capture->reach, type, array);
+  dimension.condition = condition;
+  dimension.follows_pointer = depth;
   if (depth < row_levels(capture))
-    more =
-        arena_format(arena, "%s,\n           .inner = &(acc2gpu_section)%s", more,
-                     reach_section(arena, capture, depth + 1, arena_format(arena, "%s[0]", array)));
-  return arena_format(arena, "%.*s%s}", (int)strlen(section) - 1, section, more);
+    dimension.inner =
+        declare_dimension(site, arena_format(arena, "%s_row", capture->variable->name),
+                          reach_section(site, capture, condition, depth + 1, type->element,
+                                        arena_format(arena, "%s[0]", array)));
+  return dimension_text(arena, dimension);
 }
 
 /* Bounds in a struct that is present still serve an absent pointer, if both copies agree. */
 static StringList agreements(Site *site, const Capture *capture) {
   Arena *arena = site->arena;
   const Variable *pointer = capture->variable;
-  StringList places = {0}, tests = {0};
+  StringList tests = {0};
   if (!capture->reach_holders.count || capture->item || pointer->type->kind != TYPE_POINTER ||
       capture->rows.depth)
     return tests;
-  add_member_places(site->host->program->analysis, site->stmt, capture->reach.start, &places);
-  add_member_places(site->host->program->analysis, site->stmt, capture->reach.length, &places);
-  FOR_EACH(place, places) {
-    add_field(arena, &tests, "acc2gpu_bounds_copy(%s, &%s, sizeof %s)",
-              pointer_value(arena, pointer->type, capture_text(arena, pointer)), place, place);
+  VariableList members = {0};
+  const Expr *bounds[] = {capture->reach.start, capture->reach.length};
+  for (int i = 0; i < COUNT_OF(bounds); i++) {
+    ExprList names = find_subexpressions(arena, bounds[i], EXPR_VARIABLE);
+    FOR_EACH(name, names) {
+      if (name->variable->is_member) LIST_ADD_ONCE(arena, members, name->variable);
+    }
+  }
+  const char *target = pass_target(site, pointer->type, capture_text(arena, pointer));
+  FOR_EACH(member, members) {
+    add_field(arena, &tests, "acc2gpu_bounds_copy(%s, %s, %s)", target, pass_member(site, member),
+              pass_size(site, member->type, member->host_text));
   }
   return tests;
 }
@@ -121,22 +137,26 @@ static void add_reach(Site *site, StringList *fields, const Capture *capture) {
     const DataItem *item = capture->item ? capture->item : whole_item(arena, variable);
     add_field(arena, fields, ".reach = %s", section_initializer(site, item));
   } else if (capture->has_reach && is_plain_reach(capture->reach)) {
-    const char *section = reach_section(arena, capture, 0, capture_text(arena, variable));
-    add_field(arena, fields, ".reach = %s",
-              guarded_section(site, capture->reach_holders, agreements(site, capture), section));
+    const char *condition =
+        bounds_condition(site, variable->name, capture->reach_holders, agreements(site, capture));
+    add_field(
+        arena, fields, ".reach = %s",
+        reach_section(site, capture, condition, 0, variable->type, capture_text(arena, variable)));
   }
 }
 
-static void add_members(Arena *arena, StringList *fields, UsedMemberList members) {
+static void add_members(Site *site, StringList *fields, const Capture *capture) {
+  Arena *arena = site->arena;
   StringList items = {0};
-  FOR_EACH(member, members) {
+  FOR_EACH(member, capture->members) {
     add_field(arena, &items, "{.offset = %ld, .size = %ld%s}", member.offset,
               member.type->size > 0 ? member.type->size : 0,
               member.type->kind == TYPE_ARRAY ? ", .is_array = 1" : "");
   }
-  if (items.count)
-    add_field(arena, fields, ".members = (const acc2gpu_member[])%s, .member_count = %d",
-              braced(arena, items), items.count);
+  if (!items.count) return;
+  const char *name = table_name(site, arena_format(arena, "%s_members", capture->variable->name));
+  declare_array(&site->table->out, "static const acc2gpu_member", name, items);
+  add_field(arena, fields, ".members = %s, .member_count = %d", name, items.count);
 }
 
 static const char *argument_initializer(Site *site, const Capture *capture, const CaptureUse *use) {
@@ -144,34 +164,33 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
                                          "POINTER", "DEVICE_POINTER", "SNAPSHOT"};
   Arena *arena = site->arena;
   Type *type = capture->variable->type;
-  const char *text = capture_text(arena, capture->variable);
+  const char *name = capture->variable->name, *text = capture_text(arena, capture->variable);
   bool is_target = capture->passing >= PASS_POINTER && type->kind == TYPE_POINTER;
-  const char *size = capture->variable->is_hidden ? arena_format(arena, "%ld", type->size)
-                                                  : object_size(arena, type, text);
   const char *entry = implicit_entry(site, capture), *flags = use_flags(site, capture, use);
-  if (!entry && capture->item) entry = map_get(&site->host->entries, capture->item);
   StringList fields = {0};
   add_field(arena, &fields, ".passing = ACC2GPU_%s", passings[capture->passing]);
-  add_field(arena, &fields, ".name = %s", c_string(arena, capture->variable->name));
+  add_field(arena, &fields, ".name = %s", quoted(arena, name));
   add_field(arena, &fields, ".host = %s",
-            is_target ? pointer_value(arena, type, text) : value_address(site, capture));
-  if (size && !is_target) add_field(arena, &fields, ".size = %s", size);
+            is_target ? pass_target(site, type, text) : value_address(site, capture));
+  const char *size = is_target ? NULL : pass_size(site, type, text);
+  if (size) add_field(arena, &fields, ".size = %s", size);
   if (flags) add_field(arena, &fields, ".use = %s", flags);
+  if (!entry && capture->item) entry = find_entry(site, capture->item);
   if (entry) add_field(arena, &fields, ".data = %s", entry);
   add_reach(site, &fields, capture);
   Reach written = use->coverage.written;
   if (written.start && is_plain_reach(written) &&
       !(use->coverage.is_exact && same_expr(written.start, capture->reach.start) &&
         same_expr(written.length, capture->reach.length)))
-    add_field(arena, &fields, ".written = &(const acc2gpu_section)%s",
-              section_of(arena, c_long_field(arena, written.start),
-                         c_long_field(arena, written.length), text));
+    add_field(arena, &fields, ".written = %s",
+              declare_dimension(site, arena_format(arena, "%s_written", name),
+                                dimension_text(arena, elements_in(site, written, type, text))));
   if (use->coverage.filled && is_plain_expr(use->coverage.filled))
-    add_field(arena, &fields, ".filled = %s", c_long_field(arena, use->coverage.filled));
+    add_field(arena, &fields, ".filled = %s", c_long_field(site, use->coverage.filled));
   for (int levels = row_levels(capture); levels; levels--) type = type->element;
   if (capture->passing > PASS_CURRENT_VALUE)
     add_layout(arena, &fields, is_target ? type->element : type);
-  add_members(arena, &fields, capture->members);
+  add_members(site, &fields, capture);
   const Capture *partner = capture->compared_with ? capture->compared_with : use->kept_with;
   if (partner) add_field(arena, &fields, ".partner = %d", partner->argument);
   return braced(arena, fields);
@@ -192,27 +211,32 @@ static StringList argument_initializers(Site *site, const Region *region, const 
 static StringList describe_launch(Site *site, const Region *region) {
   Arena *arena = site->arena;
   DataUse data = resolve_data_use(site->host->program, region);
+  FOR_EACH(global, region->callee_globals) reserve_name(site, global->name);
+  FOR_EACH(link, data.links) {
+    if (!link->parent && link->is_in_global) reserve_name(site, link->variable->name);
+  }
+  add_directive_entries(site);
   StringList fields = {0}, arguments = argument_initializers(site, region, data.uses);
   FOR_EACH(global, region->callee_globals) {
-    if (!global->code_of) add_entry(site, declare_callee_global(site, global));
+    if (!global->code_of) add_entry(site, global_entry(site, global));
   }
-  write_line(&site->out, "extern void %s(acc2gpu_launch *);", region->launcher);
+  declare_external(site->host, arena_format(arena, "void %s(acc2gpu_launch *)", region->launcher));
   declare_entries(site);
   add_field(arena, &fields, ".launcher = %s", region->launcher);
   if (arguments.count) {
-    const char *name = generated_name(site, "arguments");
-    declare_array(site, "acc2gpu_argument", name, arguments);
+    const char *name = table_name(site, "arguments");
+    declare_array(&site->table->out, "acc2gpu_argument", name, arguments);
     add_field(arena, &fields, ".arguments = %s, .argument_count = %d", name, arguments.count);
   }
   describe_links(site, region, data.links, &fields);
   if (region->unverifiable)
-    add_field(arena, &fields, ".unverifiable = %s", c_string(arena, region->unverifiable));
+    add_field(arena, &fields, ".unverifiable = %s", quoted(arena, region->unverifiable));
   return fields;
 }
 
 /* The hidden variable that takes the bound to the launcher must not evaluate it again. */
-static void evaluate_bound(Site *site, const Region *region, ClauseValue bound) {
-  const char *value = repeatable_value(site, bound, false);
+static void evaluate_bound(Site *site, const Region *region, ClauseValue bound, bool is_guarded) {
+  const char *value = repeatable_value(site, bound, is_guarded);
   Variable *hidden = bound.expr ? map_get(&region->clause_values, bound.expr) : NULL;
   if (hidden) hidden->host_text = value;
 }
@@ -225,22 +249,23 @@ static void evaluate_private_bounds(Site *site, const Region *region, const Dire
       continue;
     FOR_EACH(item, clause->items)
       FOR_EACH(bounds, item->bounds) {
-        evaluate_bound(site, region, bounds.start);
-        evaluate_bound(site, region, bounds.length);
+        evaluate_bound(site, region, bounds.start, false);
+        evaluate_bound(site, region, bounds.length, false);
       }
   }
 }
 
 /* A launch size that nothing needs is evaluated all the same, and so counts as a use. */
-static void evaluate_unused_sizes(Site *site, const Region *region) {
+static void evaluate_sizes(Site *site, const Region *region, bool are_needed) {
   FOR_EACH(clause, site->directive->clauses) {
     if (clause->kind != CLAUSE_NUM_GANGS && clause->kind != CLAUSE_NUM_WORKERS &&
         clause->kind != CLAUSE_VECTOR_LENGTH)
       continue;
     FOR_EACH(value, clause->values) {
+      if (!value.expr || without_conversions(value.expr)->kind == EXPR_INTEGER) continue;
       bool is_argument = !site->host->is_multicore && map_get(&region->clause_values, value.expr);
-      if (value.expr && without_conversions(value.expr)->kind != EXPR_INTEGER && !is_argument &&
-          !map_get(&site->host->evaluated, value.expr))
+      if (are_needed && is_argument) evaluate_bound(site, region, value, true);
+      if (!are_needed && !is_argument && !map_get(&site->host->evaluated, value.expr))
         write_line(&site->out, "(void)%s;", grouped(site->arena, value.text));
     }
   }
@@ -265,33 +290,44 @@ static void open_host_version(Site *site, const Region *region, const Stmt *loop
   declare_shadows(site, *shadows);
 }
 
-/* Declares all that the runtime is given, and returns C for the pointer to the directive. */
-static const char *describe_region(Site *site, const Region *region) {
+const char *describe_region(Site *site, const Region *region, const char *verb, const char *call) {
   declare_guard(site);
   evaluate_private_bounds(site, region, site->directive);
   if (site->directive->is_combined) {
     const Stmt *loop = find_statements(site->arena, site->stmt, STMT_FOR).items[0];
     evaluate_private_bounds(site, region, loop->directive);
   }
-  add_directive_entries(site);
-  remark_on_data(site, region);
-  if (!site->host->is_multicore) return declare_directive(site, describe_launch(site, region));
-  declare_entries(site);
-  declare_gang_limits(site);
-  return declare_directive(site, (StringList){0});
+  evaluate_sizes(site, region, true);
+  StringList fields = {0};
+  if (site->host->is_multicore) {
+    add_directive_entries(site);
+    declare_entries(site);
+    declare_gang_limits(site);
+  } else {
+    fields = describe_launch(site, region);
+  }
+  return call_directive(site, fields, "int",
+                        arena_format(site->arena, "%s_%s", verb, site->host->function), call);
 }
 
 void emit_compute(Host *host, const Stmt *construct) {
   const Region *region = map_get(&host->program->region_by_construct, construct);
   Site site = start_site(host, construct->directive, construct);
-  write_open(&site.out, "{");
-  const char *directive = describe_region(&site, region);
-  evaluate_unused_sizes(&site, region);
+  const char *call = host->is_multicore
+                         ? describe_region(&site, region, "begin", "acc2gpu_compute_begin")
+                         : describe_region(&site, region, "run", "!acc2gpu_compute_begin");
+  remark_on_data(&site, region);
+  evaluate_sizes(&site, region, false);
   if (map_get(&host->plan.single_threaded, construct)) keep_to_one_thread(&site);
+  const char *if_enabled = site.guard ? arena_format(site.arena, "if (%s) ", site.guard) : "";
+  if (host->is_multicore) write_line(&site.out, "%s%s;", if_enabled, call);
+  enclose_declarations(&site);
   if (host->is_multicore)
-    write_open(&site.out, "acc2gpu_compute_begin(%s);\n{", directive);
+    write_open(&site.out, "{");
+  else if (site.guard)
+    write_open(&site.out, "if (!%s || !%s) {", site.guard, call);
   else
-    write_open(&site.out, "if (acc2gpu_compute_begin(%s)) {", directive);
+    write_open(&site.out, "if (!%s) {", call);
   const Stmt *loop = construct->body;
   if (loop->kind != STMT_FOR || !construct->directive->is_combined ||
       map_get(&host->plan.by_loop, loop))
@@ -302,9 +338,8 @@ void emit_compute(Host *host, const Stmt *construct) {
   const Edit *opening = place_at_directive(&site);
   emit_inside(host, loop ? loop : construct);
   free_shadows(&site, shadows);
-  write_close(&site.out, "}");
-  write_line(&site.out, "acc2gpu_compute_end(%s);", directive);
-  write_close(&site.out, "}");
+  write_line(&site.out, "%sacc2gpu_compute_end();", if_enabled);
+  while (site.out.depth) write_close(&site.out, "}");
   place_after_statement(&site, opening);
 }
 

@@ -1,4 +1,4 @@
-/* The acc2gpu_data entries for the items of data clauses. Sizes are left to the host compiler. */
+/* The acc2gpu_data entries for the items of data clauses. */
 #include "emit/host/site.h"
 
 #include "ir/walk.h"
@@ -11,29 +11,6 @@ const char *array_length(Arena *arena, const Type *type, const char *array) {
   if (!type->extent) return NULL;
   return type->extent->host_text ? grouped(arena, type->extent->host_text)
                                  : arena_format(arena, "(sizeof %s / sizeof %s[0])", array, array);
-}
-
-/* An array's name may stand for a pointer here, or its type be completed only further down. */
-const char *object_size(Arena *arena, const Type *type, const char *object) {
-  if (type->kind == TYPE_POINTER)
-    return "sizeof(void *)"; /* Compilers warn of an array parameter's. */
-  if (type->kind != TYPE_ARRAY)
-    return type->size < 0 ? NULL : arena_format(arena, "sizeof %s", object);
-  const char *length = array_length(arena, type, object);
-  return length ? arena_format(arena, "%s * sizeof %s[0]", length, object) : NULL;
-}
-
-/* `void *` cannot be restrict-qualified in its target, so dropping that takes a cast. */
-static const char *cast_for(const Type *target) {
-  return innermost_element((Type *)target)->is_restrict ? "(const volatile void *)" : "";
-}
-
-const char *pointer_value(Arena *arena, const Type *type, const char *pointer) {
-  return arena_format(arena, "%s%s", cast_for(type->element), pointer);
-}
-
-const char *object_address(Arena *arena, const Type *type, const char *object) {
-  return arena_format(arena, "%s%s%s", cast_for(type), type->kind == TYPE_ARRAY ? "" : "&", object);
 }
 
 static bool is_variable(const DataItem *item) { return item->base.expr->kind == EXPR_VARIABLE; }
@@ -114,60 +91,67 @@ void check_declared_length(Site *site, const DataItem *item) {
   }
 }
 
-static StringList section_fields(Arena *arena, const char *start, const char *length,
-                                 const char *element_size) {
+const char *dimension_text(Arena *arena, Dimension dimension) {
   StringList fields = {0};
-  if (start && strcmp(start, "0") != 0) add_field(arena, &fields, ".start = %s", start);
-  add_field(arena, &fields, ".length = %s", length);
-  add_field(arena, &fields, ".element_size = %s", element_size);
-  return fields;
+  const struct {
+    const char *name, *value, *zero;
+  } parts[] = {{"start", dimension.start, "0"},
+               {"length", dimension.length, "0"},
+               {"element_size", dimension.element_size, "0UL"},
+               {"inner", dimension.inner, "0"}};
+  for (int i = 0; i < COUNT_OF(parts); i++) {
+    const char *value = parts[i].value;
+    if (!value || !strcmp(value, "0")) continue;
+    if (dimension.condition)
+      value = arena_format(arena, "%s ? %s : %s", dimension.condition, value, parts[i].zero);
+    add_field(arena, &fields, ".%s = %s", parts[i].name, value);
+  }
+  if (dimension.follows_pointer) add_field(arena, &fields, ".follows_pointer = 1");
+  return braced(arena, fields);
 }
 
-static const char *one_line(Arena *arena, StringList fields) {
-  return arena_format(arena, "{%s}", join_strings(arena, fields, ", "));
+const char *declare_dimension(Site *site, const char *hint, const char *initializer) {
+  const char *name = table_name(site, hint);
+  write_line(&site->table->out, "const acc2gpu_section %s = %s;", name, initializer);
+  return arena_format(site->arena, "&%s", name);
 }
 
-const char *section_of(Arena *arena, const char *start, const char *length, const char *array) {
-  const char *size = arena_format(arena, "sizeof %s[0]", array);
-  StringList fields = section_fields(arena, start, length, size);
-  const char *text = one_line(arena, fields);
-  if (sizeof ".reach =" + strlen(text) <= WRAP_COLUMN) return text;
-  return arena_format(arena, "{%s}", join_strings(arena, fields, ",\n           "));
-}
-
-static const char *element_size(Site *site, const DataItem *item, const Type *type,
+static const char *checked_size(Site *site, const DataItem *item, const Type *type,
                                 const char *element) {
-  if (type->kind == TYPE_VOID) return "1";
-  if (type->size < 0 && !is_variable_array(type))
+  if (type->kind != TYPE_VOID && type->size < 0 && !is_variable_array(type))
     report_error(site->host->diagnostics, item->location,
                  "the size of '%s' is not known, since its type is incomplete", item->text);
-  if (type->kind == TYPE_POINTER) return object_size(site->arena, type, element);
-  return arena_format(site->arena, "sizeof %s", element);
+  return element_size(site, type, element);
 }
 
 /* `array` is C for the first of the arrays or pointers that this dimension subscripts. */
-static const char *dimension_initializer(Site *site, const DataItem *item, int dimension,
+static const char *dimension_initializer(Site *site, const DataItem *item, int index,
                                          const Type *type, const char *array) {
   Arena *arena = site->arena;
-  Bounds bounds = dimension < item->bounds.count ? item->bounds.items[dimension] : (Bounds){0};
-  if (!dimension) check_declared_length(site, item);
-  const char *start = repeatable_value(site, bounds.start, true);
-  const char *length = repeatable_value(site, bounds.length, true);
-  if (!length) {
-    length = dimension ? array_length(arena, type, array) : declared_length(site, item, array);
-    if (!length)
+  Bounds bounds = index < item->bounds.count ? item->bounds.items[index] : (Bounds){0};
+  const char *name = item->base.text, *hint = arena_format(arena, "%s_length", name);
+  if (!index) check_declared_length(site, item);
+  Dimension dimension = {.follows_pointer = index && type->kind == TYPE_POINTER};
+  dimension.start =
+      pass_value(site, long_type(), arena_format(arena, "%s_start", name), bounds.start);
+  dimension.length = pass_value(site, long_type(), hint, bounds.length);
+  if (!dimension.length) {
+    const char *all = index ? array_length(arena, type, array) : declared_length(site, item, array);
+    if (!all)
       report_error(site->host->diagnostics, item->location,
                    "the length of '%s' is not known here; give it as [start:length]", item->text);
-    if (length && start) length = arena_format(arena, "%s - %s", length, grouped(arena, start));
+    if (all && all[strspn(all, "0123456789")]) all = pass(site, "long", hint, all);
+    dimension.length = all && dimension.start && strcmp(dimension.start, "0") != 0
+                           ? arena_format(arena, "%s - %s", all, dimension.start)
+                           : all;
   }
   const char *element = arena_format(arena, "%s[0]", array);
-  StringList fields = section_fields(arena, start, length ? length : "0",
-                                     element_size(site, item, type->element, element));
-  if (dimension && type->kind == TYPE_POINTER) add_field(arena, &fields, ".follows_pointer = 1");
-  if (dimension + 1 < item->bounds.count)
-    add_field(arena, &fields, "\n   .inner = &(acc2gpu_section)%s",
-              dimension_initializer(site, item, dimension + 1, type->element, element));
-  return one_line(arena, fields);
+  dimension.element_size = checked_size(site, item, type->element, element);
+  if (index + 1 < item->bounds.count)
+    dimension.inner =
+        declare_dimension(site, arena_format(arena, "%s_row", name),
+                          dimension_initializer(site, item, index + 1, type->element, element));
+  return dimension_text(arena, dimension);
 }
 
 /* Whether the item is elements that its base leads to, and not the base's own bytes. */
@@ -179,8 +163,8 @@ static bool has_elements(Site *site, const DataItem *item) {
 const char *section_initializer(Site *site, const DataItem *item) {
   const char *base = repeatable_base(site, item);
   if (has_elements(site, item)) return dimension_initializer(site, item, 0, base_type(item), base);
-  const char *size = element_size(site, item, base_type(item), base);
-  return one_line(site->arena, section_fields(site->arena, NULL, "1", size));
+  const char *size = checked_size(site, item, base_type(item), base);
+  return dimension_text(site->arena, (Dimension){.length = "1", .element_size = size});
 }
 
 static bool is_data_pointer(const Type *type) {
@@ -197,25 +181,46 @@ static bool may_be_on_device(const Host *host, const DataItem *item) {
          map_get(&host->mapped_pointers, variable);
 }
 
+/* The type of the item's base, with the qualifiers of the structs that it is a member of. */
+static Type *qualified_base(Arena *arena, const DataItem *item) {
+  Type *type = arena_copy(arena, base_type(item), sizeof *type);
+  for (const Expr *at = item->base.expr; at;) {
+    const Type *own = at->kind == EXPR_VARIABLE ? at->variable->type : at->type;
+    const Expr *outer =
+        at->kind == EXPR_MEMBER || at->kind == EXPR_SUBSCRIPT || at->kind == EXPR_DEREFERENCE
+            ? without_conversions(operand(at, 0))
+            : NULL;
+    if (at->kind == EXPR_MEMBER) own = at->field->type;
+    if (outer && outer->type->kind == TYPE_POINTER) own = outer->type->element, outer = NULL;
+    type->is_const |= own->is_const;
+    type->is_volatile |= own->is_volatile;
+    at = outer;
+  }
+  return type;
+}
+
 static const char *address_of_base(Site *site, const DataItem *item) {
   const Expr *base = item->base.expr;
   if (base->kind == EXPR_MEMBER && base->field->is_bit_field)
     report_error(site->host->diagnostics, item->location,
                  "'%s' is a bit-field, which cannot be moved alone; name its struct", item->text);
   drop_register(site->host, enclosing_variable(base));
-  return object_address(site->arena, base_type(item), repeatable_base(site, item));
+  return pass_address(site, qualified_base(site->arena, item), repeatable_base(site, item));
 }
 
 static StringList entry_fields(Site *site, const char *action, const DataItem *item) {
   StringList fields = {0};
   add_field(site->arena, &fields, ".action = %s", action);
-  add_field(site->arena, &fields, ".name = %s", c_string(site->arena, item->text));
+  add_field(site->arena, &fields, ".name = %s", quoted(site->arena, item->text));
   return fields;
 }
 
 static void add_base(Site *site, StringList *fields, const DataItem *item) {
   add_field(site->arena, fields, ".base = %s",
-            pointer_value(site->arena, base_type(item), repeatable_base(site, item)));
+            pass_target(site, qualified_base(site->arena, item), repeatable_base(site, item)));
+}
+
+static void add_pointer(Site *site, StringList *fields, const DataItem *item) {
   if (may_be_on_device(site->host, item))
     add_field(site->arena, fields, ".pointer = %s", address_of_base(site, item));
 }
@@ -224,6 +229,7 @@ static const char *target_initializer(Site *site, const char *action, const Data
   StringList fields =
       entry_fields(site, arena_format(site->arena, "%s | ACC2GPU_TARGET", action), item);
   add_base(site, &fields, item);
+  add_pointer(site, &fields, item);
   add_layout(site->arena, &fields, base_type(item)->element);
   return braced(site->arena, fields);
 }
@@ -244,15 +250,29 @@ const char *entry_initializer(Site *site, const char *action, const DataItem *it
     add_field(site->arena, &fields, ".base = %s", address_of_base(site, item));
   }
   add_field(site->arena, &fields, ".section = %s", section_initializer(site, item));
+  if (has_elements(site, item)) add_pointer(site, &fields, item);
   add_layout(site->arena, &fields, type);
   return braced(site->arena, fields);
 }
 
 const char *add_entry(Site *site, const char *initializer) {
-  if (!site->data) site->data = generated_name(site, "data");
-  const char *entry = arena_format(site->arena, "&%s[%d]", site->data, site->entries.count);
-  LIST_ADD(site->arena, site->entries, initializer);
-  return site->guard ? arena_format(site->arena, "%s ? %s : 0", site->guard, entry) : entry;
+  Table *table = site->table;
+  if (!table->clauses) table->clauses = table_name(site, "clauses");
+  LIST_ADD(site->arena, table->entries, initializer);
+  return arena_format(site->arena, "&%s[%d]", table->clauses, table->entries.count - 1);
+}
+
+const char *find_entry(Site *site, const DataItem *item) {
+  const Entry *entry = map_get(&site->host->entries, item);
+  if (!entry) return NULL;
+  const Table *table = entry->table;
+  if (table == site->table)
+    return arena_format(site->arena, "&%s[%d]", table->clauses, entry->index);
+  if (!table->construct) return NULL;
+  const char *name =
+      pass(site, "acc2gpu_directive *", table->construct + strlen("acc2gpu_"), table->construct);
+  const char *text = arena_format(site->arena, "&%s->data[%d]", name, entry->index);
+  return table->may_be_disabled ? arena_format(site->arena, "%s ? %s : 0", name, text) : text;
 }
 
 static const char *clause_action(Arena *arena, const Clause *clause) {
@@ -326,13 +346,11 @@ static bool needs_entry(const Site *site, const Clause *clause, const DataItem *
          item->bounds.count || !is_arithmetic(base_type(item));
 }
 
-void add_clause_entries(Site *site, const Clause *clause) {
-  if (!clause_action(site->arena, clause)) return;
-  FOR_EACH(item, clause->items) {
-    if (!needs_entry(site, clause, item)) continue;
-    const char *entry = add_entry(site, item_initializer(site, clause, item));
-    if (site->stmt) map_put(site->arena, &site->host->entries, item, entry);
-  }
+void add_item_entry(Site *site, const Clause *clause, const DataItem *item) {
+  if (!clause_action(site->arena, clause) || !needs_entry(site, clause, item)) return;
+  add_entry(site, item_initializer(site, clause, item));
+  map_put(site->arena, &site->host->entries, item,
+          NEW(site->arena, Entry, site->table, site->table->entries.count - 1));
 }
 
 static void note_items(Host *host, const Directive *directive, const Clause *clause) {

@@ -3,6 +3,8 @@
  * text a #line comes only where the count has slipped. */
 #include "emit/host/edits.h"
 
+#include "emit/host/wrap.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,18 +60,30 @@ static void resume_text(Splicer *splicer, size_t offset) {
   splicer->has_slipped = false;
 }
 
+/* The margin, or as much of it as leaves within the width each of these lines that was. */
+static int fitting_margin(const Splicer *splicer, size_t begin, size_t end) {
+  int blanks = margin(splicer);
+  for (size_t at = begin, length; blanks && at < end; at += length + 1) {
+    length = strcspn(splicer->lines.text + at, "\n");
+    if (length <= LINE_WIDTH && length + blanks > LINE_WIDTH && at + 1 < end)
+      blanks = (int)(LINE_WIDTH - length) / 2 * 2;
+  }
+  return blanks;
+}
+
 /* Blanks would change a continued line, and one in a raw string. */
 static void write_nested(Splicer *splicer, size_t begin, size_t end) {
   Writer *out = splicer->out;
   const char *text = splicer->lines.text;
-  bool can_indent = margin(splicer) && !memmem(text + begin, end - begin, "R\"", 2);
+  int blanks = fitting_margin(splicer, begin, end);
+  bool can_indent = blanks && !memmem(text + begin, end - begin, "R\"", 2);
   for (size_t at = begin; can_indent && at < end; at++) {
     if (!at || text[at - 1] != '\n') continue;
     size_t last = at - 1, first = at + strspn(text + at, " \t");
     while (last && strchr(" \t\r", text[last - 1])) last--;
     if ((last && text[last - 1] == '\\') || first > end || strchr("#\r\n", text[first])) continue;
     write_bytes(out, text + begin, first - begin);
-    write_text(out, "%*s", margin(splicer), "");
+    write_text(out, "%*s", blanks, "");
     begin = first;
   }
   write_bytes(out, text + begin, end - begin);
@@ -93,9 +107,12 @@ static void write_lines(Splicer *splicer, const Edit *edit, const char *text) {
     if (splicer->lines.reads_markers) write_mark(splicer->out, &splicer->lines, true);
     if (text[blanks] == '#')
       write_line(splicer->out, "%.*s", length - blanks, text + blanks);
+    else if (splicer->lines.reads_markers || !length)
+      write_line(splicer->out, "%.*s", length, text);
     else
-      write_line(splicer->out, "%s%*s%.*s", edit->indent && length ? edit->indent : "",
-                 length ? margin(splicer) : 0, "", length, text);
+      write_wrapped(splicer->out,
+                    arena_format(splicer->out->arena, "%s%*s%.*s", edit->indent ? edit->indent : "",
+                                 margin(splicer), "", length, text));
     text += length + (text[length] == '\n');
   }
   splicer->has_slipped = true;
@@ -106,7 +123,10 @@ static bool fits_in_line(const Splicer *splicer, const Edit *edit) {
       memchr(splicer->lines.text + edit->span.begin, '\n', edit->span.end - edit->span.begin) ||
       strchr(edit->text, '\n') || edit->text[0] == '#')
     return false;
-  return edit->is_word || (!splicer->has_slipped && !splicer->lines.reads_markers);
+  size_t width = (edit->indent ? strlen(edit->indent) : 0) + margin(splicer) + strlen(edit->text) +
+                 (edit->comment ? strlen(edit->comment) + strlen("/*  */ ") : 0);
+  return edit->is_word ||
+         (!splicer->has_slipped && !splicer->lines.reads_markers && width <= LINE_WIDTH);
 }
 
 static void write_in_line(Splicer *splicer, const Edit *edit, const char *comment) {

@@ -4,6 +4,7 @@
 
 #include "emit/host/macros.h"
 #include "emit/host/site.h"
+#include "emit/host/wrap.h"
 #include "ir/walk.h"
 
 #include <acc2gpu/format.h>
@@ -84,9 +85,10 @@ static const char *weak_pragmas(const Host *host) {
 }
 
 static void write_preamble(const Host *host, Writer *out) {
-  write_line(out, "/* Translated from %s by acc2gpu: backend %s, format %d. */",
-             comment_text(host->arena, host->options->source_path),
-             backend_name(host->options->backend), ACC2GPU_FORMAT);
+  write_wrapped(out, arena_format(host->arena,
+                                  "/* Translated from %s by acc2gpu: backend %s, format %d. */",
+                                  comment_text(host->arena, host->options->source_path),
+                                  backend_name(host->options->backend), ACC2GPU_FORMAT));
   if (host->has_shadows) write_line(out, "#pragma GCC diagnostic ignored \"-Wshadow\"");
 }
 
@@ -102,6 +104,13 @@ static bool write_from_source(const Host *host, const Map *macros, Writer *out,
                                   host->options->runtime_declarations));
   if (host->options->lacks_openacc_header) write_line(out, "#include <openacc.h>");
   write_text(out, "%s", weak_pragmas(host));
+  const char *prototypes = writer_text(&host->prototypes);
+  if (*prototypes) {
+    write_line(out,
+               "\n/* Each describes one directive to the runtime, at the end of this file. */");
+    write_wrapped(out, shielded_from_macros(host->arena, macros, prototypes, prototypes));
+    write_line(out, "%s", "");
+  }
   write_bytes(out, edited.text, edited.length);
   return true;
 }
@@ -113,6 +122,11 @@ static void write_from_preprocessed(Host *host, Writer *out, const char *ending)
   while (options->preprocessed[start] == '#')
     start += strcspn(options->preprocessed + start, "\n") + 1;
   if (*weak_pragmas(host)) replace_span(host, (Span){start, start}, weak_pragmas(host));
+  /* The driver has put the runtime's declarations in front. */
+  const char *after_runtime = strstr(options->preprocessed, "\n# 1 \"<built-in>\" 2\n");
+  if (after_runtime) start = after_runtime + 1 - options->preprocessed;
+  if (host->prototypes.length)
+    replace_span(host, (Span){start, start}, writer_text(&host->prototypes));
   replace_span(host, (Span){end, end}, ending);
   sort_edits(&host->edits);
   write_edited(out, (LineCounter){.text = options->preprocessed, .line = 1, .reads_markers = true},
@@ -123,8 +137,14 @@ static void write_for_user(Host *host, Writer *out, const char *ending) {
   Map macros = {0};
   FOR_EACH(name, host->options->macros) map_put_text(host->arena, &macros, name, name);
   write_preamble(host, out);
+  if (host->prototypes.length)
+    ending = arena_format(host->arena, "%s\n%s",
+                          "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
+                          "#pragma GCC diagnostic ignored \"-Wmissing-field-initializers\"\n",
+                          ending);
   if (write_from_source(host, &macros, out, ending)) return;
   write_line(out, "/* Macros and headers are expanded, since they hold directives. */");
+  write_line(out, "#define ACC2GPU_EXTERN extern");
   Writer expanded = {.arena = host->arena};
   write_from_preprocessed(host, &expanded, ending);
   StringList names = macros_in(host->arena, &macros, writer_text(&expanded));
@@ -139,7 +159,9 @@ void emit_host(const Program *program, Writer *out) {
                .arena = unit->arena,
                .diagnostics = unit->diagnostics,
                .is_multicore = unit->options->backend == BACKEND_MULTICORE,
-               .extension = is_c89(unit->options) ? "__extension__ " : ""};
+               .extension = is_c89(unit->options) ? "__extension__ " : "",
+               .prototypes.arena = unit->arena,
+               .tables.arena = unit->arena};
   if (host.is_multicore)
     host.plan = plan_multicore(program);
   else
@@ -148,8 +170,12 @@ void emit_host(const Program *program, Writer *out) {
   note_mapped_variables(&host);
   FOR_EACH(directive, unit->directives) comment_out_directive(&host, directive);
   FOR_EACH(span, unit->stray_restricts) replace_span(&host, span, "/* restrict */")->is_word = true;
-  FOR_EACH(function, unit->functions) emit_function(&host, function->body);
+  FOR_EACH(function, unit->functions) {
+    host.function = function->name;
+    emit_function(&host, function->body);
+  }
   FOR_EACH(function, unit->host_functions) {
+    host.function = function->name;
     if (!function->body) emit_tree(&host, function->host_body);
   }
   const char *ending = module_text(&host);

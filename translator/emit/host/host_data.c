@@ -91,7 +91,8 @@ static const char *use_device(Site *site, const DataItem *item, const char *call
   const char *base = repeatable_base(site, item), *name = generated_name(site, "device");
   TypeKind kind = item->base.expr->type->kind;
   const char *on_host = kind == TYPE_POINTER ? base : arena_format(arena, "&%s", base);
-  if (site->guard) call = arena_format(arena, "%s ? %s : (void *)%s", site->guard, call, on_host);
+  call = arena_format(arena, "(__typeof__(%s))%s", name, call);
+  if (site->guard) call = arena_format(arena, "%s ? %s : %s", site->guard, call, on_host);
   write_line(&site->out, "__typeof__(%s) %s __attribute__((unused)) = %s;", on_host, name, call);
   const char *value = kind == TYPE_POINTER ? name : arena_format(arena, "(*%s)", name);
   bool is_shadowed =
@@ -109,12 +110,15 @@ static const char *use_device(Site *site, const DataItem *item, const char *call
 
 void emit_host_data(Host *host, const Stmt *construct) {
   Site site = start_site(host, construct->directive, construct);
-  const char *directive = open_construct(&site);
+  write_open(&site.out, "{");
+  declare_guard(&site);
+  remark_on_data(&site, NULL);
   StringList shadows = {0};
-  int index = 0;
   FOR_EACH(clause, construct->directive->clauses)
     FOR_EACH(item, clause->items) {
-      const char *call = arena_format(site.arena, "acc2gpu_use_device(%s, %d)", directive, index++);
+      start_table(&site);
+      add_item_entry(&site, clause, item);
+      const char *call = call_runtime(&site, "void *", "use_device");
       const char *shadow = use_device(&site, item, call);
       if (shadow && find_item(site.directive, CLAUSE_USE_DEVICE, item->variable, NULL) == item)
         LIST_ADD(site.arena, shadows, shadow);

@@ -61,5 +61,6 @@ void add_layout(Arena *arena, StringList *fields, Type *type) {
   add_objects(&layout, type, 0, type->size);
   skip_to(&layout, type->size);
   add_run(&layout, 0, 1, 0);
-  if (layout.out.length) add_field(arena, fields, ".layout = \"%s\"", writer_text(&layout.out));
+  if (layout.out.length)
+    add_field(arena, fields, ".layout = %s", quoted(arena, writer_text(&layout.out)));
 }

@@ -7,58 +7,64 @@
 /* The runtime is asked once for each struct. */
 static const char *is_host_only(Site *site, const Variable *holder) {
   Arena *arena = site->arena;
-  const char *key = arena_format(arena, "%p %p", (void *)site->stmt, (void *)holder);
-  const char *name = map_get_text(&site->host->names, key);
+  const char *key = arena_format(arena, "%p", (void *)holder), *object = holder->name;
+  const char *name = map_get_text(&site->table->passed, key);
   if (name) return name;
-  name = generated_name(site, arena_format(arena, "%s_on_host", holder->name));
-  const char *format = holder->type->kind == TYPE_POINTER ? "%s, sizeof *%s" : "&%s, sizeof %s";
-  if (holder->type->kind != TYPE_POINTER) drop_register(site->host, holder);
-  write_line(&site->out, "int %s = %s%sacc2gpu_is_host_only(%s);", name,
-             site->guard ? site->guard : "", site->guard ? " && " : "",
-             arena_format(arena, format, holder->name, holder->name));
-  map_put_text(arena, &site->host->names, key, name);
+  const Type *type = holder->type;
+  const char *address;
+  if (type->kind == TYPE_POINTER) {
+    address = pass_target(site, type, object);
+    type = type->element;
+    object = arena_format(arena, "%s[0]", object);
+  } else {
+    drop_register(site->host, holder);
+    address = pass_address(site, type, object);
+  }
+  const char *size = pass_size(site, type, object);
+  name = table_name(site, arena_format(arena, "%s_is_on_host", holder->name));
+  write_line(&site->table->out, "int %s = acc2gpu_is_host_only(%s, %s);", name, address, size);
+  map_put_text(arena, &site->table->passed, key, name);
   return name;
 }
 
 /* The device's copy of a struct may hold other bounds than the host's. */
-const char *guarded_section(Site *site, VariableList holders, StringList agreements,
-                            const char *section) {
-  if (!holders.count) return section;
+const char *bounds_condition(Site *site, const char *hint, VariableList holders,
+                             StringList agreements) {
+  Arena *arena = site->arena;
+  if (!holders.count) return NULL;
   StringList tests = {0};
-  FOR_EACH(holder, holders) LIST_ADD(site->arena, tests, is_host_only(site, holder));
-  const char *test = join_strings(site->arena, tests, " && ");
-  if (agreements.count)
-    test = arena_format(site->arena, "(%s) ||\n    (%s)", test,
-                        join_strings(site->arena, agreements, " &&\n     "));
-  return arena_format(site->arena, "%s\n    ? (acc2gpu_section)%s\n    : (acc2gpu_section){0}",
-                      test, section);
+  FOR_EACH(holder, holders) LIST_ADD(arena, tests, is_host_only(site, holder));
+  const char *test = join_strings(arena, tests, " && ");
+  if (!agreements.count) return test;
+  const char *agrees = join_strings(arena, agreements, " && ");
+  const char *name = table_name(site, arena_format(arena, "%s_has_reach", hint));
+  write_line(&site->table->out, "int %s = %s || %s;", name, grouped(arena, test),
+             agreements.count > 1 ? grouped(arena, agrees) : agrees);
+  return name;
 }
 
 static void add_section(Site *site, StringList *fields, const char *name, const Link *link,
                         Reach reach, long size) {
-  Arena *arena = site->arena;
   if (!reach.start || !is_plain_expr(reach.start) || !is_plain_expr(reach.length) || size <= 0)
     return;
-  const char *start = c_long_field(arena, reach.start);
-  const char *section =
-      arena_format(arena, "{%s.length = %s, .element_size = %ld}",
-                   strcmp(start, "0") ? arena_format(arena, ".start = %s, ", start) : "",
-                   c_long_field(arena, reach.length), size);
-  add_field(arena, fields, ".%s = %s", name,
-            guarded_section(site, link->holders, (StringList){0}, section));
+  Dimension dimension = {.element_size = arena_format(site->arena, "%ld", size)};
+  dimension.condition = bounds_condition(site, link->name, link->holders, (StringList){0});
+  dimension.start = c_long_field(site, reach.start);
+  dimension.length = c_long_field(site, reach.length);
+  add_field(site->arena, fields, ".%s = %s", name, dimension_text(site->arena, dimension));
 }
 
 static const char *link_initializer(Site *site, const Region *region, const Link *link,
                                     const Map *places) {
   Arena *arena = site->arena;
   StringList fields = {0}, flags = {0};
-  add_field(arena, &fields, ".name = %s", c_string(arena, link->name));
+  add_field(arena, &fields, ".name = %s", quoted(arena, link->name));
   if (link->parent)
     add_field(arena, &fields, ".parent = %d, .is_in_link = 1",
               *(int *)map_get(places, link->parent));
   else if (link->is_in_global)
-    add_field(arena, &fields, ".parent = -1, .offset = (long)%s.base + %ld",
-              declare_callee_global(site, link->variable), link->offset);
+    add_field(arena, &fields, ".parent = -1, .offset = (long)%s + %ld",
+              global_address(site, link->variable), link->offset);
   else
     add_field(arena, &fields, ".parent = %d", find_capture(region, link->variable)->argument);
   if (link->offset && (link->parent || !link->is_in_global))
@@ -86,8 +92,8 @@ void describe_links(Site *site, const Region *region, LinkList all, StringList *
     LIST_ADD(arena, links, link_initializer(site, region, link, &places));
   }
   if (links.count) {
-    const char *name = generated_name(site, "links");
-    declare_array(site, "acc2gpu_link", name, links);
+    const char *name = table_name(site, "links");
+    declare_array(&site->table->out, "const acc2gpu_link", name, links);
     add_field(arena, fields, ".links = %s, .link_count = %d", name, links.count);
   }
   const Usage *usage = usage_of(site->host->program->analysis, region->construct->body);

@@ -8,9 +8,9 @@
 /* Declares the region's acc2gpu_links, and adds the directive's fields for them. */
 void describe_links(Site *site, const Region *region, LinkList all, StringList *fields);
 
-/* The section where the host can read its bounds from `holders`, or where all of `agreements`
- * are true if there are any, and else an unknown one. */
-const char *guarded_section(Site *site, VariableList holders, StringList agreements,
-                            const char *section);
+/* C in the table for whether the host can read bounds from `holders`, or else all of `agreements`
+ * are true if there are any. Null without holders. */
+const char *bounds_condition(Site *site, const char *hint, VariableList holders,
+                             StringList agreements);
 
 #endif

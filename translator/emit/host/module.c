@@ -1,21 +1,12 @@
-/* The end of the host file, where every global has been declared: the constructor that registers
- * the file with the runtime, and the entries for globals that only routines name. */
+/* The end of the host file, where every global has been declared: the directives' tables, and the
+ * constructor that registers the file with the runtime. */
 #include "emit/host/site.h"
 
 #include <acc2gpu/format.h>
 
-/* A region cannot name such a global itself: a local may hide it, or its declaration come later. It
- * calls a function, since a thread-local variable has no constant address. */
-static const char *callee_global_name(const Host *host, const Variable *variable) {
-  return arena_format(host->arena, "acc2gpu_global_%s_%s", variable->name, host->program->suffix);
-}
-
-const char *declare_callee_global(Site *site, Variable *variable) {
-  const char *name = callee_global_name(site->host, variable);
-  LIST_ADD_ONCE(site->arena, site->host->callee_globals, variable);
-  write_line(&site->out,
-             "extern acc2gpu_data %s(void) __attribute__((__visibility__(\"hidden\")));", name);
-  return arena_format(site->arena, "%s()", name);
+void declare_external(Host *host, const char *declaration) {
+  write_line(&host->tables, "%s %s;", host->options->edits_user_text ? "ACC2GPU_EXTERN" : "extern",
+             declaration);
 }
 
 static bool is_declared_in_function(const Host *host, const Variable *variable) {
@@ -38,7 +29,7 @@ static DataItem *global_item(Site *site, Variable *variable) {
                     .length = variable->type->size,
                     .element = NEW(site->arena, Type, .kind = TYPE_OPAQUE, .size = 1));
   const char *alias = generated_name(site, variable->name);
-  write_line(&site->out, "extern %schar %s[] __asm__(%s);",
+  write_line(&site->host->tables, "extern %schar %s[] __asm__(%s);",
              variable->is_thread_local ? "__thread " : "", alias,
              c_string(site->arena, variable->name));
   item = whole_item(site->arena, hidden_variable(site->arena, alias, bytes));
@@ -46,23 +37,23 @@ static DataItem *global_item(Site *site, Variable *variable) {
   return item;
 }
 
-static void define_callee_global(Site *site, Variable *variable) {
+/* The user's function cannot pass such a global: a local may hide it, or its declaration come
+ * later. */
+const char *global_entry(Site *site, Variable *variable) {
   const char *action = innermost_element(variable->type)->is_const
                            ? "ACC2GPU_COPYIN | ACC2GPU_IMPLICIT"
                            : "ACC2GPU_COPY | ACC2GPU_IMPLICIT";
+  site->table->sees_names = true;
   const char *initializer = entry_initializer(site, action, global_item(site, variable));
-  const char *name = callee_global_name(site->host, variable);
-  write_line(&site->out, "extern acc2gpu_data %s(void);", name);
-  write_open(&site->out, "acc2gpu_data %s(void) {", name);
-  write_line(&site->out, "return %s(acc2gpu_data)%s;", site->host->extension, initializer);
-  write_close(&site->out, "}");
+  site->table->sees_names = false;
+  return initializer;
 }
 
 static const char *locator_name(const Host *host, const Variable *variable) {
   return arena_format(host->arena, "acc2gpu_locate_%s_%s", variable->name, host->program->suffix);
 }
 
-static const char *global_address(Site *site, Variable *variable) {
+const char *global_address(Site *site, Variable *variable) {
   const Variable *named = global_item(site, variable)->variable;
   return object_address(site->arena, named->type, named->name);
 }
@@ -73,22 +64,16 @@ static void define_locator(Site *site, Variable *variable) {
              locator_name(site->host, variable), address);
 }
 
-static void describe_declares(Site *module, StringList *fields) {
-  StringList declares = {0};
+static void write_declares(Site *module) {
   FOR_EACH(directive, module->host->program->unit->declares) {
     Site site = start_site(module->host, directive, NULL);
     site.out = module->out;
     add_directive_entries(&site);
-    declare_entries(&site);
     remark_on_data(&site, NULL);
-    if (site.entries.count)
-      LIST_ADD(site.arena, declares, directive_initializer(&site, (StringList){0}));
+    if (site.table->entries.count)
+      write_line(&site.out, "%s;", call_runtime(&site, "void", "declare"));
     module->out = site.out;
   }
-  if (!declares.count) return;
-  declare_array(module, "acc2gpu_directive", "acc2gpu_declares", declares);
-  add_field(module->arena, fields, ".declares = acc2gpu_declares, .declare_count = %d",
-            declares.count);
 }
 
 static void describe_globals(Site *site, StringList *fields) {
@@ -101,17 +86,21 @@ static void describe_globals(Site *site, StringList *fields) {
                 c_string(site->arena, variable->code_of->name), variable->code_of->name);
       continue;
     }
-    const char *place = variable->is_thread_local ? locator_name(site->host, variable)
-                                                  : global_address(site, variable);
-    add_field(site->arena, &globals, "{.name = %s, .%s = %s, .size = %ld}",
-              c_string(site->arena, variable->name), variable->is_thread_local ? "locate" : "host",
-              place, variable->type->size > 0 ? variable->type->size : 0);
+    const char *name = quoted(site->arena, variable->name);
+    long size = variable->type->size > 0 ? variable->type->size : 0;
+    if (variable->is_thread_local)
+      add_field(site->arena, &globals, "{.name = %s, .size = %ld, .locate = %s}", name, size,
+                locator_name(site->host, variable));
+    else
+      add_field(site->arena, &globals, "{.name = %s, .host = %s, .size = %ld}", name,
+                global_address(site, variable), size);
   }
   if (program->uses_mailbox)
     add_field(site->arena, &globals, "{.name = \"stderr\", .kind = ACC2GPU_MAILBOX}");
   if (!globals.count) return;
-  write_line(&site->out, "extern int %s(int, void *);", global_binder_name(program));
-  declare_array(site, "acc2gpu_global", "acc2gpu_globals", globals);
+  declare_external(site->host,
+                   arena_format(site->arena, "int %s(int, void *)", global_binder_name(program)));
+  declare_array(&site->out, "acc2gpu_global", "acc2gpu_globals", globals);
   add_field(site->arena, fields, ".globals = acc2gpu_globals, .global_count = %d", globals.count);
   add_field(site->arena, fields, ".bind_global = %s", global_binder_name(program));
 }
@@ -120,7 +109,6 @@ const char *module_text(Host *host) {
   Arena *arena = host->arena;
   Site site = {.host = host, .arena = arena, .out.arena = arena};
   StringList fields = {0};
-  FOR_EACH(variable, host->callee_globals) define_callee_global(&site, variable);
   FOR_EACH(variable, host->program->globals) {
     if (variable->is_thread_local && !host->is_multicore) define_locator(&site, variable);
   }
@@ -129,26 +117,25 @@ const char *module_text(Host *host) {
     write_line(&site.out, "extern __typeof__(%s) %s;", name, name);
   }
   /* The priority puts it before the program's own constructors. */
-  write_open(&site.out, "__attribute__((constructor(101))) static void acc2gpu_register_%s(void) {",
-             host->program->suffix);
+  write_open(&site.out,
+             "%s__attribute__((constructor(101))) static void acc2gpu_register_%s(void) {",
+             host->extension, host->program->suffix);
   add_field(arena, &fields, ".format = %d", ACC2GPU_FORMAT);
   add_field(arena, &fields, ".backend = \"%s\"", backend_name(host->options->backend));
-  add_field(arena, &fields, ".file = %s", c_string(arena, host->options->source_path));
+  add_field(arena, &fields, ".file = %s", quoted(arena, host->options->source_path));
   if (!host->is_multicore) {
-    describe_declares(&site, &fields);
     describe_globals(&site, &fields);
-    describe_replaceable(&site, &fields);
     Demand exported = host->program->exported_demand;
     if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
     if (exported.recurses || exported.uses_heap)
       add_field(arena, &fields, ".exported_demands = %s | %s",
                 exported.recurses ? "ACC2GPU_RECURSES" : "0",
                 exported.uses_heap ? "ACC2GPU_USES_HEAP" : "0");
+    describe_replaceable(&site, &fields);
   }
-  write_open(&site.out, "%sacc2gpu_module acc2gpu_this_module =", host->extension);
-  write_line(&site.out, "%s;", braced(arena, fields));
-  site.out.depth--;
+  write_line(&site.out, "acc2gpu_module acc2gpu_this_module =\n  %s;", braced(arena, fields));
   write_line(&site.out, "acc2gpu_register(&acc2gpu_this_module);");
+  if (!host->is_multicore) write_declares(&site);
   write_close(&site.out, "}");
-  return take_text(&site);
+  return arena_format(arena, "%s%s", writer_text(&host->tables), take_text(&site));
 }

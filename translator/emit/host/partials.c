@@ -151,8 +151,11 @@ void start_partials(Site *site, PartialList partials) {
 void keep_partials(Site *site, PartialList partials, const char *gang) {
   FOR_EACH(partial, partials) {
     const Shadow *shadow = partial.shadow;
+    const char *name = shadow->variable->name;
     write_line(&site->out, "%s[%s] = %s;", partial.results, gang,
-               shadow->is_on_heap ? shadow->memory : shadow->variable->name);
+               shadow->is_on_heap
+                   ? arena_format(site->arena, "(__typeof__(%s + 0))%s", name, shadow->memory)
+                   : name);
     if (partial.history)
       write_line(&site->out, "%s[%s] = %s;", partial.histories, gang, partial.history);
   }

@@ -131,7 +131,8 @@ static void declare_on_heap(Site *site, Shadow *shadow) {
   if (strcmp(shadow->start, "0") != 0)
     first = arena_format(site->arena, "(void *)((char *)%s - %s * (long)sizeof *%s)", first,
                          shadow->start, name);
-  write_line(&site->out, "__typeof__(%s + 0) %s = %s;", name, name, first);
+  write_line(&site->out, "__typeof__(%s + 0) %s = (__typeof__(%s + 0))%s;", name, name, name,
+             first);
   if (shadow->variable->type->kind != TYPE_ARRAY) return;
   const Type *type = shadow->variable->type;
   const char *length = type->extent ? shadow->length : array_length(site->arena, type, name);

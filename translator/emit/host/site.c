@@ -7,13 +7,15 @@
 #include <string.h>
 
 Site start_site(Host *host, const Directive *directive, const Stmt *stmt) {
-  return (Site){.host = host,
-                .arena = host->arena,
-                .directive = directive,
-                .stmt = stmt,
-                .line = directive ? directive->location.line : stmt->location.line,
-                .out.arena = host->arena,
-                .outer_arrays = host->shadowed_arrays.count};
+  Site site = {.host = host,
+               .arena = host->arena,
+               .directive = directive,
+               .stmt = stmt,
+               .line = directive ? directive->location.line : stmt->location.line,
+               .out.arena = host->arena,
+               .outer_arrays = host->shadowed_arrays.count};
+  start_table(&site);
+  return site;
 }
 
 const char *generated_name(Site *site, const char *role) {
@@ -33,25 +35,28 @@ void add_field(Arena *arena, StringList *fields, const char *format, ...) {
 }
 
 const char *braced(Arena *arena, StringList fields) {
-  Writer out = {.arena = arena};
-  size_t column = 0;
-  FOR_EACH(field, fields) {
-    bool wraps = field_index && column + strlen(field) > WRAP_COLUMN;
-    write_text(&out, "%s%s", wraps ? ",\n " : field_index ? ", " : "", field);
-    column = (wraps ? 0 : column) + strlen(field) + 2;
-  }
-  return arena_format(arena, "{%s}", writer_text(&out));
+  return arena_format(arena, "{%s}", join_strings(arena, fields, ", "));
 }
 
-void declare_array(Site *site, const char *type, const char *name, StringList elements) {
-  const char *extension = site->host->extension;
-  if (site->guard)
-    write_open(&site->out, "%s%s *%s = !%s ? 0 : (%s[]){", extension, type, name, site->guard,
-               type);
-  else
-    write_open(&site->out, "%s%s %s[] = {", extension, type, name);
-  write_line(&site->out, "%s};", join_strings(site->arena, elements, ",\n"));
-  site->out.depth--;
+const char *quoted(Arena *arena, const char *text) {
+  enum { LONGEST = 70 };
+  StringList pieces = {0};
+  do {
+    size_t length = strnlen(text, LONGEST);
+    while (strlen(c_string_literal(arena, text, length)) > LONGEST) length--;
+    size_t gap = length;
+    while (text[length] && gap && !strchr(" /", text[gap - 1])) gap--;
+    if (gap > length / 2) length = gap;
+    LIST_ADD(arena, pieces, c_string_literal(arena, text, length));
+    text += length;
+  } while (*text);
+  return join_strings(arena, pieces, " ");
+}
+
+void declare_array(Writer *out, const char *type, const char *name, StringList elements) {
+  write_open(out, "%s %s[] = {", type, name);
+  write_line(out, "%s};", join_strings(out->arena, elements, ",\n"));
+  out->depth--;
 }
 
 const char *repeatable_value(Site *site, ClauseValue value, bool is_guarded) {
@@ -128,6 +133,23 @@ void drop_loop_hints(Host *host, size_t offset) {
     if (host->options->has_host_openmp && starts_with(text + offset, "#pragma omp for"))
       comment_out_pragma(host, offset, "#pragma omp single");
   }
+}
+
+/* The IR has a block with no braces around a statement that needs a hidden declaration. */
+bool is_between_braces(const Host *host, const Stmt *stmt) {
+  const Stmt *parent = stmt->parent;
+  return parent->kind == STMT_BLOCK &&
+         strchr("{<", host->options->preprocessed[parent->span.begin]);
+}
+
+void enclose_declarations(Site *site) {
+  const char *declarations = writer_text(&site->out);
+  if (!*declarations &&
+      (site->stmt->parent->kind == STMT_CONSTRUCT || is_between_braces(site->host, site->stmt)))
+    return;
+  site->out = (Writer){.arena = site->arena};
+  write_open(&site->out, "{");
+  write_text(&site->out, "%s", declarations);
 }
 
 const char *take_text(Site *site) {

@@ -6,6 +6,7 @@
  * other place is replaced by its expansion. */
 #include "emit/host/edits.h"
 #include "emit/host/macros.h"
+#include "emit/host/wrap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -266,6 +267,7 @@ bool write_edited_source(Writer *out, const TranslateOptions *options, const Map
     write_line(out, "#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"");
   write_line(out, "#line 1 %s", c_string(source.arena, options->source_path));
   write_edited(out, (LineCounter){.text = source.text, .line = 1}, source.span, source.edits);
-  write_line(out, "\n%s", shielded_from_macros(source.arena, macros, ending, ending));
+  write_line(out, "%s", "");
+  write_wrapped(out, shielded_from_macros(source.arena, macros, ending, ending));
   return true;
 }

@@ -1,0 +1,25 @@
+#include "core/data/kept.h"
+
+#include "core/support/failure.h"
+
+Kept *keep_directive(const acc2gpu_directive *directive) {
+  int count = directive->data_count;
+  size_t bytes = sizeof(Kept) + count * sizeof(acc2gpu_data);
+  for (int i = 0; i < count; i++)
+    for (const acc2gpu_section *at = directive->data[i].section.inner; at; at = at->inner)
+      bytes += sizeof *at;
+  Kept *kept = reallocate(NULL, 1, bytes);
+  acc2gpu_directive *copy = &kept->directive;
+  *copy = *directive;
+  copy->data = kept->data;
+  copy->wait_count = copy->argument_count = copy->link_count = 0;
+  acc2gpu_section *next = (acc2gpu_section *)(kept->data + count);
+  for (int i = 0; i < count; i++) {
+    kept->data[i] = directive->data[i];
+    for (acc2gpu_section *at = &kept->data[i].section; at->inner; at = next++) {
+      *next = *at->inner;
+      at->inner = next;
+    }
+  }
+  return kept;
+}
