@@ -68,7 +68,8 @@ const char *repeatable_value(Site *site, ClauseValue value, bool is_guarded) {
   if (is_guarded && site->guard)
     write_line(&site->out, "long %s = %s ? (%s) : 0;", name, site->guard, value.text);
   else
-    write_line(&site->out, "long %s = %s;", name, value.text);
+    write_line(&site->out, "long %s%s = %s;", name, is_guarded ? "" : " __attribute__((unused))",
+               value.text);
   return name;
 }
 
