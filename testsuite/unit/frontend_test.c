@@ -132,6 +132,8 @@ static const char *const bodies[][2] = {
      "(= (.k u) k)"},
     /* Errors */
     {"@serial\nn = absent;", "2:5: error: use of undeclared identifier 'absent'"},
+    {"real *q;\n@update self(q[0:n])", "1:1: error: use of undeclared identifier 'real'"},
+    {"@kernels private(n, w[0:8])\n;", "'w[0:8]' cannot be private to 'kernels'"},
     {"@data\nint k;", "1:1: error: 'data' must be followed by a statement"},
     {"@data copy(p[0:x])\n;", "1:27: error: the length of a section must be an integer"},
     {"@data copy(n + 1)\n;", "'n + 1' is not a variable"},

@@ -251,12 +251,29 @@ static void drop_reduced_privates(Unit *unit, const Directive *directive) {
   }
 }
 
+/* A loop's scalar temporaries are private anyway. An array would need a loop to belong to. */
+static void drop_privates_of_kernels(Unit *unit, const Directive *directive) {
+  if (directive->kind != DIRECTIVE_KERNELS || directive->is_combined) return;
+  FOR_EACH(clause, directive->clauses) {
+    if (clause->kind != CLAUSE_PRIVATE) continue;
+    report_warning(unit->diagnostics, clause->location,
+                   "OpenACC does not allow 'private' on 'kernels'; each loop has its own copies of "
+                   "the scalars that it sets first");
+    FOR_EACH(item, clause->items) {
+      if (item->bounds.count || !is_scalar(item->base.expr->type))
+        refuse(unit, item, "cannot be private to 'kernels'; move the clause to its loop");
+    }
+    clause->items.count = 0;
+  }
+}
+
 void check_clauses(Unit *unit, ParsedDirective *parsed) {
   FOR_EACH(entry, parsed->clauses) {
     if (entry->count.expr) read_count(unit, entry);
     check_values(unit, entry);
     FOR_EACH(item, entry->clause->items) check_item(unit, entry, item);
   }
+  drop_privates_of_kernels(unit, parsed->directive);
   drop_reduced_privates(unit, parsed->directive);
   check_private_copies(unit, parsed->directive);
 }

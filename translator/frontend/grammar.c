@@ -75,7 +75,7 @@ static const ClauseRule clause_rules[] = {
   {"host",            CLAUSE_UPDATE_SELF,     UPDATE,                   SHAPE_VARIABLES, 0, 0},
   {"device",          CLAUSE_UPDATE_DEVICE,   UPDATE,                   SHAPE_VARIABLES, 0, 0},
   {"cache",           CLAUSE_CACHE,           OWN_LIST,                 SHAPE_VARIABLES, 0, MODIFIER_READONLY},
-  {"private",         CLAUSE_PRIVATE,         PARALLEL | SERIAL | LOOP, SHAPE_VARIABLES, 0, 0},
+  {"private",         CLAUSE_PRIVATE,         COMPUTE | LOOP,           SHAPE_VARIABLES, 0, 0},
   {"firstprivate",    CLAUSE_FIRSTPRIVATE,    PARALLEL | SERIAL,        SHAPE_VARIABLES, 0, 0},
   {"reduction",       CLAUSE_REDUCTION,       COMPUTE | LOOP,           SHAPE_REDUCTION, 0, 0},
 

@@ -51,9 +51,29 @@ bool has_parse_errors(const Lowering *lowering, Span span) {
          first_error_from(lowering, original_offset(&lowering->marked, span.end));
 }
 
+static bool is_unknown_name(const ParseError *error) {
+  return starts_with(error->message, "use of undeclared identifier") ||
+         starts_with(error->message, "unknown type name");
+}
+
+/* Without a header or a macro, `real *p;` declares nothing. The fault is there, not where p is
+ * used. */
+static void report_first_unknown_name(Lowering *lowering) {
+  FOR_EACH(error, lowering->errors) {
+    if (!is_unknown_name(&error) ||
+        is_in_system_header(lowering->marked.source, error.location.offset))
+      continue;
+    report_error(lowering->unit->diagnostics, error.location, "%s", error.message);
+    return;
+  }
+}
+
 bool report_parse_errors(Lowering *lowering, Span original) {
   int first = first_error_from(lowering, original.begin);
   int end = first_error_from(lowering, original.end);
+  if (first < end && !lowering->unit->diagnostics->error_count &&
+      is_unknown_name(&lowering->errors.items[first]))
+    report_first_unknown_name(lowering);
   for (int i = first; i < end; i++)
     report_error(lowering->unit->diagnostics, lowering->errors.items[i].location, "%s",
                  lowering->errors.items[i].message);

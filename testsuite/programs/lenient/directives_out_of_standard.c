@@ -73,6 +73,18 @@ static void reductions_on_kernels(void) {
   assert(change == 8 && bins[0] == 200 && bins[1] == 200 && product == 16);
 }
 
+static void privates_on_kernels(void) {
+  int i, k, sum, sums[300];
+#pragma acc kernels private(i, k, sum)
+#pragma acc loop independent
+  for (i = 0; i < 300; i++) {
+    sum = 0;
+    for (k = 0; k <= i; k++) sum += k;
+    sums[i] = sum;
+  }
+  for (i = 0; i < 300; i++) assert(sums[i] == i * (i + 1) / 2);
+}
+
 static void reductions_on_members(void) {
   struct census { int boxes, atoms, most, kinds[3]; } all = {90, 5}, *c = &all, rows[6] = {{0}};
 #pragma acc parallel loop reduction(+ : c->atoms) reduction(max : c->most)
@@ -161,6 +173,7 @@ int main(void) {
   seq_loops();
   open_sections();
   reductions_on_kernels();
+  privates_on_kernels();
   reductions_on_members();
   acc_set_device(acc_device_host);
   assert(acc_get_device() == acc_device_host);
