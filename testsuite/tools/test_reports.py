@@ -59,6 +59,33 @@ RACY = """int main(void) {
 }
 """
 
+STREAMS = """enum { N = 10000 };
+static double a[N], b[N], c[N], d[N];
+int main(void) {
+  struct { double *in, *out, *idle; } s = {a, b, c}, *p = &s;
+  double *rows[2] = {c, d};
+#pragma acc data copy(a, b, c, d)
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) a[i] = b[i] + c[i];
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) a[i] += b[i];
+#pragma acc parallel loop
+    for (int i = 0; i < N / 2; i++) a[i] = 1;
+#pragma acc kernels
+    {
+      for (int i = 0; i < N; i++) a[i] = b[i];
+      for (int i = 0; i < N; i++) c[i] = a[i * 7L % N];
+    }
+#pragma acc parallel loop copyin(s, s.in[0:N], s.out[0:N], s.idle[0:N])
+    for (int i = 0; i < N; i++) p->out[i] = p->in[i];
+  }
+#pragma acc parallel loop collapse(2) copy(rows[0:2][0:N])
+  for (int r = 0; r < 2; r++)
+    for (int i = 0; i < N; i++) rows[r][i] = i;
+}
+"""
+
 CORRECT = """#include <math.h>
 #include <openacc.h>
 #include <stdio.h>
@@ -148,6 +175,19 @@ class Profile(ReportCase):
         launches = self.call("./p", NVCOMPILER_ACC_NOTIFY="1")
         self.assertEqual(len(launches.stderr.splitlines()), 50)
         self.assertNotIn("upload", launches.stderr)
+
+    def test_each_kernel_has_its_share_of_the_peak(self):
+        self.build(STREAMS)
+        profile = self.call("./p", ACC2GPU_PROFILE="1", ACC2GPU_TIMELINE="t.json").stderr
+        events = json.loads(self.read("t.json"))["traceEvents"]
+        kernels = [event for event in events if event.get("cat") == "kernel"]
+        arrays = [round(k["args"]["estimated_bytes"] / 80000, 1) for k in kernels]
+        self.assertEqual(arrays, [3, 3, 0.5, 2, 2, 2, 2])
+        for kernel in kernels:
+            share = kernel["args"]["estimated_bytes"] / kernel["dur"] / 10
+            self.assertAlmostEqual(kernel["args"]["percent_of_peak"], share, delta=1)
+            row = rf" {kernel['name']}  about [\d.]+ GB/s, (\d+)% of peak\n"
+            self.assertAlmostEqual(int(re.search(row, profile)[1]), share, delta=1)
 
     def test_no_gpu_is_said_once(self):
         self.build(SMOOTHING)

@@ -78,6 +78,7 @@ static Status describe_device(int number, DeviceFacts *facts) {
   *facts = (DeviceFacts){.name = "acc2gpu emulated GPU",
                          .driver = "emu",
                          .memory = emu_settings.memory,
+                         .bandwidth = 1e9,
                          .multiprocessors = EMU_MULTIPROCESSORS,
                          .threads_per_multiprocessor = EMU_THREADS_PER_MULTIPROCESSOR,
                          .warp_size = acc2gpu_emu_warp_size,

@@ -4,6 +4,7 @@
  * error that is expected here is cleared here. */
 #include "backends/gpu/launches.h"
 
+#include "core/devices/settings.h"
 #include "core/queues/queue.h"
 #include "core/queues/waits.h"
 #include "core/tools/callbacks.h"
@@ -39,6 +40,9 @@ static Status describe_device(int number, DeviceFacts *facts) {
                          .reaches_pageable_memory = properties.pageableMemoryAccess,
                          .locks_managed_memory =
                              properties.managedMemory && !properties.concurrentManagedAccess};
+  /* Only for the reports, since asking for a clock can be slow. Data moves twice in a cycle. */
+  if (settings.profile || settings.timeline)
+    facts->bandwidth = 2e3 * memory_kilohertz(number, &properties) * properties.memoryBusWidth / 8;
   snprintf(facts->name, sizeof facts->name, "%s", properties.name);
   print_driver(facts->driver, sizeof facts->driver, version);
   return 0;

@@ -36,6 +36,14 @@ static inline void print_driver(char *text, size_t size, int version) {
   snprintf(text, size, "CUDA %d.%d", version / 1000, version % 1000 / 10);
 }
 
+static inline int memory_kilohertz(int device, const DeviceProperties *properties) {
+  (void)properties;
+  int rate;
+  if (!cudaDeviceGetAttribute(&rate, cudaDevAttrMemoryClockRate, device)) return rate;
+  cudaGetLastError();
+  return 0;
+}
+
 /* The runtime API has loaded the driver. Linking it would stop programs where there is none. */
 static inline Status current_context(void **context) {
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -83,6 +91,12 @@ typedef hipDeviceProp_t DeviceProperties;
 typedef hipPointerAttribute_t PointerAttributes;
 typedef hipKernelNodeParams KernelNode;
 enum { HAS_GRAPHS = HIP_VERSION_MAJOR >= 6 }; /* Before that, HIP marks them as a beta. */
+
+/* Only HBM's clock tells its rate: that of GDDR, on a narrow bus, is a varying fraction of it. */
+static inline int memory_kilohertz(int device, const DeviceProperties *properties) {
+  (void)device;
+  return properties->memoryBusWidth >= 1024 ? properties->memoryClockRate : 0;
+}
 
 /* Some versions deprecate hipCtxGetCurrent, hipHostMalloc and hipHostFree; all have them. */
 #pragma GCC diagnostic push

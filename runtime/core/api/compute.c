@@ -13,6 +13,7 @@
 #include "core/queues/submit.h"
 #include "core/regions/arguments.h"
 #include "core/regions/loads.h"
+#include "core/regions/traffic.h"
 #include "core/regions/verify.h"
 #include "core/reports/observe.h"
 #include "core/tools/callbacks.h"
@@ -209,8 +210,7 @@ static Haste haste_of(const Region *region, size_t threads) {
 void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
-  const unsigned *grid = kernel->grid, *block = kernel->block;
-  size_t threads = thread_count(grid, block);
+  size_t threads = thread_count(kernel->grid, kernel->block);
   size_stack(queue->device, region->demands);
   tell_tools_of_launch(acc_ev_enqueue_launch_start, queue_origin(queue), kernel);
   queue->device->platform = kernel->platform;
@@ -220,7 +220,8 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   region->threads = larger(region->threads, threads);
   note_kernel(region);
   note_launch(queue);
-  if (settings.observing) observe_kernel(queue, kernel->name, grid, block);
+  if (settings.observing) observe_kernel(queue, kernel);
+  if (settings.observing && is_timing()) observe_traffic(queue, estimate_traffic(region, kernel));
   tell_tools_of_launch(acc_ev_enqueue_launch_end, queue_origin(queue), kernel);
 }
 

@@ -31,6 +31,7 @@ typedef enum Limit { LIMIT_STACK, LIMIT_HEAP } Limit;
 typedef struct DeviceFacts {
   char name[256], driver[64];
   size_t memory;
+  double bandwidth; /* Its memory's peak, in bytes a second. Zero if unknown. */
   int multiprocessors, threads_per_multiprocessor, warp_size;
   bool locks_managed_memory; /* The host faults on any of it while a kernel runs. */
   bool reaches_pageable_memory;

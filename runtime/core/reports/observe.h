@@ -18,9 +18,17 @@ static inline size_t thread_count(const unsigned grid[3], const unsigned block[3
   return (size_t)grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
 }
 
+/* A kernel's estimated bytes. What a region reads and writes is known only for the whole of it. */
+typedef struct Traffic {
+  size_t if_alone, among_others;
+} Traffic;
+
+static inline bool is_timing(void) { return settings.profile || settings.timeline; }
+
 void observe_launcher_start(Queue *queue);
-void observe_kernel(Queue *queue, const char *kernel, const unsigned grid[3],
-                    const unsigned block[3]);
+void observe_kernel(Queue *queue, const acc2gpu_kernel *kernel);
+/* Follows that if `is_timing`, so that the estimate's own time counts for no kernel. */
+void observe_traffic(Queue *queue, Traffic traffic);
 void observe_launcher_end(Queue *queue);
 
 void observe_transfer_start(Queue *queue, Direction direction, const Rows *host, const char *name);

@@ -9,7 +9,7 @@
 enum { REPEATED = 10, SCALAR_BYTES = 64 };
 static const double long_kernel = 1e-3;
 
-/* The sum of like work. Its `bytes` are the total and its `threads` the most. */
+/* The sum of like work. Its `bytes` and `traffic` are totals, and its `threads` the most. */
 typedef struct Row {
   Node node; /* By a hash of the place, the activity and the name. */
   Work work;
@@ -61,11 +61,12 @@ void profile_work(const Work *work, double seconds) {
   Row *row = entry_at(&rows, key, sizeof *row);
   if (!row->count++) {
     row->work = *work;
-    row->work.bytes = 0;
+    row->work.bytes = row->work.traffic = 0;
     row->place = site_text(&work->site);
     row_count++;
   }
   row->work.bytes += work->bytes;
+  row->work.traffic += work->traffic;
   row->work.threads = larger(row->work.threads, work->threads);
   row->needless += work->needless;
   row->seconds += seconds;
@@ -87,8 +88,12 @@ static void print_row(const Row *row, double total, int place_width) {
             row->seconds > 0 ? (double)row->work.bytes / row->seconds * 1e-9 : 0);
   else
     fprintf(stderr, "%14s %7s", "", "");
-  fprintf(stderr, "  %-*s  %-9s  %s\n", place_width, row->place, activity_name(row->work.activity),
+  fprintf(stderr, "  %-*s  %-9s  %s", place_width, row->place, activity_name(row->work.activity),
           row->work.name);
+  double rate = row->seconds > 0 ? (double)row->work.traffic / row->seconds : 0;
+  if (rate) fprintf(stderr, "  about %.*f GB/s", rate < 1e11 ? 2 : 0, rate * 1e-9);
+  if (rate && row->work.peak) fprintf(stderr, ", %.0f%% of peak", 100 * rate / row->work.peak);
+  fputc('\n', stderr);
 }
 
 static void advise_on_upload(const Row *row) {

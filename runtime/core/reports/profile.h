@@ -19,6 +19,8 @@ typedef struct Work {
   Activity activity;
   const char *name; /* The kernel's, or the data's. */
   size_t bytes, threads;
+  size_t traffic; /* A kernel's estimated bytes, */
+  double peak;    /* and the most that its device moves in a second. Zero if unknown. */
   bool in_host_loop;
   bool needless; /* An upload of values that the host had not changed since they last moved. */
 } Work;

@@ -93,6 +93,10 @@ static void print_span(const Work *work, const char *category, int process, long
     print_string(place);
     if (work->bytes) fprintf(file, ",\"bytes\":%zu", work->bytes);
     if (work->threads) fprintf(file, ",\"threads\":%zu", work->threads);
+    if (work->traffic) fprintf(file, ",\"estimated_bytes\":%zu", work->traffic);
+    if (work->traffic && work->peak && seconds > 0)
+      fprintf(file, ",\"percent_of_peak\":%.0f",
+              100 * (double)work->traffic / seconds / work->peak);
     fputs("}}", file);
     free(place);
   }
