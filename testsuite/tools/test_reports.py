@@ -71,7 +71,7 @@ int main(void) {
 #pragma acc parallel loop
     for (int i = 0; i < N; i++) a[i] += b[i];
 #pragma acc parallel loop
-    for (int i = 0; i < N / 2; i++) a[i] = 1;
+    for (int i = 0; i < 5000; i++) a[i] = 1;
 #pragma acc kernels
     {
       for (int i = 0; i < N; i++) a[i] = b[i];
@@ -83,6 +83,65 @@ int main(void) {
 #pragma acc parallel loop collapse(2) copy(rows[0:2][0:N])
   for (int r = 0; r < 2; r++)
     for (int i = 0; i < N; i++) rows[r][i] = i;
+}
+"""
+
+SLOTS = """enum { N = 600 };
+struct list { int count, *items; };
+int drawn, table[N];
+#pragma acc declare create(drawn, table)
+#pragma acc routine seq
+static void push(int value) {
+  int slot;
+#pragma acc atomic capture
+  slot = drawn++;
+  table[slot] = value;
+}
+int main(void) {
+  static int out[N], ends[4], bins[4][N];
+  int next = 0, *rows[4] = {bins[0], bins[1], bins[2], bins[3]};
+  struct list list = {0, out}, *p = &list;
+  long sum = 0;
+#pragma acc parallel loop copy(next) reduction(+:sum)
+  for (int i = 0; i < N; i++) {
+    int slot;
+#pragma acc atomic capture
+    { next += 1; slot = next; }
+    out[slot - 1] = i;
+    sum += (long)slot * i;
+  }
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) push(i);
+#pragma acc parallel loop copy(list, list.items[0:N])
+  for (int i = 0; i < N; i++) {
+    int slot;
+#pragma acc atomic capture
+    { slot = p->count; p->count++; }
+    p->items[slot] = i;
+  }
+  list.count = 0;
+#pragma acc parallel loop copy(list, list.items[0:N])
+  for (int i = 0; i < N; i++) {
+    int slot;
+#pragma acc atomic capture
+    slot = list.count++;
+    list.items[slot] = i;
+  }
+#pragma acc parallel loop copy(rows[0:4][0:N])
+  for (int i = 0; i < N; i++) {
+    int slot;
+#pragma acc atomic capture
+    slot = ends[i % 4]++;
+    rows[i % 4][slot] = i;
+  }
+  next = N;
+#pragma acc kernels loop independent
+  for (int i = 0; i < N; i++) {
+#pragma acc atomic capture
+    out[i] = --next;
+  }
+#pragma acc parallel loop /* wrong */
+  for (int i = 1; i < N; i++) out[i] = out[(i - 1) % N] + 1;
 }
 """
 
@@ -218,6 +277,13 @@ class Timeline(ReportCase):
 
 
 class Verify(ReportCase):
+    def test_slots_drawn_by_atomic_capture_raise_no_alarm(self):
+        self.build(SLOTS, "p.c", "-w")
+        report = self.call("./p", status=1, ACC2GPU_VERIFY="1").stderr
+        self.assertEqual(re.findall(r"(\S+): error", report), [self.place("wrong")])
+        noted = re.findall(r"(\S+): note: .* the order of atomic operations", report)
+        self.assertEqual(len(set(noted)), 6)
+
     def test_a_false_independent_is_found(self):
         self.build(FAULTY)
         ran = self.call("./p", status=1, ACC2GPU_VERIFY="1")

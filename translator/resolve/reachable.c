@@ -8,7 +8,7 @@
 
 typedef struct {
   Arena *arena;
-  Region *region;
+  const char *unverifiable;
   StmtList bodies;
   Map seen;
   bool shows_order; /* An atomic lets the program see which iteration came first. */
@@ -29,9 +29,8 @@ static const char *why_host_differs(Arena *arena, const Function *callee) {
 
 static bool survey_expr(void *context, Expr *expr) {
   Survey *survey = context;
-  Region *region = survey->region;
   if (expr->kind != EXPR_CALL) return true;
-  if (!region->unverifiable) region->unverifiable = why_host_differs(survey->arena, expr->function);
+  if (!survey->unverifiable) survey->unverifiable = why_host_differs(survey->arena, expr->function);
   const Function *callee = device_callee(expr);
   if (callee->body && !map_get(&survey->seen, callee)) {
     map_put(survey->arena, &survey->seen, callee, callee);
@@ -47,10 +46,20 @@ static bool survey_stmt(void *context, Stmt *stmt) {
   return true;
 }
 
+static void walk_bodies(Survey *survey) {
+  FOR_EACH(body, survey->bodies) walk_stmt(&(Visitor){survey_stmt, survey_expr, survey}, body);
+}
+
 void survey_reachable_code(const Program *program, Region *region) {
-  Survey survey = {.arena = program->unit->arena, .region = region};
+  Survey survey = {.arena = program->unit->arena, .unverifiable = region->unverifiable};
   LIST_ADD(survey.arena, survey.bodies, region->construct->body);
-  FOR_EACH(body, survey.bodies) walk_stmt(&(Visitor){survey_stmt, survey_expr, &survey}, body);
-  FOR_EACH(capture, region->captures)
+  walk_bodies(&survey);
+  bool is_told = false;
+  FOR_EACH(capture, region->captures) {
     capture->is_order_dependent = survey.shows_order && capture->is_written;
+    is_told |= capture->is_order_dependent;
+  }
+  region->unverifiable = survey.unverifiable;
+  if (survey.shows_order && !is_told && !region->unverifiable)
+    region->unverifiable = "it depends on the order of atomic operations";
 }

@@ -18,7 +18,7 @@ typedef struct Piece {
   Range host;
   uintptr_t base;
   const char *name, *layout;
-  bool is_row, order_dependent, is_result;
+  bool is_row, is_result;
   char *before, *after, *saved;
 } Piece;
 
@@ -28,6 +28,7 @@ struct Verification {
   Tree pieces;
   size_t bytes, threads;
   bool fills_device;
+  bool shows_order; /* Then anything that it writes may depend on the order of its atomics. */
 };
 
 typedef enum Remark { REMARK_UNCHECKED, REMARK_WRONG, REMARK_ROUNDED } Remark;
@@ -86,7 +87,6 @@ static void follow_pointers(Verification *verification) {
         size_t known = verification->bytes;
         Piece *added = target ? piece_for(verification, target) : NULL;
         if (verification->bytes == known) continue;
-        added->order_dependent = piece->order_dependent;
         if (count == capacity) work = reallocate(work, capacity = 2 * count + 8, sizeof *work);
         work[count++] = added;
       }
@@ -97,7 +97,6 @@ static void follow_pointers(Verification *verification) {
 static void add_argument(Verification *verification, const acc2gpu_argument *argument,
                          const Mapping *mapping) {
   Piece *piece = piece_for(verification, mapping);
-  piece->order_dependent |= !!(argument->use & ACC2GPU_ORDER_DEPENDENT);
   piece->is_result |= argument->passing == ACC2GPU_RESULT;
   bool owns = !piece->layout || piece->base == (uintptr_t)argument->host;
   if (!owns || !argument->layout) return;
@@ -110,6 +109,7 @@ static void gather(Verification *verification, const Region *region) {
   for (int i = 0; i < region->directive->argument_count; i++) {
     const acc2gpu_argument *argument = &region->directive->arguments[i];
     const Binding *binding = &region->bindings[i];
+    verification->shows_order |= argument->use & ACC2GPU_ORDER_DEPENDENT;
     if (binding->mapping) add_argument(verification, argument, binding->mapping);
   }
   visit_present_globals(verification->device, add_global, verification);
@@ -260,11 +260,11 @@ static bool agrees(const Verification *verification, const Piece *piece) {
   const Site *site = &verification->site;
   Images images = images_of(piece, (const char *)piece->host.low);
   if (!memcmp(images.device, images.host, images.bytes)) return true;
-  if (piece->order_dependent || !layout_size(piece->layout)) {
+  if (verification->shows_order || !layout_size(piece->layout)) {
     if (is_news(site, REMARK_UNCHECKED, piece->name))
       say_at(site, "note", "'%s' is not checked: %s", piece->name,
-             piece->order_dependent ? "it depends on the order of atomic operations"
-                                    : "its type is not known");
+             verification->shows_order ? "it depends on the order of atomic operations"
+                                       : "its type is not known");
     return true;
   }
   Comparison comparison = compare_images(&images, rounding_of(verification, piece));
