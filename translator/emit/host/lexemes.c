@@ -127,6 +127,18 @@ bool lexeme_is(LexemeList lexemes, int index, const char *text) {
   return index >= 0 && index < lexemes.count && !strcmp(lexemes.items[index].text, text);
 }
 
+int count_before(LexemeList lexemes, size_t offset) {
+  int low = 0, high = lexemes.count;
+  while (low < high) {
+    int middle = (low + high) / 2;
+    if (lexemes.items[middle].span.end <= offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 static bool starts_marker(const char *text) {
   return text[0] == '#' && text[1] == ' ' && isdigit((unsigned char)text[2]);
 }

@@ -25,6 +25,8 @@ LexemeList scan_code(Arena *arena, const char *text, Span span);
 LexemeList directive_words(Arena *arena, const Lexeme *directive);
 /* False for an index outside the list. */
 bool lexeme_is(LexemeList lexemes, int index, const char *text);
+/* How many of them end at or before an offset. */
+int count_before(LexemeList lexemes, size_t offset);
 bool is_line_marker(const Lexeme *lexeme);
 /* Lexemes [begin, end) as C text, with a space where the source had a gap. */
 const char *join_lexemes(Arena *arena, LexemeList lexemes, int begin, int end);

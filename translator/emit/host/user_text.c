@@ -5,8 +5,10 @@
  * one end, or if the two agree token for token from there to one end. A passage with an edit at any
  * other place is replaced by its expansion. */
 #include "emit/host/edits.h"
+#include "emit/host/expansion.h"
 #include "emit/host/macros.h"
 #include "emit/host/wrap.h"
+#include "support/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -140,13 +142,6 @@ static const Lexeme *written_as(const Source *source, const Passage *passage, in
   return NULL;
 }
 
-/* How many of the tokens end at or before an offset. */
-static int count_before(LexemeList lexemes, size_t offset) {
-  int count = 0;
-  while (count < lexemes.count && lexemes.items[count].span.end <= offset) count++;
-  return count;
-}
-
 static bool find_span(const Source *source, const Passage *passage, Span expanded, Span *span) {
   int begin = count_before(passage->expanded, expanded.begin);
   int end = count_before(passage->expanded, expanded.end);
@@ -162,11 +157,22 @@ static bool find_span(const Source *source, const Passage *passage, Span expande
   return true;
 }
 
+/* A raw string would not survive being cut into lexemes. */
+static bool can_expand(const Passage *passage) {
+  FOR_EACH(lexeme, passage->expanded) {
+    if (ends_with(lexeme.text, "R") && lexeme_index + 1 < passage->expanded.count &&
+        passage->expanded.items[lexeme_index + 1].text[0] == '"')
+      return false;
+  }
+  return !passage->is_unbalanced && passage->written.items[0].kind != LEXEME_DIRECTIVE;
+}
+
 static void drop_unplaced_options(Source *source) {
   Span span;
   FOR_EACH(passage, source->passages)
     FOR_EACH(edit, passage->edits) {
-      if (edit->is_optional && !find_span(source, passage, edit->span, &span))
+      if (edit->is_optional && !find_span(source, passage, edit->span, &span) &&
+          !can_expand(passage))
         leave_out(source, edit);
     }
   FOR_EACH(passage, source->passages) {
@@ -187,22 +193,6 @@ static const char *indent_at(const Source *source, const Lexeme *lexeme) {
   const char *line = source->text + begin;
   return arena_format(source->arena, "%.*s%s", (int)strspn(line, " \t"), line,
                       lexeme->text[0] == '}' ? "  " : "");
-}
-
-static const char *expansion_with_edits(Arena *arena, const Passage *passage) {
-  Writer out = {.arena = arena};
-  int copied = 0;
-  FOR_EACH(edit, passage->edits) {
-    const char *gap = edit->is_word ? " " : "\n";
-    int begin = count_before(passage->expanded, edit->span.begin);
-    if (begin > copied)
-      write_text(&out, "%s%s", join_lexemes(arena, passage->expanded, copied, begin), gap);
-    if (edit->comment) write_line(&out, "/* %s */", comment_text(arena, edit->comment));
-    if (*edit->text) write_text(&out, "%s%s", edit->text, gap);
-    copied = count_before(passage->expanded, edit->span.end);
-  }
-  write_text(&out, "%s", join_lexemes(arena, passage->expanded, copied, passage->expanded.count));
-  return writer_text(&out);
 }
 
 static const char *on_one_line(Arena *arena, const char *text) {
@@ -244,9 +234,15 @@ static bool place_edits(Source *source, const Passage *passage) {
   }
   if (is_placed || passage->is_unbalanced) return is_placed;
   source->edits.count = earlier_count;
-  add_edit(source, (Edit){.span = span_of(passage->written),
-                          .text = expansion_with_edits(source->arena, passage),
-                          .indent = indent});
+  int depth = 0;
+  FOR_EACH(edit, passage->edits) depth += edit->depth;
+  const char *call = join_lexemes(source->arena, passage->written, 0, passage->written.count);
+  add_edit(source,
+           (Edit){.span = span_of(passage->written),
+                  .comment = arena_format(source->arena, "Expanded from: %s", call),
+                  .text = edited_expansion(source->arena, passage->expanded, passage->edits),
+                  .depth = depth,
+                  .indent = indent});
   return true;
 }
 

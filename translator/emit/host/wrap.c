@@ -18,7 +18,7 @@ static int nesting_change(char character) {
 static int cost_of_gap(const char *blank, int depth, bool is_comment) {
   char before = blank[-1], after = blank[1];
   int cost = depth * PER_BRACKET;
-  if (is_comment) return after == '*' ? LAST_RESORT : cost + (depth && before != ',');
+  if (is_comment) return after == '*' ? LAST_RESORT : cost + (depth && !strchr(",;", before));
   if (before == ',' || before == ';') return cost;
   if (strchr("&|", before) && blank[-2] == before) return cost + 1;
   if (after == '?' || after == ':') return cost + 2;
@@ -54,6 +54,7 @@ static void write_broken(Writer *out, Arena *arena, const char *line) {
       depth += nesting_change(code[at]);
       if (code[at] != ' ' || at < start + 2) continue;
       int cost = cost_of_gap(code + at, depth, is_comment);
+      if (is_comment && at - start < LINE_WIDTH / 3) cost += LAST_RESORT;
       if (cost <= lowest) lowest = cost, best = at;
     }
     if (!best) break;
