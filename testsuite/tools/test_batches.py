@@ -79,6 +79,17 @@ static void handle(int number) { siglongjmp(back, 1); }
 void install(void) { signal(SIGINT, handle); }
 """
 # In a loud branch, after a jump out, and after a region that may print.
+IN_MACRO = """\
+#include <openacc.h>
+#include <stdio.h>
+#define REPEAT(n, ...) do { for (int i = 0; i < (n); i++) { __VA_ARGS__; } puts(""); } while (0)
+int a[1];
+int main(void) {
+  int *done = acc_copyin(a, sizeof a), inside = 0;
+  REPEAT(4, step(); inside = *done; if (i == 3) break; step());
+  printf("%d %d", inside, *done);
+}
+"""
 WAITS = """\
 #include <openacc.h>
 #include <stdio.h>
@@ -256,6 +267,17 @@ class Batches(ScratchCase):
         self.call("acc2gpu a.c")
         self.assertEqual(self.output("./a.out"), "1 6 6 8 12 13 15")
 
+    def test_translated_text_keeps_the_batches_in_macros(self):
+        self.write("a.c", STEP + IN_MACRO)
+        self.call("acc2gpu a.c")
+        self.assertEqual(self.output("./a.out"), "1 7")
+        self.call("acc2gpu --translate a.c")
+        flags = self.output("acc2gpu --print-compile-flags")
+        self.call(f"cc {flags} -Wall -Wextra -Werror -c a.host.c")
+        linked = self.output("acc2gpu --print-link-flags")
+        self.call(f"c++ {flags} -x c++ a.cu -x none a.host.o {linked}")
+        self.assertEqual(self.output("./a.out"), "1 7")
+
     def test_only_sealed_pointers_are_left_running(self):
         self.write("a.c", ROWS)
         for flags, expected in (("", "1 3"), ("-DSHARED", "3 3"), ("-DCAST", "3 3")):
@@ -273,7 +295,6 @@ class Batches(ScratchCase):
         self.write("a.c", SHAPES)
         self.call("acc2gpu --translate a.c")
         host = self.read("a.host.c")
-        self.assertIn("TWICE(step());", host)
         self.assertEqual((host.count("begin_batch"), host.count("end_batch")), (2, 2))
         flags = self.output("acc2gpu --print-compile-flags")
         self.call(f"clang {flags} -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only a.host.c")

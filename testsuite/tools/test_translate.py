@@ -1,5 +1,7 @@
 """The host file keeps the user's text and line numbers, compiles cleanly, and means the same."""
 
+import re
+
 from scratch import ROOT, SUM, ScratchCase
 
 PROGRAMS = ROOT / "testsuite/programs/run"
@@ -87,6 +89,46 @@ void clear(double *a, int n) {
         self.assertIn(".start = 2 * (long)n,", host)
         self.assertIn("(long)n * n - 2 * (long)n", host)
 
+    def test_a_directive_is_one_call_in_the_users_function(self):
+        host = self.translate(
+            """\
+void add(int n, double *y, const double *x, const double *z) {
+#pragma acc parallel loop copy(y[0:n]) copyin(x[0:n], z[1:n - 1])
+  for (int i = 1; i < n; i++) y[i] += x[i] * z[i];
+#pragma acc update self(y[0:n]) async(2)
+}
+""",
+            backend="emu",
+        )
+        self.assertIn(
+            """\
+  /* #pragma acc parallel loop copy(y[0:n]) copyin(x[0:n], z[1:n - 1]) */
+  if (!acc2gpu_run_add_2(y, n, x, z, n - 1)) {
+    for (int i = 1; i < n; i++) y[i] += x[i] * z[i];
+    acc2gpu_compute_end();
+  }
+  /* #pragma acc update self(y[0:n]) async(2) */
+  acc2gpu_update_4(y, n);
+}
+""",
+            re.sub(r"#line \d+\n", "", host),
+        )
+
+    def test_host_file_is_narrow_and_is_cxx_too(self):
+        text = (PROGRAMS / "directive_tables.c").read_text()
+        for backend in ("multicore", "emu"):
+            with self.subTest(backend):
+                host = self.translate(text, backend=backend)
+                self.assertEqual([line for line in host.splitlines() if len(line) > 100], [])
+                self.cc("-Wall -Wextra -Werror -O2 -c", backend=backend)
+                flags = self.output(f"acc2gpu --backend={backend} --print-compile-flags")
+                linked = self.output(f"acc2gpu --backend={backend} --print-link-flags")
+                kernels = "a.cu" if backend == "emu" else ""
+                self.call(
+                    f"c++ {flags} -Werror=narrowing -x c++ a.host.c {kernels} -x none {linked}"
+                )
+                self.call("./a.out")
+
     def test_file_as_windows_saves_it(self):
         host = self.translate(
             b"\xef\xbb\xbf" + PLAIN.rstrip().replace("\n", "\r\n").encode() + b" // caf\xe9"
@@ -110,7 +152,7 @@ int main(void) {
 }
 """)
         self.assertIn("a[N - 1]", host)
-        self.assertNotIn("FILL(1)", host)
+        self.assertIn("/* Expanded from: FILL(1); */", host)
         self.assertEqual(self.result(), "1 1 1 11\n")
 
     def test_headers(self):

@@ -8,7 +8,7 @@ Kept *keep_directive(const acc2gpu_directive *directive) {
   for (int i = 0; i < count; i++)
     for (const acc2gpu_section *at = directive->data[i].section.inner; at; at = at->inner)
       bytes += sizeof *at;
-  Kept *kept = reallocate(NULL, 1, bytes);
+  Kept *kept = allocate_bytes(bytes);
   acc2gpu_directive *copy = &kept->directive;
   *copy = *directive;
   copy->data = kept->data;

@@ -78,6 +78,8 @@ static void *required(void *memory) {
   return memory;
 }
 
+void *allocate_bytes(size_t bytes) { return required(malloc(bytes ? bytes : 1)); }
+
 void *allocate_zeroed(size_t count, size_t size) {
   return required(calloc(count ? count : 1, size));
 }

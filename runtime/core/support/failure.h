@@ -43,7 +43,8 @@ void say_at(const Site *site, const char *kind, const char *format, ...)
 /* "file:line", or the routine's name, in memory that the caller frees. */
 char *site_text(const Site *site);
 
-/* As calloc, reallocarray and asprintf, but they stop the program when memory runs out. */
+/* As malloc, calloc, reallocarray and asprintf, but they stop the program when memory runs out. */
+void *allocate_bytes(size_t bytes);
 void *allocate_zeroed(size_t count, size_t size);
 void *reallocate(void *memory, size_t count, size_t size);
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -74,8 +74,7 @@ static void dispatch(acc_event_t type, Origin origin, acc_event_info *event) {
   tool_info[type] = common->tool_info;
 }
 
-void tell_tools(acc_event_t type, Origin origin, Cause cause) {
-  if (!has_callbacks) return;
+void tell_tools_now(acc_event_t type, Origin origin, Cause cause) {
   acc_other_event_info event = {.valid_bytes = sizeof event, .implicit = cause == IMPLICIT};
   dispatch(type, origin, &(acc_event_info){.other_event = event});
 }

@@ -3,6 +3,7 @@
 #define CORE_TOOLS_EVENTS_H
 
 #include "core/support/failure.h"
+#include "core/tools/callbacks.h"
 
 /* The device and queue of an event. */
 typedef struct Origin {
@@ -24,7 +25,10 @@ typedef struct EventData {
   const void *host, *device;
 } EventData;
 
-void tell_tools(acc_event_t type, Origin origin, Cause cause);
+/* A macro, so that a program without tools spends nothing on the origin. */
+#define tell_tools(type, origin, cause)                                                            \
+  (has_callbacks ? tell_tools_now(type, origin, cause) : (void)0)
+void tell_tools_now(acc_event_t type, Origin origin, Cause cause);
 void tell_tools_of_data(acc_event_t type, Origin origin, EventData data);
 void tell_tools_of_error(Origin origin, acc_error_t code, const char *message);
 void tell_tools_of_launch(acc_event_t type, Origin origin, const acc2gpu_kernel *kernel);

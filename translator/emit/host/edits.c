@@ -119,7 +119,7 @@ static void write_lines(Splicer *splicer, const Edit *edit, const char *text) {
 }
 
 static bool fits_in_line(const Splicer *splicer, const Edit *edit) {
-  if (edit->is_optional ||
+  if (edit->is_optional || edit->depth > 0 ||
       memchr(splicer->lines.text + edit->span.begin, '\n', edit->span.end - edit->span.begin) ||
       strchr(edit->text, '\n') || edit->text[0] == '#')
     return false;

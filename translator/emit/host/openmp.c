@@ -163,21 +163,33 @@ static void count_iterations(Team *team) {
   }
 }
 
+/* Under a name of our own, which needs no <omp.h> and links from C++ too. */
+static void declare_openmp(Site *site, const char *declaration, const char *symbol) {
+  Host *host = site->host;
+  if (map_get_text(&host->names, declaration)) return;
+  map_put_text(host->arena, &host->names, declaration, symbol);
+  write_line(&host->prototypes, "extern %s __asm__(\"%s\");", declaration, symbol);
+}
+
+static const char *thread_count(Site *site) {
+  declare_openmp(site, "int acc2gpu_get_threads(void)", "omp_get_max_threads");
+  return "acc2gpu_get_threads()";
+}
+
 /* However the block is left, a cleanup restores the number. OpenMP's Fortran entry point suits
  * that, since it takes an address. */
 void keep_to_one_thread(Site *site) {
-  write_line(&site->out, "extern int omp_get_max_threads(void);");
-  write_line(&site->out, "extern void omp_set_num_threads(int), omp_set_num_threads_(int *);");
-  declare_value(site, "__attribute__((cleanup(omp_set_num_threads_))) int", "threads",
-                "omp_get_max_threads()");
-  write_line(&site->out, "omp_set_num_threads(1);");
+  declare_openmp(site, "void acc2gpu_set_threads(int)", "omp_set_num_threads");
+  declare_openmp(site, "void acc2gpu_restore_threads(int *)", "omp_set_num_threads_");
+  declare_value(site, "__attribute__((cleanup(acc2gpu_restore_threads))) int", "threads",
+                thread_count(site));
+  write_line(&site->out, "acc2gpu_set_threads(1);");
 }
 
 static void count_gangs(Team *team) {
   Site *site = &team->site;
   const char *limit = map_get(&site->host->gang_limits, team->plan);
-  write_line(&site->out, "extern int omp_get_max_threads(void);");
-  const char *threads = "omp_get_max_threads()";
+  const char *threads = thread_count(site);
   if (limit)
     threads = arena_format(site->arena, "%s > 0 && %s < %s ? %s : %s", limit, limit, threads, limit,
                            threads);
