@@ -93,33 +93,44 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   return verification;
 }
 
-static void begin_on_host(void) {
-  announce_fallback();
-  if (!settings.observing && !settings.verify && !has_callbacks) return;
-  finish_at_exit();
-  tell_tools(acc_ev_compute_construct_start, host_origin(), EXPLICIT);
-  if (settings.verify) verify_skip("it runs on the host");
-  if (settings.observing) observe_directive_start();
-}
+/* A region whose host version this thread is in, and whose end has work to do. */
+typedef struct HostVersion {
+  acc2gpu_directive *directive; /* Kept. */
+  Verification *verification;
+  int plain_inside; /* How many regions with nothing to do at their ends are open in it. */
+  struct HostVersion *outer;
+} HostVersion;
 
-/* The innermost region whose host version this thread is in. Its state is its verification. */
-static _Thread_local Kept *on_host;
+static _Thread_local HostVersion innermost;
 
 static acc2gpu_directive *enter_host_version(const acc2gpu_directive *directive,
                                              Verification *verification) {
-  Kept *kept = keep_directive(directive);
-  kept->directive.state = verification;
-  kept->outer = on_host;
-  on_host = kept;
-  return &kept->directive;
+  HostVersion *outer = allocate_bytes(sizeof *outer);
+  *outer = innermost;
+  innermost = (HostVersion){keep_directive(directive), verification, 0, outer};
+  return innermost.directive;
+}
+
+static void begin_on_host(const acc2gpu_directive *directive) {
+  announce_fallback();
+  bool is_watched = settings.observing || settings.verify || has_callbacks;
+  if (is_watched) {
+    finish_at_exit();
+    tell_tools(acc_ev_compute_construct_start, host_origin(), EXPLICIT);
+    if (settings.verify) verify_skip("it runs on the host");
+    if (settings.observing) observe_directive_start();
+  }
+  if (is_watched || meets_captured(directive))
+    capture_clauses(enter_host_version(directive, NULL));
+  else
+    innermost.plain_inside++;
+  show_captured();
 }
 
 int acc2gpu_compute_begin(acc2gpu_directive *directive) {
   Queue *queue = begin_directive(directive);
   if (!queue) {
-    begin_on_host();
-    capture_clauses(enter_host_version(directive, NULL));
-    show_captured();
+    begin_on_host(directive);
     return 1;
   }
   tell_tools(acc_ev_compute_construct_start, queue_origin(queue), EXPLICIT);
@@ -133,11 +144,17 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
 }
 
 void acc2gpu_compute_end(void) {
-  Kept *kept = on_host;
-  acc2gpu_directive *directive = &kept->directive;
-  on_host = kept->outer;
-  if (directive->state) {
-    verify_after_host(directive->state);
+  if (innermost.plain_inside) {
+    innermost.plain_inside--;
+    hide_captured();
+    return;
+  }
+  HostVersion ended = innermost;
+  acc2gpu_directive *directive = ended.directive;
+  innermost = *ended.outer;
+  free(ended.outer);
+  if (ended.verification) {
+    verify_after_host(ended.verification);
   } else if (!current_device()) {
     hide_captured();
     release_captured(directive);
@@ -145,7 +162,7 @@ void acc2gpu_compute_end(void) {
     if (settings.observing) observe_host_region_end();
     tell_tools(acc_ev_compute_construct_end, host_origin(), EXPLICIT);
   }
-  free(kept);
+  free(directive);
 }
 
 void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes) {

@@ -185,7 +185,7 @@ static Device *apply(const acc2gpu_directive *directive, Queue *queue, Lifetime 
 }
 
 acc2gpu_directive *acc2gpu_data_begin(const acc2gpu_directive *directive) {
-  acc2gpu_directive *construct = &keep_directive(directive)->directive;
+  acc2gpu_directive *construct = keep_directive(directive);
   construct->state = apply(construct, begin_directive(directive), LIFETIME_DATA, true);
   if (!construct->state) capture_clauses(construct);
   return construct;

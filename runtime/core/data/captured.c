@@ -44,6 +44,12 @@ void update_captured(const acc2gpu_directive *directive, unsigned to_copy, unsig
   }
 }
 
+bool meets_captured(const acc2gpu_directive *directive) {
+  for (int i = 0; i < directive->data_count; i++)
+    if (directive->data[i].action & ACC2GPU_CAPTURE) return true;
+  return innermost;
+}
+
 void capture_clauses(acc2gpu_directive *directive) {
   update_captured(directive, ACC2GPU_ALWAYS_IN, 0);
   for (int i = 0; i < directive->data_count; i++) {

@@ -4,6 +4,10 @@
 #define CORE_DATA_CAPTURED_H
 
 #include "core/support/public.h"
+#include <stdbool.h>
+
+/* Whether the two below would have anything to do. */
+bool meets_captured(const acc2gpu_directive *directive);
 
 /* At the start and end of a data or compute construct. */
 void capture_clauses(acc2gpu_directive *directive);

@@ -2,17 +2,16 @@
 
 #include "core/support/failure.h"
 
-Kept *keep_directive(const acc2gpu_directive *directive) {
+acc2gpu_directive *keep_directive(const acc2gpu_directive *directive) {
   int count = directive->data_count;
-  size_t bytes = sizeof(Kept) + count * sizeof(acc2gpu_data);
+  size_t bytes = sizeof *directive + count * sizeof(acc2gpu_data);
   for (int i = 0; i < count; i++)
     for (const acc2gpu_section *at = directive->data[i].section.inner; at; at = at->inner)
       bytes += sizeof *at;
-  Kept *kept = allocate_bytes(bytes);
-  acc2gpu_directive *copy = &kept->directive;
-  *copy = *directive;
-  copy->data = kept->data;
-  copy->wait_count = copy->argument_count = copy->link_count = 0;
+  acc2gpu_directive *kept = allocate_bytes(bytes);
+  *kept = *directive;
+  kept->data = (acc2gpu_data *)(kept + 1);
+  kept->wait_count = kept->argument_count = kept->link_count = 0;
   acc2gpu_section *next = (acc2gpu_section *)(kept->data + count);
   for (int i = 0; i < count; i++) {
     kept->data[i] = directive->data[i];

@@ -5,13 +5,7 @@
 
 #include "core/support/public.h"
 
-typedef struct Kept {
-  acc2gpu_directive directive; /* First, so that freeing it frees all. */
-  struct Kept *outer;          /* For the caller. */
-  acc2gpu_data data[];         /* Their inner dimensions follow. */
-} Kept;
-
-/* A copy in one block, with the data clauses but without the waits, arguments and links. */
-Kept *keep_directive(const acc2gpu_directive *directive);
+/* A copy in one block for `free`, with the data clauses but not the waits, arguments and links. */
+acc2gpu_directive *keep_directive(const acc2gpu_directive *directive);
 
 #endif

@@ -18,7 +18,7 @@
 /* A translated source, or one of its file-scope `declare` directives. */
 typedef struct Module {
   acc2gpu_module copy;
-  const Kept *declare;
+  const acc2gpu_directive *declare;
   struct Module *next;
 } Module;
 
@@ -105,7 +105,7 @@ void declare_modules(Device *device) {
   for (size_t index = 0; index < count; index++) {
     module = module->next;
     if (index < state->declared) continue;
-    if (module->declare) declare(device->sync, &module->declare->directive, batch);
+    if (module->declare) declare(device->sync, module->declare, batch);
     state->globals += module->copy.global_count;
   }
   state->declared = count;
