@@ -114,6 +114,16 @@ void add(int n, double *y, const double *x, const double *z) {
             re.sub(r"#line \d+\n", "", host),
         )
 
+    def test_the_docs_show_the_host_file_of_the_pi_sample(self):
+        self.write("pi.c", (ROOT / "samples/pi.c").read_text())
+        self.call("acc2gpu --backend=emu --translate pi.c")
+        page = (ROOT / "docs/generated-code.md").read_text().split("## The host file")[1]
+        varying = r"#line \d+\n|_[0-9a-f]{8}\b"
+        shown = re.findall(r"```c\n(.*?)```", re.sub(varying, "", page), re.DOTALL)
+        self.assertEqual(len(shown), 2)
+        for text in shown:
+            self.assertIn(text, re.sub(varying, "", self.read("pi.host.c")))
+
     def test_host_file_is_narrow_and_is_cxx_too(self):
         text = (PROGRAMS / "directive_tables.c").read_text()
         for backend in ("multicore", "emu"):
