@@ -154,8 +154,15 @@ static void declare_variable(Lowering *lowering, CXCursor cursor, size_t begin) 
   if (variable->type->is_const || variable->storage == STORAGE_STATIC)
     variable->constant_value = initializer;
   declare(lowering, variable, initializer);
-  if (has_attribute(lowering, cursor, "cleanup"))
-    append_unsupported(lowering, span_of(cursor), "the cleanup attribute");
+  if (!has_attribute(lowering, cursor, "cleanup")) return;
+  /* The cleanup function gets its address. */
+  Arena *arena = lowering->arena;
+  Expr *address = NEW(arena, Expr, .kind = EXPR_ADDRESS, .type = pointer_to(arena, variable->type),
+                      .location = variable->location);
+  LIST_ADD(arena, address->operands, variable_expr(arena, variable));
+  variable->is_address_taken = true;
+  declare(lowering, hidden_variable(arena, "cleaned", address->type), address);
+  append_unsupported(lowering, span_of(cursor), "the cleanup attribute");
 }
 
 static void declare_typedef(Lowering *lowering, CXCursor cursor) {
@@ -165,7 +172,15 @@ static void declare_typedef(Lowering *lowering, CXCursor cursor) {
   record_cursor(lowering, cursor, type);
 }
 
+void note_aliasing_type(Lowering *lowering, CXCursor cursor) {
+  if (clang_Cursor_hasAttrs(cursor) &&
+      !clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)) &&
+      has_attribute(lowering, cursor, "may_alias"))
+    lowering->unit->has_strict_aliasing = false;
+}
+
 void lower_declaration(Lowering *lowering, CXCursor cursor, size_t begin) {
+  note_aliasing_type(lowering, cursor);
   if (cursor.kind == CXCursor_VarDecl) {
     declare_variable(lowering, cursor, begin);
   } else if (cursor.kind == CXCursor_TypedefDecl) {

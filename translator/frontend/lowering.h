@@ -120,6 +120,8 @@ Type *common_type(Lowering *lowering, Type *a, Type *b);
 Variable *variable_for(Lowering *lowering, CXCursor cursor);
 Stmt *declare(Lowering *lowering, Variable *variable, Expr *initializer);
 /* Appends what one declarator declares. The specifiers start at `begin`. */
+/* Our types lack `may_alias`, so a declaration with it lets all of the file's types alias. */
+void note_aliasing_type(Lowering *lowering, CXCursor cursor);
 void lower_declaration(Lowering *lowering, CXCursor cursor, size_t begin);
 /* Clang's <tgmath.h> has several functions of one name, which go by their symbols. */
 const char *function_name(Lowering *lowering, CXCursor cursor);
