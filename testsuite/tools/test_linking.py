@@ -221,6 +221,24 @@ class EmuTest(Routines, ScratchCase):
         self.call("acc2gpu list.o")
         self.call("./a.out", 7)
 
+    def test_managed_memory_is_not_reused_while_a_queue_needs_it(self):
+        self.write(
+            "a.c",
+            """#include <stdlib.h>
+            int main(void) {
+              int *in = malloc(sizeof *in), *out = malloc(sizeof *out);
+              *in = 7;
+            #pragma acc serial async
+              *out = *in;
+              free(in);
+              int *volatile again = calloc(1, sizeof *again);
+            #pragma acc wait
+              return *out + *again;
+            }""",
+        )
+        self.call("acc2gpu --backend=emu -gpu=managed a.c")
+        self.call("./a.out", 7)
+
     def test_api_calls_without_directives(self):
         self.write("api.c", "#include <openacc.h>\nint main(void) { return !acc_malloc(8); }\n")
         self.call("acc2gpu api.c")
