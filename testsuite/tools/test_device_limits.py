@@ -67,6 +67,18 @@ class DeviceLimits(ScratchCase):
             self.assertIn(message, done.stderr)
             self.assertIn("NVCOMPILER_ACC_CUDA_STACKSIZE", done.stderr)
 
+    def test_recursion_through_two_files(self):
+        for own, other in (("depth_of", "again"), ("again", "depth_of")):
+            self.write(
+                f"{own}.c",
+                f"#pragma acc routine seq\nint {other}(int n);\n#pragma acc routine seq\n"
+                f"int {own}(int n) {{ return n ? 1 + {other}(n - 1) : 0; }}\n",
+            )
+        self.write("main.c", MAIN.replace("CALL", "depth_of(n) / n"))
+        self.call("acc2gpu main.c depth_of.c again.c")
+        taken = self.output("./a.out 9", ACC2GPU_EMU_FAULT=f"memory={384 << 20}").split()[0]
+        self.assertGreaterEqual(int(taken), 120)
+
     def test_large_arrays_get_fewer_threads(self):
         self.build("last_of(n)")
         self.assertGreaterEqual(self.threads(600), 2048)

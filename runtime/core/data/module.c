@@ -60,7 +60,10 @@ void acc2gpu_register(const acc2gpu_module *module) {
             module->file, module->backend, backend.name);
   pin_library(module->file);
   vet_batches(module);
-  all_exported_demands |= module->exported_demands;
+  /* Two files whose routines call other files may call each other. */
+  if (atomic_fetch_or(&all_exported_demands, module->exported_demands) & module->exported_demands &
+      ACC2GPU_CALLS_OUT)
+    all_exported_demands |= ACC2GPU_RECURSES;
   if (module->uses_heap) has_heap_user = true;
   acc2gpu_module copy = *module;
   copy.globals = duplicate(module->globals, module->global_count, sizeof *module->globals);

@@ -127,10 +127,11 @@ const char *module_text(Host *host) {
     describe_globals(&site, &fields);
     Demand exported = host->program->exported_demand;
     if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
-    if (exported.recurses || exported.uses_heap)
-      add_field(arena, &fields, ".exported_demands = %s | %s",
+    if (exported.recurses || exported.uses_heap || exported.calls_out)
+      add_field(arena, &fields, ".exported_demands = %s | %s | %s",
                 exported.recurses ? "ACC2GPU_RECURSES" : "0",
-                exported.uses_heap ? "ACC2GPU_USES_HEAP" : "0");
+                exported.uses_heap ? "ACC2GPU_USES_HEAP" : "0",
+                exported.calls_out ? "ACC2GPU_CALLS_OUT" : "0");
     describe_replaceable(&site, &fields);
   }
   write_line(&site.out, "acc2gpu_module acc2gpu_this_module =\n  %s;", braced(arena, fields));
