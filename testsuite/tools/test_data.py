@@ -5,7 +5,7 @@ from scratch import ScratchCase
 STOPS = """#include <openacc.h>
 #include <stdlib.h>
 struct list { int n; double *p; } s, cells[2];
-double whole[400];
+double whole[400]; struct link { struct link *next; } links[3], *head = links;
 int main(int argc, char **argv) {
   double *a = calloc(400, sizeof *a), *tail = a + 40, *rows[2] = {a, a + 200};
   int n = 200, places[1] = {0};
@@ -51,6 +51,10 @@ int main(int argc, char **argv) {
     tail = acc_malloc(64);
     acc_map_data(a, tail + 2, 8);
     acc_free(tail);
+  case 11:
+    links[0].next = links + 2;
+#pragma acc serial copyin(head[0:1]) copy(places)
+    for (struct link *at = head; at; at = at->next) places[0]++;
   }
 }
 """
@@ -67,6 +71,7 @@ MESSAGES = (
     r"a.c:41: error: the region uses 'a' .* partly",
     r"a.c:44: error: the region uses 'a' .* partly",
     r"acc_free: error: .* acc_unmap_data first",
+    r"a.c:\d+: error: .* 'head->next' points to host memory",
 )
 
 FILLED = """int main(void) {

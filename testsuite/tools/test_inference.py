@@ -28,6 +28,14 @@ SCALARS = """double f(double *restrict a, double *restrict b, int n) {
 }
 """
 
+SCRATCH = """double f(double *a, int n) {
+  double t[2];
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) t[0] = i, t[1] = a[i], a[i] = t[i & 1];
+  return %s;
+}
+"""
+
 BRANCHES = """void f(double *a, double *b, int n, int mode) {
 #pragma acc parallel present(a, b)
   %s {
@@ -107,6 +115,22 @@ class InferenceTest(ScratchCase):
             body + ";}",
         )
         self.assertRegex(self.messages(in_gangs, status=1), r"a\.c:7:\d+: error: .* 'k'")
+
+    def test_lost_and_partial_results_are_told_of(self):
+        for directive, body, told in [
+            ("serial", "e += a[i]", "'e' is firstprivate"),
+            ("parallel loop seq", "e += a[i]", "'e' is firstprivate"),
+            ("parallel loop reduction(+:e)", "{ e += a[i]; b[i] = e; }", "one thread's part"),
+            ("parallel loop reduction(max:e)", "if (a[i] > e) e = a[i], k = i", "thread's part"),
+        ]:
+            with self.subTest(body):
+                self.assertIn(told, self.messages(SCALARS % (directive, body)))
+
+    def test_scratch_is_private_unless_other_code_can_see_it(self):
+        report = self.messages(SCRATCH % "0", "--explain")
+        self.assertIn("inferred private(t)", report)
+        self.assertNotRegex(report, "sequential|warning")
+        self.assertRegex(self.messages(SCRATCH % "t[0]"), "runs in order, .* 't'; name it in")
 
     def test_gang_loops_in_exclusive_branches_do_not_race(self):
         self.assertEqual(self.messages(BRANCHES % ("if (mode)", "} else {")), "")

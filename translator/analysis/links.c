@@ -191,6 +191,62 @@ static void guess_originals(Search *search) {
     }
 }
 
+typedef struct {
+  Search *search;
+  LIST(const Field *) loaded;
+  Map indexed; /* Pointer variables that lead to more than one element. */
+  bool stores_pointer;
+} Suspects;
+
+static bool note_suspect(void *context, Expr *expr) {
+  Suspects *suspects = context;
+  Arena *arena = suspects->search->arena;
+  if (expr->kind == EXPR_MEMBER && expr->type->kind == TYPE_POINTER &&
+      !is_function_pointer(expr->type))
+    LIST_ADD_ONCE(arena, suspects->loaded, expr->field);
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      operand(expr, 0)->kind != EXPR_VARIABLE)
+    suspects->stores_pointer |= !is_arithmetic(expr->type);
+  if (expr->kind == EXPR_SUBSCRIPT || (expr->kind == EXPR_BINARY && expr->op == OP_ADD)) {
+    const Expr *base = without_conversions(operand(expr, 0));
+    if (base->kind == EXPR_VARIABLE) map_put(arena, &suspects->indexed, base->variable, expr);
+  }
+  return true;
+}
+
+/* The trace loses a pointer that is chosen by a test or walked along a list. Any member that the
+ * code loads may then be followed, so the runtime is to attach it, or to name it after a fault. */
+static void guess_suspects(Search *search) {
+  Suspects suspects = {.search = search};
+  Visitor visitor = {.expr = note_suspect, .context = &suspects};
+  walk_stmt(&visitor, search->trace->root);
+  FOR_EACH(callee, search->jumps.callees) walk_stmt(&visitor, callee->body);
+  if (suspects.stores_pointer) return;
+  Map known = {0};
+  FOR_EACH(group, search->groups) {
+    if (!group->parent)
+      map_put_text(search->arena, &known,
+                   arena_format(search->arena, "%p %p", (void *)group->link.variable,
+                                (void *)group->link.field),
+                   group);
+  }
+  FOR_EACH(use, search->trace->usage->uses) {
+    Variable *variable = use->variable;
+    const Type *type = variable->type->element ? variable->type->element : variable->type;
+    if (use->is_declared_here || type->kind != TYPE_RECORD || type->size <= 0 ||
+        (use->is_written && variable->type->kind == TYPE_POINTER))
+      continue;
+    bool is_table = variable->type->kind == TYPE_ARRAY || map_get(&suspects.indexed, variable);
+    FOR_EACH(field, suspects.loaded) {
+      Link link = {variable->name, variable, .field = field, .element = field->type->element,
+                   .stride = is_table ? type->size : 0};
+      if (!map_get_text(&known,
+                        arena_format(search->arena, "%p %p", (void *)variable, (void *)field)))
+        add_members(search, type, link, is_table ? "[i]." : type == variable->type ? "." : "->");
+    }
+  }
+}
+
 static bool is_unconditional(const Search *search, const Reference *reference) {
   const Stmt *stmt = reference->access.stmt;
   if (is_made_throughout(&search->jumps, reference)) return true;
@@ -259,7 +315,7 @@ static void measure(Search *search, Group *group) {
 
 static bool loads_pointers(const Trace *trace) {
   FOR_EACH(reference, trace->footprint) {
-    if (reference->address->holder) return true;
+    if (reference->address->holder || reference->address->root == ROOT_OPAQUE) return true;
   }
   return false;
 }
@@ -275,6 +331,10 @@ LinkList links_of(Analysis *analysis, const Stmt *construct, VariableList global
   FOR_EACH(reference, trace->footprint) note_reference(&search, reference);
   guess_originals(&search);
   FOR_EACH(group, search.groups) measure(&search, group);
+  int measured = search.groups.count;
+  if (search.is_lost) guess_suspects(&search);
+  for (int i = measured; i < search.groups.count; i++)
+    search.groups.items[i]->link.is_written = search.has_lost_write;
   FOR_EACH(group, search.groups) {
     Link *link = &group->link;
     bool is_variable =

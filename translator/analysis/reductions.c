@@ -15,7 +15,8 @@ typedef struct {
   Operator op;
   Operator maximum; /* The kind of maximum that its steps are like, or OP_MAX if they differ. */
   long long stored; /* In a flag. */
-  bool has_failed, has_mention, has_clause;
+  Clause *clause;   /* One that reduces it, inside the statement or around it. */
+  bool has_failed, has_mention;
 } Match;
 
 static bool note_mention(void *context, Expr *expr) {
@@ -212,8 +213,8 @@ static void match_stmt(Match *match, const Stmt *stmt) {
   if (LIST_HAS(privates, match->variable)) return;
   Clause *clause;
   if (find_item(stmt->directive, CLAUSE_REDUCTION, match->variable, &clause)) {
-    match->has_failed = !adopt(match, clause->reduction);
-    match->has_clause = true;
+    match->has_failed = !adopt(match, written_operator(clause->reduction));
+    match->clause = clause;
   } else if (stmt->kind == STMT_EXPRESSION) {
     if (!sets_flag(match, stmt)) match_discarded(match, stmt->expr);
   } else if (mentions(match, stmt->expr)) {
@@ -279,9 +280,13 @@ static bool holds_truth_value(Analysis *analysis, const Stmt *loop, const Variab
 
 Operator inferred_operator(Analysis *analysis, const Stmt *loop, const Variable *variable) {
   Match match = match_updates(analysis, loop, variable);
-  for (const Stmt *outer = loop; outer; outer = outer->parent)
-    match.has_clause |= find_item(outer->directive, CLAUSE_REDUCTION, variable, NULL) != NULL;
-  if (!match.op || match.has_clause) return match.op;
+  for (const Stmt *outer = loop; outer && !match.clause; outer = outer->parent) {
+    Clause *clause;
+    if (find_item(outer->directive, CLAUSE_REDUCTION, variable, &clause)) match.clause = clause;
+  }
+  if (match.clause && match.op == written_operator(match.clause->reduction))
+    return match.clause->reduction;
+  if (!match.op || match.clause) return match.op;
   bool is_whole = is_integer(variable->type);
   switch (match.op) {
   /* A part of a product may overflow where no step of the whole does. */

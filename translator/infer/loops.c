@@ -8,7 +8,9 @@
 #include "infer/counters.h"
 #include "infer/recurrences.h"
 #include "infer/restarts.h"
+#include "infer/scratch.h"
 #include "infer/updates.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 
@@ -104,6 +106,14 @@ static void hand_to_host(const Inference *inference, const Stmt *loop, Variable 
       find_use(usage_of(inference->analysis, construct), variable)->is_declared_here ||
       !is_live_after(inference->analysis, construct, variable))
     return;
+  if (variable->type->kind == TYPE_POINTER &&
+      !find_use(usage_of(inference->analysis, construct), variable)->is_read) {
+    report_error(inference->diagnostics, loop->location,
+                 "this loop sets the pointer '%s' for the code after the construct, where it would "
+                 "hold a device address; keep an index instead",
+                 variable->name);
+    return;
+  }
   if (variable->type->kind == TYPE_POINTER) {
     report_warning(
         inference->diagnostics, loop->location,
@@ -241,6 +251,57 @@ static void infer_updates(Inference *inference, const Stmt *loop) {
   }
 }
 
+/* What could be given a `private` clause has one by now. */
+static void infer_scratch(Inference *inference, const Stmt *loop) {
+  if (!inference->construct || is_bound_to_gangs(inference, loop)) return;
+  ScratchList arrays = scratch_arrays(inference->arena, inference->analysis, loop);
+  FOR_EACH(scratch, arrays) {
+    if (!scratch.is_certain) continue;
+    bool is_named = find_use(usage_of(inference->analysis, loop), scratch.variable);
+    run_in_order(inference, loop,
+                 arena_format(inference->arena, "all its iterations fill and read one '%s'; %s",
+                              scratch.variable->name,
+                              is_named ? "name it in a private clause"
+                                       : "make it a local of the function that uses it"));
+  }
+}
+
+/* Whether a statement's own expression stores what it reads of `variable` in memory, or decides by
+ * it what `where` gets in `if (x > most) most = x, where = i`. */
+static bool passes_on(const Inference *inference, const Stmt *loop, const Stmt *stmt,
+                      Variable *variable) {
+  Analysis *analysis = inference->analysis;
+  const Expr *name = variable_expr(inference->arena, variable);
+  if (!stmt->expr || !mentions(stmt->expr, name)) return false;
+  if (stmt->kind == STMT_EXPRESSION)
+    return stmt->expr->kind == EXPR_ASSIGN && operand(stmt->expr, 0)->kind == EXPR_SUBSCRIPT;
+  if (stmt->kind != STMT_IF) return false;
+  FOR_EACH(other, loop_scalars(analysis, loop)->temporaries) {
+    if (find_use(usage_of(analysis, stmt->body), other) &&
+        is_finding(inference->arena, analysis, loop, other) && is_live_after(analysis, loop, other))
+      return true;
+  }
+  return false;
+}
+
+static void check_reduced_reads(const Inference *inference, const Stmt *loop) {
+  FOR_EACH(reduction, loop_scalars(inference->analysis, loop)->reductions) {
+    Variable *variable = reduction.variable;
+    if (!reduction.item || !is_arithmetic(variable->type) ||
+        !is_live_into(inference->analysis, loop->body, variable) ||
+        reduction_operator(inference->analysis, loop->body, variable))
+      continue;
+    StmtList statements = all_statements(inference->arena, loop->body);
+    FOR_EACH(stmt, statements) {
+      if (!passes_on(inference, loop, stmt, variable)) continue;
+      report_warning(inference->diagnostics, stmt->location,
+                     "'%s' is only one thread's part of the reduction here; use it after the loop",
+                     variable->name);
+      break;
+    }
+  }
+}
+
 static bool is_sticky_already(const Inference *inference, const Stmt *loop,
                               const Variable *variable) {
   for (int i = inference->restarts.count - 1; i >= 0; i--) {
@@ -310,8 +371,12 @@ static bool infer_loop(void *context, Stmt *loop) {
   const LoopScalars *scalars = loop_scalars(inference->analysis, loop);
   FOR_EACH(variable, scalars->carried) infer_carried(inference, loop, variable);
   bool is_trusted = is_trusted_loop(inference, loop);
-  if (is_trusted) infer_updates(inference, loop);
-  if (is_trusted) check_header(inference, loop);
+  if (is_trusted) {
+    infer_updates(inference, loop);
+    infer_scratch(inference, loop);
+    check_header(inference, loop);
+    check_reduced_reads(inference, loop);
+  }
   if (inference->has_device) infer_restarts(inference, loop);
   if (!is_trusted) return true;
   FOR_EACH(variable, scalars->temporaries) {
@@ -346,28 +411,39 @@ static void apply(const Inference *inference) {
   if (gangs) gangs->kind = CLAUSE_NUM_WORKERS; /* A hint that is still evaluated. */
 }
 
+static void restart_analysis(Program *program) {
+  finish_analysis(program->analysis);
+  program->analysis = start_analysis(program->unit);
+}
+
 void infer_loops(Program *program) {
   Unit *unit = program->unit;
   Arena *arena = unit->arena;
   LIST(Inference) scopes = {0};
+  bool has_new_privates = false;
   FOR_EACH(function, unit->functions) {
-    Inference scope = {program,
-                       arena,
-                       program->analysis,
-                       unit->diagnostics,
-                       unit->options->backend != BACKEND_MULTICORE,
+    Inference scope = {program, arena, .diagnostics = unit->diagnostics,
+                       .has_device = unit->options->backend != BACKEND_MULTICORE,
                        .function = function};
     if (named_levels(function->routine) && function->body) LIST_ADD(arena, scopes, scope);
-    StmtList constructs = find_statements(arena, function->body, STMT_CONSTRUCT);
+    StmtList constructs = find_statements(arena, function->body, STMT_CONSTRUCT), trusted = {0};
     FOR_EACH(construct, constructs) {
       scope.construct = construct;
-      if (is_in(&scope, DIRECTIVE_PARALLEL) || is_in(&scope, DIRECTIVE_KERNELS))
-        LIST_ADD(arena, scopes, scope);
+      if (!is_in(&scope, DIRECTIVE_PARALLEL) && !is_in(&scope, DIRECTIVE_KERNELS)) continue;
+      LIST_ADD(arena, scopes, scope);
+      StmtList loops = find_statements(arena, construct, STMT_FOR);
+      FOR_EACH(loop, loops) {
+        if (loop->directive && loop->form && is_trusted_loop(&scope, loop))
+          LIST_ADD(arena, trusted, loop);
+      }
     }
+    has_new_privates |= privatize_scratch(unit, program->analysis, trusted);
   }
+  if (has_new_privates) restart_analysis(program);
   bool has_changes = false;
   FOR_EACH(scope, scopes) {
     Inference *inference = &scopes.items[scope_index];
+    inference->analysis = program->analysis;
     walk_stmt(&(Visitor){infer_loop, skip_expression, inference},
               scope.construct ? scope.construct : scope.function->body);
     has_changes |=
@@ -375,6 +451,5 @@ void infer_loops(Program *program) {
   }
   if (!has_changes) return;
   FOR_EACH(scope, scopes) apply(&scope);
-  finish_analysis(program->analysis);
-  program->analysis = start_analysis(unit);
+  restart_analysis(program);
 }

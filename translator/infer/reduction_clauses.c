@@ -3,7 +3,10 @@
  *
  *   { double sum = s->sum; loop reduction(+:sum) ...; s->sum = sum; }
  *
- * The host version is the user's own text, so there such a loop runs in order. */
+ * The host version is the user's own text, so there such a loop runs in order.
+ *
+ * `max` and `min` clauses are also told here what to do with a NaN. */
+#include "analysis/syntax.h"
 #include "infer/building.h"
 #include "infer/infer.h"
 #include "ir/library.h"
@@ -262,6 +265,45 @@ static void normalize_construct(const Normalizer *normalizer, const Stmt *constr
     pass_bounds(normalizer->arena, construct);
 }
 
+/* Where fmax or fmin updates a variable, a NaN can only be its first value, and must give way. */
+static bool is_given_to_fmax(Arena *arena, const Stmt *scope, Variable *variable) {
+  ExprList calls = find_expressions(arena, scope, EXPR_CALL);
+  FOR_EACH(call, calls) {
+    LibraryFunction library;
+    if (find_library_function(arena, call->function, &library) && library.reduction &&
+        mentions(call, variable_expr(arena, variable)))
+      return true;
+  }
+  return false;
+}
+
+/* A NaN that an update such as MAX(e, x) has left in a thread's part must reach the result, or a
+ * solver that has diverged would look converged. */
+static void keep_nans(Arena *arena, const Stmt *stmt) {
+  const Stmt *scope = enclosing_compute(stmt) ? enclosing_compute(stmt) : function_body_of(stmt);
+  Directive *directive = stmt->directive, rest = {0}, added = {0};
+  FOR_EACH(clause, directive->clauses) {
+    bool is_extreme = clause->reduction == OP_MAX || clause->reduction == OP_MIN;
+    Clause sticky = *clause;
+    sticky.reduction = clause->reduction == OP_MAX ? OP_STICKY_MAX : OP_STICKY_MIN;
+    int kept = 0;
+    FOR_EACH(item, clause->items) {
+      Type *type = item->base.expr->type;
+      if (is_extreme &&
+          innermost_element(type->kind == TYPE_POINTER ? type->element : type)->kind ==
+              TYPE_FLOAT &&
+          !is_given_to_fmax(arena, scope, item->variable))
+        add_reduction(arena, &added, &sticky, item);
+      else
+        clause->items.items[kept++] = item;
+    }
+    clause->items.count = kept;
+    if (kept || !is_extreme) LIST_ADD(arena, rest.clauses, clause);
+  }
+  FOR_EACH(clause, added.clauses) LIST_ADD(arena, rest.clauses, clause);
+  directive->clauses = rest.clauses;
+}
+
 void normalize_reductions(const Unit *unit) {
   FOR_EACH(function, unit->functions) {
     Normalizer normalizer = {unit, unit->arena, function};
@@ -279,6 +321,9 @@ void normalize_reductions(const Unit *unit) {
         normalize_loop(&normalizer, stmt);
       else if (is_compute_directive(stmt->directive))
         normalize_construct(&normalizer, stmt);
+    }
+    FOR_EACH(stmt, statements) {
+      if (find_clause(stmt->directive, CLAUSE_REDUCTION)) keep_nans(unit->arena, stmt);
     }
   }
 }

@@ -125,6 +125,11 @@ typedef struct {
   unsigned modifiers;
 } Clause;
 
+/* The operator of a reduction clause as the user wrote it. */
+static inline Operator written_operator(Operator op) {
+  return op == OP_STICKY_MAX ? OP_MAX : op == OP_STICKY_MIN ? OP_MIN : op;
+}
+
 /* A combined construct is two directives with one span: the compute directive, and a loop directive
  * that takes the loop clauses, `private` and `reduction`. */
 typedef struct {

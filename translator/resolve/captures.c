@@ -304,6 +304,12 @@ static void resolve_scalar(const Resolver *r, bool is_result) {
     return;
   }
   bool is_read = is_live_into(r->analysis, r->construct->body, r->variable);
+  if (is_read && reduction_operator(r->analysis, r->construct->body, r->variable) &&
+      is_live_after(r->analysis, r->construct, r->variable))
+    report_warning(r->diagnostics, r->use->first_use,
+                   "'%s' is firstprivate, so the code after the construct sees it unchanged; add "
+                   "copy(%s) or a reduction clause",
+                   r->variable->name, r->variable->name);
   r->capture->passing = is_read || r->use->is_address_taken ? PASS_VALUE : PASS_NOTHING;
   r->capture->is_private = true;
 }

@@ -239,7 +239,7 @@ static bool reduces_only_in_loops(const Context *context) {
       if (!find_capture(context->region, item->variable)) continue;
       if (!is_arithmetic(item->variable->type) ||
           reduction_operator(context->analysis, context->scope->body, item->variable) !=
-              clause->reduction)
+              written_operator(clause->reduction))
         return false;
     }
   }

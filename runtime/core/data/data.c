@@ -295,7 +295,7 @@ void enter_clauses(Queue *queue, const Clauses *clauses) {
 
 /* Exiting. */
 
-static bool is_dying(const Mapping *mapping) { return mapping->dying; }
+static bool has_last_values(const Mapping *mapping) { return mapping->dying && !mapping->is_blank; }
 
 /* Memory that the program mapped itself stays until it is unmapped. */
 static void count_down(const Level *level, const Clauses *clauses, Mapping **dying) {
@@ -358,7 +358,7 @@ void exit_clauses(Queue *queue, const Clauses *clauses) {
     if ((dying || is_always) && data->action & ACC2GPU_COPYOUT &&
         (held_rows(data) || !has_rows(data)))
       move_level(queue, last_level(held_levels(&view, data)), TO_HOST,
-                 is_always ? is_any : is_dying);
+                 is_always ? is_any : has_last_values);
     let_go(data);
   }
   for (Mapping *next; dying; dying = next) {

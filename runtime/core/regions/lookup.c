@@ -166,8 +166,9 @@ void fail_beyond(const char *name, const acc2gpu_section *reach, Range bytes,
             range_size(mapping->host), (void *)mapping->host.low, site_text(&mapping->site));
 }
 
-/* A reach that is not exact may be far too wide, so the program's own section is trusted. */
-static bool may_leave_mapping(const Region *region, const Binding *binding, Range reach) {
+/* A reach that is not exact is often too wide by a stencil's row or plane, and completing it is
+ * slow. So the program's own section is trusted, unless a write could land far outside it. */
+static bool may_leave_mapping(const Binding *binding, Range reach) {
   const acc2gpu_argument *argument = binding->argument;
   const Mapping *mapping = binding->mapping;
   if (!kinship(argument, mapping) && mapping->host.low >= reach.low + argument->reach.element_size)
@@ -177,10 +178,9 @@ static bool may_leave_mapping(const Region *region, const Binding *binding, Rang
     if (row->block == mapping->block && row->offset != mapping->offset && covers(reach, row->host))
       return true;
   Range present = intersection(hull(mapping->host, binding->pieces), reach);
-  return is_written(argument) && !(argument->use & ACC2GPU_MUST_BE_PRESENT) &&
-         (!argument->data || argument->data->action & ACC2GPU_IMPLICIT ||
-          mapping->born >= region->born) &&
-         range_size(present) < range_size(reach) / 2;
+  size_t absent = range_size(reach) - range_size(present);
+  return is_written(argument) && absent > range_size(reach) / 4 &&
+         absent > argument->reach.element_size;
 }
 
 /* Stops the program unless something is present at both ends of a section. */
@@ -207,7 +207,7 @@ bool complete_reach(const Region *region, Binding *binding) {
   /* What was mapped for another argument's sake says nothing of this one. */
   if (!mapping->is_gap) {
     if (!knows_reach(region, argument) || holds_ends(mapping, reach, size)) return false;
-    if (!is_exact(region, argument) && !may_leave_mapping(region, binding, reach)) return false;
+    if (!is_exact(region, argument) && !may_leave_mapping(binding, reach)) return false;
     if (is_exact(region, argument) &&
         ((is_written(argument) && !argument->written) || argument->use & ACC2GPU_MUST_BE_PRESENT))
       require_ends(binding, &argument->reach);

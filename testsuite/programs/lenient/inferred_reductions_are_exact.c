@@ -87,6 +87,19 @@ static void others(int n, int from) {
     CHECK(char, 7, "acc parallel loop", EACH if (i == from) s = 0);
 }
 
+/* In every order of the iterations, these leave the same. */
+static void with_clauses(int n) {
+    EACH y[i] = NAN;
+    CHECK(double, 0, "acc parallel loop reduction(max:s)", EACH s = MAX(s, y[i]));
+    CHECK(float, 0, "acc parallel reduction(min:s)", { _Pragma("acc loop") EACH s = MIN(s, y[i]); });
+    CHECK(double, 0, "acc kernels", for (int j = 0; j < n / ROW; j++) {
+        _Pragma("acc loop reduction(max:s)") for (int i = 0; i < ROW; i++) s = MAX(s, y[j * ROW + i]);
+    });
+    CHECK(double, 0, "acc parallel loop reduction(max:s)", EACH s = fmax(s, y[i]));
+    CHECK(double, NAN, "acc parallel loop reduction(max:s)", EACH s = fmax(s, i));
+    CHECK(double, NAN, "acc parallel loop reduction(max:s)", EACH if (i > s) s = i);
+}
+
 int main(void) {
     const int nans[][2] = {{0, 0}, {0, N}, {0, 1}, {N - 1, N}, {1500, 1503}};
     for (int k = 0; k < 5; k++) {
@@ -96,6 +109,7 @@ int main(void) {
         beside_others(N);
     }
     extremes(NAN, 0);
+    with_clauses(N);
     others(N, N);
     others(N, 100);
     others(1000, 100);

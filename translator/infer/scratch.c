@@ -1,0 +1,147 @@
+#include "infer/scratch.h"
+
+#include "analysis/reach.h"
+#include "analysis/syntax.h"
+#include "analysis/usage.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+
+/* Whether every iteration of `loop`, and of those around it, gives the value the same range. */
+static bool repeats_in(Arena *arena, const Loop *loop, const Polynomial *value) {
+  if (!value) return false;
+  AtomList atoms = atoms_of(arena, value);
+  FOR_EACH(atom, atoms) {
+    if (atom->loop &&
+        (atom->loop->depth <= loop->depth || atom->kind == ATOM_LOAD || atom->kind == ATOM_UNKNOWN))
+      return false;
+  }
+  return true;
+}
+
+/* Iterations that store the same values do each other no harm. */
+static bool stores_own_value(Analysis *analysis, const Stmt *loop, const Reference *write) {
+  const Expr *store = write->access.stmt ? write->access.stmt->expr : NULL;
+  if (!store || store->kind != EXPR_ASSIGN || store->op != OP_NONE ||
+      operand(store, 0) != write->access.expr)
+    return true;
+  FOR_EACH(use, usage_of_expr(analysis, operand(store, 1))->uses) {
+    const Use *in_loop = find_use(usage_of(analysis, loop), use->variable);
+    if (!in_loop || in_loop->is_written || in_loop->is_declared_here) return true;
+  }
+  return false;
+}
+
+static bool is_made_by_every_iteration(Trace *trace, const Loop *loop, const Reference *write) {
+  enum { BOUNDS_OF_THE_LOOP = 2 };
+  int varying = 0;
+  for (const Fact *fact = write->facts; fact && fact != loop->facts; fact = fact->outer)
+    varying += !repeats_in(trace->algebra.arena, loop, fact->value);
+  Jumps jumps = jumps_of(trace);
+  return varying <= BOUNDS_OF_THE_LOOP && is_made_throughout(&jumps, write);
+}
+
+typedef struct {
+  const Reference *first;
+  bool is_read, differs, is_other;
+} Tally;
+
+ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt) {
+  ScratchList found = {0};
+  Trace *trace = trace_of(analysis, stmt);
+  const Loop *loop = map_get(&trace->loops, stmt);
+  if (!loop || trace->has_side_entry) return found;
+  LIST(Tally *) tallies = {0};
+  Map by_variable = {0};
+  for (int i = loop->first_reference; i < loop->end_reference; i++) {
+    const Reference *reference = trace->references.items[i];
+    const Address *address = reference->address;
+    if (address->root == ROOT_OPAQUE || address->home ||
+        (address->root == ROOT_STORAGE && is_plain(address->variable->type)))
+      continue;
+    Tally *tally = map_get(&by_variable, address->variable);
+    if (!tally) {
+      tally = NEW(arena, Tally, reference, .is_other = reference->access.is_read);
+      map_put(arena, &by_variable, address->variable, tally);
+      LIST_ADD(arena, tallies, tally);
+    }
+    tally->is_read |= reference->access.is_read;
+    if (!reference->access.is_write || tally->is_other) continue;
+    tally->is_other = reference->access.is_atomic || !repeats_in(arena, loop, address->bytes);
+    tally->differs = tally->differs || stores_own_value(analysis, stmt, reference);
+  }
+  FOR_EACH(tally, tallies) {
+    Variable *variable = tally->first->address->variable;
+    const Use *use = find_use(trace->usage, variable);
+    if (tally->is_other || !tally->is_read || !tally->differs || (use && use->is_declared_here))
+      continue;
+    bool is_named = false;
+    for (const Stmt *outer = stmt; outer; outer = outer->parent)
+      is_named |= find_item(outer->directive, CLAUSE_PRIVATE, variable, NULL) ||
+                  find_item(outer->directive, CLAUSE_FIRSTPRIVATE, variable, NULL) ||
+                  find_item(outer->directive, CLAUSE_REDUCTION, variable, NULL);
+    if (!is_named)
+      LIST_ADD(arena, found, {variable, is_made_by_every_iteration(trace, loop, tally->first)});
+  }
+  return found;
+}
+
+static bool has_no_first_value(Arena *arena, const Variable *variable) {
+  if (variable->storage != STORAGE_AUTOMATIC || variable->type->kind == TYPE_POINTER) return false;
+  StmtList declarations = find_statements(arena, variable->function->body, STMT_DECLARE);
+  FOR_EACH(declaration, declarations) {
+    if (declaration->variable == variable) return !declaration->expr;
+  }
+  return false;
+}
+
+static void add_private(const Unit *unit, const Stmt *loop, Variable *variable) {
+  Arena *arena = unit->arena;
+  Clause *clause = NEW(arena, Clause, .kind = CLAUSE_PRIVATE, .name = "private",
+                       .location = loop->directive->location);
+  LIST_ADD(arena, clause->items,
+           NEW(arena, DataItem, variable->name, clause->location,
+               {.text = variable->name, .expr = variable_expr(arena, variable)},
+               .variable = variable));
+  LIST_ADD(arena, loop->directive->clauses, clause);
+  report_remark(unit->diagnostics, REMARK_INFERENCE, loop->location,
+                "inferred private(%s): each iteration fills it, and no other code uses it",
+                variable->name);
+}
+
+/* `loops` has outer ones first. */
+static bool privatize(const Unit *unit, Variable *variable, StmtList loops) {
+  Arena *arena = unit->arena;
+  if (!has_no_first_value(arena, variable)) return false;
+  int unseen = count_names(arena, variable->function->body, variable), in_nest = 0;
+  const Stmt *nest = NULL;
+  StmtList owners = {0};
+  FOR_EACH(loop, loops) {
+    int names = count_names(arena, loop, variable);
+    if (!nest || !is_inside(loop, nest)) nest = loop, unseen -= in_nest = names;
+    if (names == in_nest && names) LIST_ADD(arena, owners, loop);
+  }
+  if (unseen) return false;
+  FOR_EACH(owner, owners) add_private(unit, owner, variable);
+  return true;
+}
+
+bool privatize_scratch(const Unit *unit, Analysis *analysis, StmtList loops) {
+  Arena *arena = unit->arena;
+  VariableList variables = {0};
+  Map users = {0};
+  FOR_EACH(loop, loops) {
+    ScratchList arrays = scratch_arrays(arena, analysis, loop);
+    FOR_EACH(scratch, arrays) {
+      StmtList *own = map_get(&users, scratch.variable);
+      if (!own) {
+        map_put(arena, &users, scratch.variable, own = NEW(arena, StmtList, 0));
+        LIST_ADD(arena, variables, scratch.variable);
+      }
+      LIST_ADD(arena, *own, loop);
+    }
+  }
+  bool has_added = false;
+  FOR_EACH(variable, variables)
+    has_added |= privatize(unit, variable, *(StmtList *)map_get(&users, variable));
+  return has_added;
+}

@@ -1,0 +1,21 @@
+/* Arrays that each iteration of a loop fills and then reads, with no clause to give it its own. */
+#ifndef INFER_SCRATCH_H
+#define INFER_SCRATCH_H
+
+#include "analysis/analysis.h"
+
+typedef struct {
+  Variable *variable; /* An array, a struct that holds one, or a pointer to one. */
+  bool is_certain;    /* No test can leave it to one iteration. */
+} Scratch;
+
+typedef LIST(Scratch) ScratchList;
+
+/* For a counted loop in a compute construct. Only data from outside the construct is listed. */
+ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt);
+
+/* Adds `private` to these loops, all of one function, for scratch that nothing but they can see.
+ * Returns whether it added any. */
+bool privatize_scratch(const Unit *unit, Analysis *analysis, StmtList loops);
+
+#endif
