@@ -204,11 +204,27 @@ bool references_through(Trace *trace, const Variable *variable, ReferenceList *r
   return true;
 }
 
+/* Programs walk all rows of a grid as a[0][k]. Where only row 0 is named, bytes tell the reach. */
+static bool reach_past_first_row(Algebra *algebra, ReferenceList references, const Type *row,
+                                 Reach *reach) {
+  if (row->kind != TYPE_ARRAY) return false;
+  ReferenceList flat = {0};
+  FOR_EACH(reference, references) {
+    if (!is_zero(element_of(algebra, reference, row, false))) return false;
+    Address *address = arena_copy(algebra->arena, reference->address, sizeof *address);
+    address->is_recast = true;
+    LIST_ADD(algebra->arena, flat, arena_copy(algebra->arena, reference, sizeof *reference));
+    LIST_LAST(flat)->address = address;
+  }
+  return reach_of_references(algebra, flat, (ReferenceList){0}, row, reach);
+}
+
 static bool reach_in(Trace *trace, const Variable *pointer, Reach *reach) {
   ReferenceList references;
+  const Type *element = pointer->type->element;
   return references_through(trace, pointer, &references) &&
-         reach_of_references(&trace->algebra, references, (ReferenceList){0},
-                             pointer->type->element, reach);
+         (reach_past_first_row(&trace->algebra, references, element, reach) ||
+          reach_of_references(&trace->algebra, references, (ReferenceList){0}, element, reach));
 }
 
 bool pointer_reach(Analysis *analysis, const Stmt *construct, const Variable *pointer,

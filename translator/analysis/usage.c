@@ -326,7 +326,10 @@ static void visit_stmt(Scan *scan, const Stmt *stmt) {
   } else if (stmt->kind == STMT_ATOMIC) {
     visit_atomic(scan, stmt->atomic);
   } else if (stmt->kind == STMT_UNSUPPORTED) {
+    /* A nested function or a cleanup reads what it names at some later time. */
     note_unknown_code(scan);
+    for (int i = 0; stmt->expr && i < stmt->expr->operands.count; i++)
+      note_use(scan, operand(stmt->expr, i)->variable, stmt->location)->own |= EFFECT_LOST;
   } else {
     visit_parts(scan, stmt);
   }

@@ -154,15 +154,8 @@ static void declare_variable(Lowering *lowering, CXCursor cursor, size_t begin) 
   if (variable->type->is_const || variable->storage == STORAGE_STATIC)
     variable->constant_value = initializer;
   declare(lowering, variable, initializer);
-  if (!has_attribute(lowering, cursor, "cleanup")) return;
-  /* The cleanup function gets its address. */
-  Arena *arena = lowering->arena;
-  Expr *address = NEW(arena, Expr, .kind = EXPR_ADDRESS, .type = pointer_to(arena, variable->type),
-                      .location = variable->location);
-  LIST_ADD(arena, address->operands, variable_expr(arena, variable));
-  variable->is_address_taken = true;
-  declare(lowering, hidden_variable(arena, "cleaned", address->type), address);
-  append_unsupported(lowering, span_of(cursor), "the cleanup attribute");
+  if (has_attribute(lowering, cursor, "cleanup"))
+    append_unsupported(lowering, span_of(cursor), "the cleanup attribute");
 }
 
 static void declare_typedef(Lowering *lowering, CXCursor cursor) {

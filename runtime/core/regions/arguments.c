@@ -57,6 +57,18 @@ static void bind_current_value(Region *region, Binding *binding) {
          argument->name, argument->name);
 }
 
+/* The compiler takes a pointer that is indexed for one to an array, and so not to a scalar. */
+static void refuse_written_alias(const Region *region, const acc2gpu_argument *scalar) {
+  for (int i = 0; i < region->directive->argument_count; i++) {
+    const acc2gpu_argument *pointer = &region->directive->arguments[i];
+    if (pointer->host == scalar->host && pointer->passing == ACC2GPU_POINTER &&
+        is_written(pointer) && !(pointer->use & ACC2GPU_GOES_BACK) &&
+        overlaps(reach_of(region, pointer), range_at(scalar->host, scalar->size)))
+      fail("the region names '%s', and may change it through '%s' with a subscript; write *%s",
+           scalar->name, pointer->name, pointer->name);
+  }
+}
+
 static void find_whole_or_members(Region *region, Binding *binding) {
   const acc2gpu_argument *argument = binding->argument;
   binding->mapping = plain_mapping(region, argument);
@@ -279,7 +291,9 @@ void bind_arguments(Region *region) {
   for (Binding *binding = first; binding < end; binding++) {
     *binding = (Binding){.argument = &directive->arguments[binding - first]};
     binding->argument->device = (void *)binding->argument->host;
-    if (binding->argument->passing == ACC2GPU_CURRENT_VALUE) bind_current_value(region, binding);
+    if (binding->argument->passing != ACC2GPU_CURRENT_VALUE) continue;
+    bind_current_value(region, binding);
+    refuse_written_alias(region, binding->argument);
   }
   for (Binding *binding = first; binding < end; binding++)
     if (is_mapped(binding->argument) && binding->argument->host)

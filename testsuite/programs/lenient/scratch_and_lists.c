@@ -97,8 +97,15 @@ static void sections(int steps) {
   free(a), free(mask);
 }
 
+static void all_rows_as_one(double (*rows)[10], int n) {
+#pragma acc parallel loop
+  for (int k = 0; k < n; k++) rows[0][k] = k;
+  assert(x[n - 1] == n - 1);
+}
+
 int main(int argc, char **argv) {
   scratch(argc);
   lists();
+  all_rows_as_one((double (*)[10])x, N - 5);
   sections(argc - 1);
 }
