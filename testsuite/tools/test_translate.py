@@ -89,6 +89,21 @@ void clear(double *a, int n) {
         self.assertIn(".start = 2 * (long)n,", host)
         self.assertIn("(long)n * n - 2 * (long)n", host)
 
+    def test_a_wide_stencils_reach_is_not_repeated(self):
+        points = " + ".join(f"a[i + {k} * s] + a[i + {k} * t]" for k in range(-4, 5))
+        host = self.translate(
+            f"""\
+void blur(double *b, const double *a, int n, int s, int t) {{
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) b[i] = {points};
+}}
+""",
+            backend="emu",
+        )
+        self.assertIn("long least", host)
+        self.assertLess(len(host.splitlines()), 90)
+        self.cc("-Wall -Wextra -Werror -fsyntax-only", backend="emu")
+
     def test_a_directive_is_one_call_in_the_users_function(self):
         host = self.translate(
             """\

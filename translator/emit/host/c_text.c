@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <string.h>
 
 const char *grouped(Arena *arena, const char *text) {
   for (const char *at = text; *at; at++)
@@ -56,34 +57,64 @@ static bool is_computed_from_numbers(const Expr *expr) {
          expr->kind == EXPR_CONDITIONAL || expr->kind == EXPR_CONVERT;
 }
 
+static Expr *leaf(Arena *arena, Type *type, const char *text) {
+  return NEW(arena, Expr, .kind = EXPR_INTEGER, .type = type, .text = text);
+}
+
 /* A member goes by its address, so that the table reads it only once it knows that it can. */
-static const char *pass_operand(Site *site, const Expr *expr) {
+static Expr *passed(Site *site, const Expr *expr) {
   Arena *arena = site->arena;
-  const Variable *variable = expr->kind == EXPR_VARIABLE ? expr->variable : NULL;
-  if (!variable) return pass_number(site, expr->type, "value", c_text(arena, expr));
-  if (variable->is_member)
-    return arena_format(arena, "*(const %s *)%s", describe_type(arena, expr->type),
-                        pass_member(site, variable));
-  return pass_number(site, expr->type, variable->name,
-                     variable->host_text ? variable->host_text : variable->name);
+  Type *type = expr->type;
+  if (expr->kind != EXPR_VARIABLE)
+    return leaf(arena, type, pass_number(site, type, "value", c_text(arena, expr)));
+  const Variable *variable = expr->variable;
+  const char *text = variable->host_text ? variable->host_text : variable->name;
+  if (!variable->is_member) return leaf(arena, type, pass_number(site, type, variable->name, text));
+  text = arena_format(arena, "(const %s *)%s", describe_type(arena, type),
+                      pass_member(site, variable));
+  Expr *load = NEW(arena, Expr, .kind = EXPR_DEREFERENCE, .type = type);
+  LIST_ADD(arena, load->operands, leaf(arena, pointer_to(arena, type), text));
+  return load;
+}
+
+/* Whether a spelled-out expression could fault if the test around it were left out. */
+static bool may_fault(const Expr *expr) {
+  if (expr->kind == EXPR_DEREFERENCE) return true;
+  if (expr->kind == EXPR_BINARY && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER)) return true;
+  FOR_EACH(child, expr->operands) {
+    if (may_fault(child)) return true;
+  }
+  return false;
+}
+
+/* The ends of a wide stencil's reach are long chains of minima and maxima with much in common. */
+static Expr *named_if_long(Site *site, Expr *call, const char *hint) {
+  enum { LONGEST_UNNAMED = 48 };
+  if (may_fault(call)) return call;
+  const char *text = describe_expr(site->arena, call);
+  if (strlen(text) <= LONGEST_UNNAMED) return call;
+  const char *name = map_get_text(&site->table->passed, text);
+  if (!name) {
+    name = table_name(site, hint);
+    map_put_text(site->arena, &site->table->passed, text, name);
+    write_line(&site->table->out, "long %s = %s;", name, text);
+  }
+  return leaf(site->arena, call->type, name);
 }
 
 /* A copy that describe_expr prints as exact C: conversions become casts, and leaves their text.
  * With a site, that is C for its table. */
 static Expr *spelled_out(Arena *arena, Site *site, const Expr *expr) {
   long long value;
-  if (site && !is_computed_from_numbers(expr))
-    return NEW(arena, Expr, .kind = EXPR_INTEGER, .type = expr->type,
-               .text = pass_operand(site, expr));
+  if (site && !is_computed_from_numbers(expr)) return passed(site, expr);
   if (expr->kind == EXPR_VARIABLE && expr->variable->host_text) {
     const char *text = arena_format(arena, "(%s)%s", describe_type(arena, expr->type),
                                     grouped(arena, expr->variable->host_text));
-    return NEW(arena, Expr, .kind = EXPR_INTEGER, .type = expr->type, .text = text);
+    return leaf(arena, expr->type, text);
   }
   if (expr->type->kind == TYPE_INTEGER && without_conversions(expr)->kind == EXPR_INTEGER &&
       constant_integer(expr, &value))
-    return NEW(arena, Expr, .kind = EXPR_INTEGER, .type = expr->type,
-               .text = integer_text(arena, expr->type, value));
+    return leaf(arena, expr->type, integer_text(arena, expr->type, value));
   Expr *copy = arena_copy(arena, expr, sizeof *expr);
   copy->operands = (ExprList){0};
   FOR_EACH(child, expr->operands) LIST_ADD(arena, copy->operands, child);
@@ -95,7 +126,7 @@ static Expr *spelled_out(Arena *arena, Site *site, const Expr *expr) {
   /* A conditional would name each operand twice, and so double the text at each level. */
   copy->kind = EXPR_CALL;
   copy->function = NEW(arena, Function, .name = expr->op == OP_MAX ? "acc2gpu_max" : "acc2gpu_min");
-  return copy;
+  return site ? named_if_long(site, copy, expr->op == OP_MAX ? "greatest" : "least") : copy;
 }
 
 const char *c_text(Arena *arena, const Expr *expr) {
