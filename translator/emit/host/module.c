@@ -138,5 +138,11 @@ const char *module_text(Host *host) {
   write_line(&site.out, "acc2gpu_register(&acc2gpu_this_module);");
   if (!host->is_multicore) write_declares(&site);
   write_close(&site.out, "}");
+  /* The inline definitions are external now, and may call their tables. Clang decides too early. */
+  if (host->program->unit->inline_definitions.count && host->options->edits_user_text &&
+      host->tables.length)
+    write_line(&host->prototypes, "#ifdef __clang__\n"
+                                  "#pragma clang diagnostic ignored \"-Wstatic-in-inline\"\n"
+                                  "#endif");
   return arena_format(arena, "%s%s", writer_text(&host->tables), take_text(&site));
 }
