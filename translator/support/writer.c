@@ -50,18 +50,6 @@ void write_close(Writer *writer, const char *format, ...) {
   write_bytes(writer, "\n", 1);
 }
 
-void write_list(Writer *writer, const char *start, StringList items, const char *end) {
-  enum { WIDTH = 100 };
-  size_t margin = 2 * (size_t)writer->depth, column = margin + strlen(start);
-  write_text(writer, "%s", start);
-  FOR_EACH(item, items) {
-    bool is_wrapped = item_index && column + strlen(item) + 4 > WIDTH;
-    write_text(writer, "%s%s", is_wrapped ? ",\n    " : item_index ? ", " : "", item);
-    column = (is_wrapped ? margin + 4 : column + 2) + strlen(item);
-  }
-  write_line(writer, "%s", end);
-}
-
 const char *writer_text(const Writer *writer) { return writer->text ? writer->text : ""; }
 
 const char *join_strings(Arena *arena, StringList strings, const char *separator) {

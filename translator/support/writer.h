@@ -21,8 +21,6 @@ void write_line(Writer *writer, const char *format, ...) WRITER_FORMAT;
 /* A line after which the text goes one level deeper, and one before which it comes back. */
 void write_open(Writer *writer, const char *format, ...) WRITER_FORMAT;
 void write_close(Writer *writer, const char *format, ...) WRITER_FORMAT;
-/* "start a, b, c end" as a line, or as several if it is long. */
-void write_list(Writer *writer, const char *start, StringList items, const char *end);
 const char *writer_text(const Writer *writer);
 
 const char *join_strings(Arena *arena, StringList strings, const char *separator);

@@ -2,6 +2,7 @@
 
 #include "acc2gpu/format.h"
 #include "emit/kernel/emitter.h"
+#include "support/wrap.h"
 
 #include <string.h>
 
@@ -78,7 +79,7 @@ static void print_region(Printer *printer, const RegionPlan *region) {
   print_launcher(printer, region);
 }
 
-void emit_device(const Program *program, const Schedule *schedule, Writer *out) {
+static void print_file(const Program *program, const Schedule *schedule, Writer *out) {
   Arena *arena = program->unit->arena;
   Writer functions = {.arena = arena};
   Printer *printer = new_printer(program, &functions);
@@ -97,4 +98,14 @@ void emit_device(const Program *program, const Schedule *schedule, Writer *out) 
   print_declarations(printer, out);
   write_bytes(out, writer_text(&functions), functions.length);
   print_file_end(printer, out);
+}
+
+void emit_device(const Program *program, const Schedule *schedule, Writer *out) {
+  Writer file = {.arena = out->arena};
+  print_file(program, schedule, &file);
+  /* The second half of a broken line would count as the user's next line. */
+  if (program->unit->options->writes_line_marks)
+    *out = file;
+  else
+    write_wrapped(out, writer_text(&file));
 }

@@ -131,8 +131,8 @@ static void print_head(Emitter *emitter) {
                emitter->version);
   }
   write_line(emitter->out, "static __global__ void __launch_bounds__(%s)", bounds_text(emitter));
-  write_list(emitter->out, TEXT(emitter, "%s(", kernel->name), parameter_list(emitter), ") {");
-  emitter->out->depth++;
+  write_open(emitter->out, "%s(%s) {", kernel->name,
+             join_strings(emitter->arena, parameter_list(emitter), ", "));
 }
 
 static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) {

@@ -272,18 +272,14 @@ static void print_run(const Call *call) {
     write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
     LIST_ADD(call->arena, arguments, split);
   }
-  write_list(out, "acc::run(", arguments, ");");
+  write_line(out, "acc::run(%s);", join_strings(call->arena, arguments, ", "));
   out->depth -= kernel->is_split;
 }
 
 static void print_test(Writer *out, StringList tests, bool is_first) {
-  const char *start = is_first ? "if (" : "} else if (";
   out->depth -= !is_first;
-  FOR_EACH(test, tests) {
-    write_line(out, "%s%s%s", test_index ? "    " : start, test,
-               test_index + 1 < tests.count ? " &&" : ") {");
-  }
-  out->depth++;
+  write_open(out, "%sif (%s) {", is_first ? "" : "} else ",
+             join_strings(out->arena, tests, " && "));
 }
 
 /* Variants may count different nests, so each new one gets a name of its own. */

@@ -3,8 +3,6 @@
 
 #include "schedule/context.h"
 
-#include <string.h>
-
 static const char *lanes_text(const LoopPlan *plan) {
   if (plan->inside == plan->outside && !(plan->levels & LANE_LEVELS)) return NULL;
   if (!(plan->levels & LEVEL_VECTOR)) return "worker";
@@ -31,7 +29,7 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
   if (is_top(emitter, plan)) {
     const Stage *crossing = crossing_stage(kernel);
     if (crossing)
-      return TEXT(emitter, "acc::for_each_transposed<%d>(%s,\n    %s,\n   ", crossing->edge, trips,
+      return TEXT(emitter, "acc::for_each_transposed<%d>(%s, %s,", crossing->edge, trips,
                   loader_text(emitter, crossing, indices_text(emitter, plan->nest.order)));
     if (kernel->is_tiled)
       return TEXT(emitter, "acc::for_each_tile<%s>(%s,", points_text(emitter->arena, kernel),
@@ -140,11 +138,7 @@ static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
   Partials partials = begin_partials(emitter, plan);
 
   const char *walker = walker_text(emitter, plan, trips);
-  const char *head =
-      TEXT(emitter, "[&%s](%s) {", partials.captures, body_parameters(emitter, plan));
-  const char *last_line = strrchr(walker, '\n');
-  bool is_long = strlen(last_line ? last_line : walker) + strlen(head) > 94;
-  write_open(out, "%s%s%s", walker, is_long ? "\n    " : " ", head);
+  write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));
   FOR_EACH(private, plan->privates) {
     if (private->start == START_LAST_VALUE)
       print_last_value(emitter, private, &plan->nest);

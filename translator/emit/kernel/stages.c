@@ -8,7 +8,7 @@ const char *loader_text(Emitter *emitter, const Stage *stage, const char *indice
   FOR_EACH(uses, stage->references)
     LIST_ADD(emitter->arena, loads, expr_text(emitter->printer, uses.items[0]));
   return TEXT(emitter, "[&](%s) { return acc::bundle(%s); }", indices,
-              join_strings(emitter->arena, loads, loads.count > 3 ? ",\n        " : ", "));
+              join_strings(emitter->arena, loads, ", "));
 }
 
 const char *name_staged(Emitter *emitter, const Stage *stage) {
