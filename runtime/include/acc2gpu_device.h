@@ -19,5 +19,6 @@
 #include "acc2gpu/shapes.h"
 #include "acc2gpu/teams.h"
 #include "acc2gpu/tiles.h"
+#include "acc2gpu/walks.h"
 
 #endif

@@ -184,3 +184,19 @@ void bound_registers(const Context *context, Kernel *kernel) {
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
     kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
 }
+
+void choose_grid(Kernel *kernel) {
+  kernel->lanes = kernel->code.has_worker_storage ? LANES_WHOLE_WARPS
+                  : !kernel->is_inner_contiguous  ? LANES_FEWEST
+                  : kernel->has_short_rows        ? LANES_COALESCING
+                                                  : LANES_SHARING;
+  kernel->may_shrink =
+      !kernel->contraction.loop && !kernel->is_split && !kernel->gangs.count && !is_serial(kernel);
+  /* Each block has its own bins, scratch memory or partial results, which cost more than it gains.
+   */
+  if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) || kernel->code.scratch.count)
+    kernel->waves = 1;
+  else if (kernel->code.totals.count)
+    kernel->waves = 4;
+  if (!kernel->may_shrink) kernel->waves = 0;
+}

@@ -42,6 +42,8 @@ int contraction_square(long left_bytes, long right_bytes, long accumulated_bytes
 int lookahead_depth(const Context *context, const Stmt *body, long bytes);
 /* Sets the kernel's launch bounds, which weigh registers against resident threads. */
 void bound_registers(const Context *context, Kernel *kernel);
+/* Sets what a finished kernel's launcher needs to shape its grid. */
+void choose_grid(Kernel *kernel);
 
 /* In bytes of a thread's registers. From half of that to twice as much, times were within 2%. */
 enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };

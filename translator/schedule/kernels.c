@@ -5,6 +5,7 @@
 #include "schedule/nests.h"
 #include "schedule/parameters.h"
 #include "schedule/rows.h"
+#include "schedule/templates.h"
 #include "schedule/tiling.h"
 #include "schedule/variants.h"
 #include "transform/nests.h"
@@ -66,10 +67,12 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
     if (teams) add_split_variant(context, teams, &launch->variants);
   }
   if (tuned.variants.count && !teams &&
-      leaves_nothing_to(LIST_LAST(tuned.variants), variant_of(context, plain)))
+      leaves_nothing_to(LIST_LAST(tuned.variants), variant_of(context, plain))) {
     LIST_LAST(launch->variants).is_tuned = false;
-  else
+  } else {
     add_general(context, launch, plain, may_tune && !tuned.variants.count);
+    if (tuned.variants.count) share_template(context, LIST_LAST(tuned.variants).kernel, plain);
+  }
 }
 
 static void add_gang_variants(const Context *context, Launch *launch, CodeRequest request) {
@@ -104,8 +107,12 @@ void plan_nest_launch(const Context *context, Launch *launch, const Version *ver
   add_nest_variants(context, launch, version);
   if (!has_checks(LIST_LAST(launch->variants))) return;
   Context cautious = without_conditions(context);
-  if (is_parallel(&cautious, launch->statements.items[0]))
+  if (is_parallel(&cautious, launch->statements.items[0])) {
     add_nest_variants(&cautious, launch, NULL);
-  else
-    add_gang_variants(&cautious, launch, (CodeRequest){0});
+    return;
+  }
+  Kernel *parallel = LIST_LAST(launch->variants).kernel;
+  add_gang_variants(&cautious, launch, (CodeRequest){0});
+  Variant *last = &LIST_LAST(launch->variants);
+  last->kernel = in_order_instance(context, parallel, last->kernel);
 }

@@ -111,7 +111,8 @@ typedef struct {
   PrivateList entry;
   PrivateList scratch, heap, staged;
   LIST(Total *) totals;
-  long shared_bytes; /* Of its own variables. */
+  const Variable *misaligned; /* One whose copies cannot all keep its alignment, or null. */
+  long shared_bytes;          /* Of its own variables. */
   bool has_workers, has_worker_storage;
 } Code;
 
@@ -132,6 +133,8 @@ typedef struct {
   bool is_read_only;
   bool is_aligned; /* To 16 bytes, in the tuned version. */
 } Parameter;
+
+typedef LIST(Parameter *) ParameterList;
 
 /* Each list holds the occurrences of one expression. */
 typedef LIST(ExprList) ExprGroups;
@@ -203,8 +206,19 @@ typedef struct {
 
 enum { FILLING_BLOCKS = -1 /* As many as the card has threads for. */ };
 
-/* Axes, times stages, times code. */
+/* Kernels that differ only in which threads take which iterations, and in whether pointers are
+ * restricted. They have the code of the first. */
 typedef struct {
+  const char *name;
+  LIST(struct Kernel *) instances;
+  bool varies_in_restriction;
+} Template;
+
+/* How many lanes a worker_team has where fewer would fill the device; as acc::lane_policy. */
+typedef enum { LANES_FEWEST, LANES_SHARING, LANES_COALESCING, LANES_WHOLE_WARPS } LanePolicy;
+
+/* Axes, times stages, times code. */
+typedef struct Kernel {
   const char *name;
   StmtList statements;
   Team team;           /* That runs each iteration of `top`, or without one, all the statements. */
@@ -212,12 +226,16 @@ typedef struct {
   LIST(Axis) axes;     /* The nest's come first, in the order in which they lie over threads. */
   LIST(Stage *) stages;
   Code code;
-  LIST(Parameter *) parameters;
+  ParameterList parameters;
+  Template *template;     /* Null if its code is its own. */
   bool has_tuned_version; /* A flag of its template restricts and aligns its pointers. */
   bool has_wide_blocks;   /* Launch bounds: more threads than acc::block_threads, */
   int fewest_blocks;      /* and this many blocks on a multiprocessor, unless 0. */
 
   /* Parallel axes. */
+  bool may_shrink;     /* They are strided over, and the program has not fixed the grid. */
+  int waves;           /* The most times that the grid fills the device, unless 0. */
+  bool is_in_order;    /* One thread takes them all. */
   bool knows_trips;    /* The launcher can count them. */
   bool is_tiled;       /* Each lies along a dimension of the grid. Otherwise they run as one. */
   ExprList gangs;      /* For a team of a block: as many as were asked for, */
@@ -227,6 +245,7 @@ typedef struct {
   const Nest *inner; /* The first, if the launcher can count it, or else */
   Variable *walked;  /* an array that its runs walk once between them. */
   bool is_inner_contiguous;
+  LanePolicy lanes;
   bool has_short_rows; /* So little work for each that the team's own overhead counts. */
   bool is_balanced;    /* A long one is passed on to a warp or the block. */
   bool is_split;       /* Each is shared among several blocks. */
@@ -267,7 +286,14 @@ static inline int points_per_thread(const Kernel *kernel) {
 }
 
 static inline bool is_serial(const Kernel *kernel) {
-  return kernel->team == TEAM_THREAD && !kernel->top;
+  return kernel->team == TEAM_THREAD && (!kernel->top || kernel->is_in_order);
+}
+
+static inline bool is_restricted(const Kernel *kernel) {
+  FOR_EACH(parameter, kernel->parameters) {
+    if (parameter->restriction) return true;
+  }
+  return false;
 }
 
 /* A kernel with what must hold at run time for it to be chosen, besides sizes that suit it. */

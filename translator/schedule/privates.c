@@ -215,6 +215,20 @@ static void refuse_deep_section(const Context *context, const DataItem *item) {
                      item->text);
 }
 
+/* Copies that lie end to end are all aligned only if their size allows it. */
+static bool keeps_alignment(const Private *private) {
+  const Variable *variable = private->variable;
+  if (!variable->shows_alignment) return true;
+  long long count = 1;
+  bool is_alone =
+      private->home == HOME_THREAD || (private->home == HOME_SHARED && private->owner == TEAM_GANG);
+  bool is_regular =
+      private->home != HOME_HEAP &&
+      (!private->elements.count || constant_integer(private->elements.count, &count)) &&
+      count * private->elements.leaf->size % variable->alignment == 0;
+  return !private->elements.first && (is_alone || is_regular);
+}
+
 static Private *place(Housing *housing, Private *private, const DataItem *item, const Stmt *scope) {
   const Context *context = housing->context;
   const Variable *variable = private->variable;
@@ -227,6 +241,7 @@ static Private *place(Housing *housing, Private *private, const DataItem *item, 
   bool is_replicated = private->owner == TEAM_THREAD || !is_shared_by_team;
   if (!private->elements.count && is_replicated) return private;
   private->home = find_home(housing, private, scope);
+  if (!keeps_alignment(private)) housing->code->misaligned = variable;
   housing->code->has_worker_storage |=
       private->owner == TEAM_WORKER && private->home == HOME_SHARED;
   bool is_declarable = private->home <= HOME_SHARED && variable->type->kind == TYPE_ARRAY &&
@@ -247,7 +262,7 @@ Private *make_staged(Housing *housing, const DataItem *item, Team owner, const S
                       .home = HOME_SHARED, .elements = elements_of(context, item->variable, item),
                       .is_section = true, .start = START_COPY, .cached = item);
   long long count;
-  if (!constant_integer(copy->elements.count, &count) || count <= 0 ||
+  if (!constant_integer(copy->elements.count, &count) || count <= 0 || !keeps_alignment(copy) ||
       !avoid_outside_pointer(context, copy, scope) ||
       !take_shared_memory(housing, owner, (copy->lead + (long)count) * copy->elements.leaf->size))
     return NULL;

@@ -3,6 +3,7 @@
 #include "resolve/scope.h"
 #include "schedule/checks.h"
 #include "schedule/code.h"
+#include "schedule/cost.h"
 #include "schedule/explain.h"
 #include "schedule/launches.h"
 #include "schedule/tables.h"
@@ -36,7 +37,7 @@ static const char *kernel_suffix(const Kernel *kernel) {
   if (kernel->stages.count) return "prefetched";
   if (kernel->holdings.arrays.count) return "held";
   if (kernel->is_split) return "split";
-  return (const char *[]){[TEAM_THREAD] = kernel->top ? "flat" : "serial",
+  return (const char *[]){[TEAM_THREAD] = is_serial(kernel) ? "serial" : "flat",
                           [TEAM_WORKER] = "rows",
                           [TEAM_COLUMN] = "columns",
                           [TEAM_GANG] = "gangs"}[kernel->team];
@@ -51,12 +52,29 @@ static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name)
     FOR_EACH(variant, launch->variants) {
       Kernel *kernel = variant.kernel;
       if (kernel->name) continue;
+      if (kernel->template) kernel->template->name = stem;
       kernel->name = is_alone ? stem : arena_format(arena, "%s_%s", stem, kernel_suffix(kernel));
       if (map_get_text(&taken, kernel->name))
         kernel->name = arena_format(arena, "%s%d", kernel->name, variant_index + 1);
       map_put_text(arena, &taken, kernel->name, kernel);
     }
   }
+}
+
+static void check_alignment(const Context *context, const Code *code) {
+  if (code->misaligned)
+    report_error(context->diagnostics, code->misaligned->location,
+                 "for each copy of '%s' to keep its alignment on the device, it must be whole, and "
+                 "its size a multiple of it",
+                 code->misaligned->name);
+}
+
+static void finish_kernels(const Context *context) {
+  FOR_EACH(launch, context->plan->launches)
+    FOR_EACH(variant, launch->variants) {
+      check_alignment(context, &variant.kernel->code);
+      choose_grid(variant.kernel);
+    }
 }
 
 static Context region_context(const Program *program, Region *region) {
@@ -97,6 +115,7 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
   FOR_EACH(choice, choices) {
     const char *suffix = !choice_index ? "" : choice.plan->version ? "_uneven" : "_as_written";
     name_kernels(arena, choice.plan, arena_format(arena, "%s%s", region->name, suffix));
+    finish_kernels(&choice);
     if (choice_index) choices.items[choice_index - 1].plan->fallback = choice.plan;
   }
   if (!written.diagnostics->error_count) verify_plan(choices.items[0].plan);
@@ -132,6 +151,7 @@ static RoutinePlan *plan_routine(const Program *program, const Function *functio
   check_private_items(&context);
   LIST_ADD(context.arena, request.statements, function->body);
   RoutinePlan *plan = NEW(context.arena, RoutinePlan, function, plan_code(&context, &request));
+  check_alignment(&context, &plan->code);
   if (wants_remarks(program->unit->options)) explain_routine(&context, plan);
   *shared_bytes += plan->code.shared_bytes;
   if (level) drop_restrict(context.arena, function);

@@ -10,7 +10,7 @@ enum {
   STEP = 4, /* Of indentation, for each open bracket. */
   DEEPEST_MARGIN = LINE_WIDTH / 2,
   LINE_PENALTY = 50,
-  BRACKET_PENALTY = 55,
+  BRACKET_PENALTY = 55, /* Times the square of the depth. */
   OPENING_PENALTY = 30, /* Between a bracket and its first item. */
   WORD_PENALTY = 200,   /* Within a declaration, say. */
   OVERFLOW_PENALTY = 10000
@@ -61,8 +61,8 @@ static BreakList find_breaks(Arena *arena, const char *line, size_t length, size
     if (strchr("([{", here) || (here == '<' && is_attached)) depth++;
     if (depth && (strchr(")]}", here) || (here == '>' && is_attached && line[word] != '>')))
       depth--;
-    Break found = {at, at + 1, margin + STEP * (depth ? depth : 1), BRACKET_PENALTY * (long)depth,
-                   0};
+    Break found = {at, at + 1, margin + STEP * (depth ? depth : 1),
+                   BRACKET_PENALTY * (long)(depth * depth), 0};
     if (is_comment) found.margin = margin + strlen(" * ");
     if (found.margin > margin + DEEPEST_MARGIN / 2) found.margin = margin + DEEPEST_MARGIN / 2;
     if (here == ' ' && at > word && !(is_comment && starts_with(line + at, " */"))) {

@@ -114,7 +114,8 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
   ExprList operands = {0};
   LIST_ADD(arena, operands, place.lvalue);
   if (lvalue->kind == EXPR_SUBSCRIPT) {
-    LIST_ADD(arena, operands, integer_expr(arena, long_type(), index));
+    LIST_ADD(arena, operands,
+             integer_expr(arena, index == (int)index ? int_type() : long_type(), index));
     place.name = arena_format(arena, "%s[%lld]", place.name, index);
   } else if (lvalue->kind == EXPR_MEMBER) {
     place.name = arena_format(arena, "%s%s%s", place.name,

@@ -18,6 +18,8 @@ template <class Pointer> struct restriction<true, Pointer> {
 template <bool is_restricted, class Pointer>
 using restrict_if = typename restriction<is_restricted, Pointer>::type;
 
+template <class Pointer> struct bounded_pointer;
+
 /* One of the region's arguments. */
 struct argument {
   acc2gpu_argument passed;
@@ -30,10 +32,20 @@ struct argument {
     return copy;
   }
   template <class Pointer> Pointer pointer() const { return (Pointer)passed.device; }
+  template <class Pointer> bounded_pointer<Pointer> bounded() const {
+    return {pointer<Pointer>(), *this};
+  }
   trip bytes() const { return passed.high > passed.low ? trip(passed.high) - trip(passed.low) : 0; }
   /* From element 0 to the first that is reached. */
   trip lead() const { return most(trip(passed.low), trip(passed.device)) - trip(passed.device); }
 };
+
+template <class Pointer> struct bounded_pointer {
+  Pointer pointer;
+  argument bounds;
+};
+
+enum other_pointers { and_any_pointer, and_no_other_pointer };
 
 /* Reads the members that a region's kernels get as plain values, as the device has them. */
 struct reader {
@@ -61,6 +73,12 @@ struct reader {
     pitch = has_read_all ? acc2gpu_follow_rows(launch, &table.passed, element_size, &found) : 0;
     has_read_all = pitch;
     return argument(found);
+  }
+
+  /* Tells the runtime that the kernels leave what was read unchanged, and what else they follow. */
+  void rely_on_reads(other_pointers others = and_any_pointer) const {
+    launch->keeps_reads = 1;
+    if (others == and_no_other_pointer) launch->names_all_memory = 1;
   }
 };
 

@@ -220,6 +220,10 @@ const char *operand_text(Printer *printer, const Expr *expr) {
                    bound_phrase(printer, is_cast_number ? BINDS_PREFIX : BINDS_POSTFIX, phrase));
 }
 
+const char *conjunct_text(Printer *printer, const Expr *expr) {
+  return flat_text(printer, bound_phrase(printer, BINDS_AND, value_phrase(printer, expr)));
+}
+
 const char *condition_text(Printer *printer, const Expr *expr) {
   return flat_text(printer, bound_phrase(printer, BINDS_CONDITIONAL, value_phrase(printer, expr)));
 }

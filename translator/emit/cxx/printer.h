@@ -46,6 +46,8 @@ const char *size_text(Printer *printer, const Type *type);
 const char *expr_text(Printer *printer, const Expr *expr);
 /* Fit to be any operator's operand. */
 const char *operand_text(Printer *printer, const Expr *expr);
+/* Fit to be an operand of &&. */
+const char *conjunct_text(Printer *printer, const Expr *expr);
 
 /* Prints a statement through print_special, or else plainly: loops sequential, directives as
  * comments, atomics atomic. */

@@ -66,10 +66,12 @@ static void print_member_visitors(Printer *printer, const Schedule *schedule) {
 
 static void print_kernels(Printer *printer, const RegionPlan *region) {
   FOR_EACH(launch, region->launches) {
+    Map printed = {0};
     FOR_EACH(variant, launch->variants) {
-      bool is_new =
-          !variant_index || launch->variants.items[variant_index - 1].kernel != variant.kernel;
-      if (is_new) print_kernel(printer, region, variant.kernel);
+      const Kernel *kernel = variant.kernel;
+      if (kernel->template) kernel = kernel->template->instances.items[0];
+      if (!map_get(&printed, kernel)) print_kernel(printer, region, launch, kernel);
+      map_put(printer->arena, &printed, kernel, kernel);
     }
   }
 }

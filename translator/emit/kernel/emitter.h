@@ -22,6 +22,7 @@ typedef struct {
   const char *split;               /* The name of the kernel's acc::split, or null. */
   int split_loops, split_partials; /* How many of its loops and their results are printed. */
   const char *version;             /* The name of the kernel's template parameter, or null. */
+  const char *walk;                /* That of a Template's, or null. */
 } Emitter;
 
 #define TEXT(emitter, ...) arena_format((emitter)->arena, __VA_ARGS__)
@@ -90,7 +91,8 @@ void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);
 void print_contraction(Emitter *emitter, const LoopPlan *plan);
 
 /* kernel.c and launcher.c */
-void print_kernel(Printer *printer, const RegionPlan *region, const Kernel *kernel);
+void print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
+                  const Kernel *kernel);
 void print_routine(Printer *printer, const RoutinePlan *plan);
 void print_launcher(Printer *printer, const RegionPlan *plan);
 

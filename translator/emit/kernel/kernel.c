@@ -39,7 +39,9 @@ static const char *parameter_text(Emitter *emitter, const Parameter *parameter) 
   Type *target = target_type(emitter->arena, parameter);
   if (!target) return declaration_text(printer, parameter->variable->type, name);
   Type *pointer = pointer_to(emitter->arena, target);
-  if (parameter->restriction == RESTRICT_IF_TUNED)
+  const Template *template = emitter->kernel->template;
+  if (parameter->restriction == RESTRICT_IF_TUNED ||
+      (parameter->restriction && template && template->varies_in_restriction))
     return TEXT(emitter, "acc::restrict_if<%s, %s> %s", emitter->version,
                 type_text(printer, pointer), name);
   return declaration_text(printer, pointer,
@@ -97,9 +99,13 @@ static StringList parameter_list(Emitter *emitter) {
 static const char *bounds_text(const Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   const char *threads = kernel->has_wide_blocks ? "acc::wide_block_threads" : "acc::block_threads";
-  if (kernel->fewest_blocks == FILLING_BLOCKS)
-    return TEXT(emitter, "%s, acc::filling_blocks", threads);
-  return kernel->fewest_blocks ? TEXT(emitter, "%s, %d", threads, kernel->fewest_blocks) : threads;
+  if (!kernel->fewest_blocks) return threads;
+  const char *blocks = kernel->fewest_blocks == FILLING_BLOCKS
+                           ? "acc::filling_blocks"
+                           : TEXT(emitter, "%d", kernel->fewest_blocks);
+  if (emitter->walk)
+    return TEXT(emitter, "%s, %s::is_tiled ? %s : 0", threads, emitter->walk, blocks);
+  return TEXT(emitter, "%s, %s", threads, blocks);
 }
 
 static const char *purpose_text(const Kernel *kernel) {
@@ -119,19 +125,49 @@ static const char *purpose_text(const Kernel *kernel) {
   return is_serial(kernel) ? "One thread runs this in order." : NULL;
 }
 
-static void print_head(Emitter *emitter) {
+/* Which of the region's loops a launch runs, where that is not plain. */
+static void print_origin(Emitter *emitter, const Launch *launch) {
+  StringList lines = {0};
+  FOR_EACH(stmt, launch->statements) {
+    if (stmt->kind == STMT_FOR)
+      LIST_ADD(emitter->arena, lines, TEXT(emitter, "%d", stmt->location.line));
+  }
+  if (launch->is_nest && lines.count > 1)
+    write_line(emitter->out, "/* Fused from the loops at lines %s. */",
+               join_strings(emitter->arena, lines, ", "));
+  else if (emitter->region->launches.count > 1)
+    write_line(emitter->out, "/* The %s line %d. */", launch->is_nest ? "loop at" : "code from",
+               launch->statements.items[0]->location.line);
+}
+
+static void print_template_parameters(Emitter *emitter) {
+  const Kernel *kernel = emitter->kernel;
+  Printer *printer = emitter->printer;
+  StringList list = {0};
+  if (kernel->template) {
+    emitter->walk = fresh_name(printer, "Walk");
+    LIST_ADD(emitter->arena, list, TEXT(emitter, "class %s", emitter->walk));
+    if (kernel->template->varies_in_restriction) emitter->version = fresh_name(printer, "apart");
+  } else if (kernel->has_tuned_version || kernel->contraction.loop) {
+    emitter->version = fresh_name(printer, kernel->has_tuned_version ? "is_tuned" : "square");
+  }
+  if (emitter->version)
+    LIST_ADD(emitter->arena, list,
+             TEXT(emitter, "%s %s", kernel->contraction.loop ? "int" : "bool", emitter->version));
+  if (list.count)
+    write_line(emitter->out, "template <%s>", join_strings(emitter->arena, list, ", "));
+}
+
+static void print_head(Emitter *emitter, const Launch *launch) {
   const Kernel *kernel = emitter->kernel;
   print_directive(emitter->printer, emitter->region->region->construct->directive);
-  if (purpose_text(kernel)) write_line(emitter->out, "/* %s */", purpose_text(kernel));
+  print_origin(emitter, launch);
+  if (!kernel->template && purpose_text(kernel))
+    write_line(emitter->out, "/* %s */", purpose_text(kernel));
   print_line_mark(emitter->printer, kernel->statements.items[0]->location);
-  if (kernel->has_tuned_version || kernel->contraction.loop) {
-    emitter->version =
-        fresh_name(emitter->printer, kernel->has_tuned_version ? "is_tuned" : "square");
-    write_line(emitter->out, "template <%s %s>", kernel->has_tuned_version ? "bool" : "int",
-               emitter->version);
-  }
+  print_template_parameters(emitter);
   write_line(emitter->out, "static __global__ void __launch_bounds__(%s)", bounds_text(emitter));
-  write_open(emitter->out, "%s(%s) {", kernel->name,
+  write_open(emitter->out, "%s(%s) {", kernel->template ? kernel->template->name : kernel->name,
              join_strings(emitter->arena, parameter_list(emitter), ", "));
 }
 
@@ -140,10 +176,11 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
   const Variable *variable = parameter->variable;
   const char *name = variable_name(emitter->printer, variable),
              *passed = parameter_name(emitter, parameter);
+  const char *test = emitter->walk ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
+                     : kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
+                                                 : "";
   if (parameter->is_aligned)
-    write_line(emitter->out, "%s%s = acc::assume_aligned_16(%s);",
-               kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version) : "", name,
-               name);
+    write_line(emitter->out, "%s%s = acc::assume_aligned_16(%s);", test, name, name);
   if (bins_for(kernel, variable))
     write_line(emitter->out, "%s = %s.open(%s);", passed,
                (const char *)map_get(&emitter->names, bins_for(kernel, variable)), passed);
@@ -154,11 +191,12 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
     write_line(emitter->out, "%s;", declaration_text(emitter->printer, variable->type, name));
 }
 
-void print_kernel(Printer *printer, const RegionPlan *region, const Kernel *kernel) {
+void print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
+                  const Kernel *kernel) {
   Emitter emitter = {.printer = printer, .region = region, .kernel = kernel, .code = &kernel->code};
   start_emitting(&emitter,
                  NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
-  print_head(&emitter);
+  print_head(&emitter, launch);
   StringList totals = {0};
   FOR_EACH(parameter, kernel->parameters) print_parameter_setup(&emitter, parameter);
   FOR_EACH(total, kernel->code.totals) {

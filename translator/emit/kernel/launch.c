@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { REDUCTION_WAVES = 4 };
-
 /* One variant being printed. */
 typedef struct {
   Launcher *launcher;
@@ -11,7 +9,7 @@ typedef struct {
   Arena *arena;
   const Variant *variant;
   const Kernel *kernel;
-  const char *handle, *shape, *trips;
+  const char *handle, *shape, *trips, *inner_trips;
 } Call;
 
 static const char *argument_text(const Call *call, const Variable *variable) {
@@ -64,13 +62,24 @@ void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringL
 static const char *inner_trips_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
-  if (!kernel->walked) return "acc::usual_trips";
   return TEXT(call, "acc::mean_trips(%s, sizeof *%s, %s)", argument_text(call, kernel->walked),
               variable_name(call->printer, kernel->walked), count_text(call));
 }
 
+static const char *walk_text(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  if (kernel->is_in_order) return "acc::in_order";
+  if (kernel->is_tiled) return TEXT(call, "acc::in_tiles<%s>", points_text(call->arena, kernel));
+  return TEXT(call, "acc::in_strides<%d>", kernel->top->unroll);
+}
+
 static const char *instance_text(const Call *call) {
   const Kernel *kernel = call->kernel;
+  if (kernel->template)
+    return TEXT(call, "%s<%s%s>", kernel->template->name, walk_text(call),
+                !kernel->template->varies_in_restriction ? ""
+                : is_restricted(kernel)                  ? ", true"
+                                                         : ", false");
   if (kernel->contraction.loop) return TEXT(call, "%s<%d>", kernel->name, call->variant->square);
   return kernel->has_tuned_version
              ? TEXT(call, "%s<%s>", kernel->name, call->variant->is_tuned ? "true" : "false")
@@ -91,7 +100,7 @@ static const char *bin_ranges_text(const Call *call) {
 static const char *split_shape_text(const Call *call) {
   return TEXT(call, "acc::split_%s(%s, %s, %s)",
               call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
-              count_text(call), inner_trips_text(call));
+              count_text(call), call->inner_trips);
 }
 
 /* That the sizes suit the kernel's tiles and stages. */
@@ -123,7 +132,7 @@ static StringList tests_of(const Call *call) {
   StringList tests = {0}, aligned = {0};
   add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
-    LIST_ADD(call->arena, tests, operand_text(call->printer, condition));
+    LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
   add_overlap_tests(call->launcher, call->variant->disjoint, &tests);
   FOR_EACH(parameter, call->kernel->parameters) {
     if (parameter->is_aligned && call->variant->is_tuned)
@@ -162,19 +171,17 @@ static const char *shape_text(const Call *call) {
                 kernel->code.has_workers ? "with_workers" : "one_worker", gangs_text(call));
   case TEAM_WORKER:
     return TEXT(call, "acc::team_shape(%s, %s, %s, acc::%s%s)", handle, count_text(call),
-                inner_trips_text(call),
-                kernel->code.has_worker_storage ? "whole_warps"
-                : !kernel->is_inner_contiguous  ? "fewest_lanes"
-                : kernel->has_short_rows        ? "coalescing_lanes"
-                                                : "sharing_lanes",
+                call->inner_trips,
+                (const char *[]){"fewest_lanes", "sharing_lanes", "coalescing_lanes",
+                                 "whole_warps"}[kernel->lanes],
                 kernel->is_balanced ? ", acc::any_rows" : "");
   case TEAM_COLUMN:
-    return TEXT(call, "acc::column_shape(%s, %s, %s)", handle, count_text(call),
-                inner_trips_text(call));
+    return TEXT(call, "acc::column_shape(%s, %s, %s)", handle, count_text(call), call->inner_trips);
   case TEAM_THREAD: break;
   }
   if (is_serial(kernel)) return "acc::serial_shape()";
-  return TEXT(call, "acc::flat_shape(%s, %s, %d)", handle, count_text(call), kernel->top->unroll);
+  return TEXT(call, "acc::flat_shape(%s, %s%s)", handle, count_text(call),
+              kernel->top->unroll > 1 ? TEXT(call, ", %d", kernel->top->unroll) : "");
 }
 
 static const char *leaves_text(const Call *call, Elements elements) {
@@ -188,27 +195,30 @@ static const char *teams_text(const Call *call, Team owner) {
                                      : "threads");
 }
 
-static void print_limits(const Call *call) {
+/* The statements that adjust the shape. */
+static StringList limits_of(const Call *call) {
   const Kernel *kernel = call->kernel;
-  Writer *out = call->printer->out;
-  bool has_bins = find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE);
-  if (has_bins)
-    write_line(out, "acc::make_room_for_bins(%s, acc::%sblock_threads%s);", call->shape,
-               kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call));
-  /* The others stride over their loops, and so can do with fewer blocks. */
-  if (kernel->contraction.loop || kernel->is_split) return;
-  bool is_counted = kernel->gangs.count || is_serial(kernel);
-  if (!is_counted && (has_bins || kernel->code.totals.count || kernel->code.scratch.count))
-    write_line(out, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,
-               call->shape, has_bins || kernel->code.scratch.count ? 1 : REDUCTION_WAVES);
   Demand demand = call->launcher->plan->demand;
-  if (!is_counted && (demand.uses_heap || demand.calls_out))
-    write_line(out, "acc::limit_to_heap(%s, %s);", call->handle, call->shape);
+  StringList list = {0};
+  if (*bin_ranges_text(call))
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::make_room_for_bins(%s, acc::%sblock_threads%s);", call->shape,
+                  kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call)));
+  if (kernel->waves)
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,
+                  call->shape, kernel->waves));
+  if (kernel->may_shrink && (demand.uses_heap || demand.calls_out))
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::limit_to_heap(%s, %s);", call->handle, call->shape));
   FOR_EACH(private, kernel->code.scratch) {
-    write_line(out, "acc::limit_memory(%s, %s, sizeof(%s) * %s);", call->shape,
-               teams_text(call, private->owner), type_text(call->printer, private->elements.leaf),
-               leaves_text(call, private->elements));
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::limit_memory(%s, %s, sizeof(%s) * %s);", call->shape,
+                  teams_text(call, private->owner),
+                  type_text(call->printer, private->elements.leaf),
+                  leaves_text(call, private->elements)));
   }
+  return list;
 }
 
 static StringList arguments_of(const Call *call) {
@@ -216,9 +226,7 @@ static StringList arguments_of(const Call *call) {
   Printer *printer = call->printer;
   int slot = call->launcher->slots;
   StringList list = {0};
-  LIST_ADD(call->arena, list,
-           TEXT(call, "%s, \"%s\", %s, %s", call->handle, kernel->name, instance_text(call),
-                call->shape));
+  LIST_ADD(call->arena, list, call->shape);
   FOR_EACH(parameter, kernel->parameters) {
     const char *name = variable_name(printer, parameter->variable);
     if (parameter->kind < PARAMETER_LOCAL)
@@ -258,9 +266,12 @@ static StringList arguments_of(const Call *call) {
 static void print_run(const Call *call) {
   const Kernel *kernel = call->kernel;
   Writer *out = call->printer->out;
-  write_line(out, "acc::shape %s = %s;", call->shape, shape_text(call));
-  print_limits(call);
-  StringList arguments = arguments_of(call);
+  StringList limits = limits_of(call), arguments = arguments_of(call);
+  if (limits.count || kernel->code.totals.count || kernel->is_split)
+    write_line(out, "acc::shape %s = %s;", call->shape, shape_text(call));
+  else
+    arguments.items[0] = shape_text(call);
+  FOR_EACH(limit, limits) write_line(out, "%s", limit);
   if (kernel->is_split) {
     const char *split = fresh_name(call->printer, "split");
     int partials = 0;
@@ -272,7 +283,8 @@ static void print_run(const Call *call) {
     write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
     LIST_ADD(call->arena, arguments, split);
   }
-  write_line(out, "acc::run(%s);", join_strings(call->arena, arguments, ", "));
+  write_line(out, "acc::run(%s, \"%s\", %s, %s);", call->handle, kernel->name, instance_text(call),
+             join_strings(call->arena, arguments, ", "));
   out->depth -= kernel->is_split;
 }
 
@@ -282,16 +294,27 @@ static void print_test(Writer *out, StringList tests, bool is_first) {
              join_strings(out->arena, tests, " && "));
 }
 
-/* Variants may count different nests, so each new one gets a name of its own. */
-static const char *print_trips(Launcher *launcher, const Kernel *kernel, Map *names) {
-  if (!kernel->knows_trips) return NULL;
-  const char *text = nest_text(launcher->printer, &kernel->top->nest);
+/* Declares a variable for what several variants may need, unless `names` has one for that text. */
+static const char *name_once(const Call *call, Map *names, const char *wanted, const char *text) {
   const char *name = map_get_text(names, text);
   if (name) return name;
-  name = names->count ? fresh_name(launcher->printer, launcher->trips) : launcher->trips;
-  map_put_text(launcher->arena, names, text, name);
-  write_line(launcher->printer->out, "auto %s = %s;", name, text);
+  name = map_get_text(names, wanted) ? fresh_name(call->printer, wanted) : wanted;
+  map_put_text(call->arena, names, wanted, name);
+  map_put_text(call->arena, names, text, name);
+  write_line(call->printer->out, "auto %s = %s;", name, text);
   return name;
+}
+
+static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
+  const Kernel *kernel = variant->kernel;
+  Call call = {launcher, launcher->printer, launcher->arena, variant,
+               kernel,   launcher->handle,  launcher->shape, .inner_trips = "acc::usual_trips"};
+  if (kernel->knows_trips)
+    call.trips =
+        name_once(&call, names, launcher->trips, nest_text(call.printer, &kernel->top->nest));
+  if (kernel->team != TEAM_GANG && (kernel->inner || kernel->walked))
+    call.inner_trips = name_once(&call, names, launcher->inner_trips, inner_trips_text(&call));
+  return call;
 }
 
 static void print_else(Writer *out) {
@@ -315,12 +338,9 @@ void print_launch(Launcher *launcher, const Launch *launch) {
   if (!is_alone) write_open(out, "{");
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
-  FOR_EACH(variant, launch->variants) print_trips(launcher, variant.kernel, &names);
+  FOR_EACH(variant, launch->variants) start_call(launcher, &variant, &names);
   FOR_EACH(variant, launch->variants) {
-    Call call = {launcher,        launcher->printer,
-                 launcher->arena, &variant,
-                 variant.kernel,  launcher->handle,
-                 launcher->shape, print_trips(launcher, variant.kernel, &names)};
+    Call call = start_call(launcher, &variant, &names);
     if (variant_index + 1 < launch->variants.count || launch->is_optional)
       print_test(out, tests_of(&call), !variant_index);
     else if (variant_index)

@@ -8,10 +8,10 @@ typedef struct {
   Printer *printer;
   Arena *arena;
   const RegionPlan *plan;
-  const char *handle, *shape, *trips; /* Names of the launcher's own variables. */
-  VariableList needed;                /* What it computes with, or passes on. */
-  VariableList measured;              /* Those whose bounds it tests, */
-  Map bounds;                         /* each with the name of its acc::argument. */
+  const char *handle, *shape, *trips, *inner_trips; /* Names of the launcher's own variables. */
+  VariableList needed;                              /* What it computes with, or passes on. */
+  VariableList measured;                            /* Those whose bounds it tests, */
+  Map bounds;                                       /* each with the name of its acc::argument. */
   int slots; /* Scratch buffers that hold variables for the whole region. */
 } Launcher;
 

@@ -85,15 +85,12 @@ static bool note_passed(void *context, Stmt *stmt) {
   return launch->is_optional;
 }
 
-/* C++ for the argument, which gets a name if the launcher tests its bounds. */
-static const char *name_argument(Launcher *launcher, const Capture *capture) {
+/* The name of the acc::argument of a variable whose bounds the launcher tests. */
+static const char *name_bounds(Launcher *launcher, const Variable *variable) {
   Printer *printer = launcher->printer;
-  if (!LIST_HAS(launcher->measured, capture->variable))
-    return TEXT(launcher, "acc::argument(%s, %d)", launcher->handle, capture->argument);
   const char *name =
-      fresh_name(printer, TEXT(launcher, "%s_argument", variable_name(printer, capture->variable)));
-  write_line(printer->out, "acc::argument %s(%s, %d);", name, launcher->handle, capture->argument);
-  map_put(launcher->arena, &launcher->bounds, capture->variable, name);
+      fresh_name(printer, TEXT(launcher, "%s_bounds", variable_name(printer, variable)));
+  map_put(launcher->arena, &launcher->bounds, variable, name);
   return name;
 }
 
@@ -102,20 +99,56 @@ static const char *object_text(Launcher *launcher, const char *argument, const V
               type_text(launcher->printer, pointer_to(launcher->arena, variable->type)));
 }
 
-static const char *value_text(Launcher *launcher, const char *argument, const Capture *capture) {
+/* Whether the launcher has to move its value to or from the device. */
+static bool is_moved(const Launcher *launcher, const Variable *variable) {
+  return LIST_HAS(launcher->plan->spilled, variable) ||
+         LIST_HAS(launcher->plan->borrowed, variable);
+}
+
+static bool is_passed_by_value(const Capture *capture) {
+  return capture->passing == PASS_VALUE || capture->passing == PASS_CURRENT_VALUE;
+}
+
+static const char *passed_type_text(Launcher *launcher, const Capture *capture) {
   Type *type = arena_copy(launcher->arena, capture->variable->type, sizeof *type);
-  bool is_value = capture->passing == PASS_VALUE || capture->passing == PASS_CURRENT_VALUE;
-  type->is_volatile &= !is_value;
+  type->is_volatile &= !is_passed_by_value(capture);
   if (type->kind == TYPE_ARRAY) type = pointer_to(launcher->arena, type->element);
-  return TEXT(launcher, "%s.%s<%s>()", argument, is_value ? "value" : "pointer",
-              type_text(launcher->printer, type));
+  return type_text(launcher->printer, type);
+}
+
+static const char *value_text(Launcher *launcher, const char *argument, const Capture *capture) {
+  return TEXT(launcher, "%s.%s<%s>()", argument, is_passed_by_value(capture) ? "value" : "pointer",
+              passed_type_text(launcher, capture));
+}
+
+/* Declares a variable of the launcher's own, with its bounds if they are tested. */
+static void print_plain_argument(Launcher *launcher, const char *argument, const Capture *capture) {
+  Writer *out = launcher->printer->out;
+  const char *name = variable_name(launcher->printer, capture->variable);
+  if (LIST_HAS(launcher->measured, capture->variable))
+    write_line(out, "auto [%s, %s] = %s.bounded<%s>();", name,
+               name_bounds(launcher, capture->variable), argument,
+               passed_type_text(launcher, capture));
+  else
+    write_line(out, "auto %s = %s;", name, value_text(launcher, argument, capture));
 }
 
 static void print_argument(Launcher *launcher, const Capture *capture) {
   Writer *out = launcher->printer->out;
   const Variable *variable = capture->variable;
   const char *name = variable_name(launcher->printer, variable),
-             *argument = name_argument(launcher, capture);
+             *argument =
+                 TEXT(launcher, "acc::argument(%s, %d)", launcher->handle, capture->argument);
+  bool is_object = variable->type->kind != TYPE_ARRAY && is_on_device(launcher, variable);
+  if (!is_object && !is_moved(launcher, variable) && !is_passed_by_value(capture)) {
+    print_plain_argument(launcher, argument, capture);
+    return;
+  }
+  if (LIST_HAS(launcher->measured, variable)) {
+    const char *bounds = name_bounds(launcher, variable);
+    write_line(out, "auto %s = %s;", bounds, argument);
+    argument = bounds;
+  }
   if (LIST_HAS(launcher->plan->spilled, variable)) {
     write_line(out, "auto &%s = *acc::scratch_copy(%s, %d, %s);", name, launcher->handle,
                launcher->slots++, value_text(launcher, argument, capture));
@@ -124,7 +157,7 @@ static void print_argument(Launcher *launcher, const Capture *capture) {
     write_line(out, "acc::borrowed %s(%s, %s);", loan, launcher->handle,
                object_text(launcher, argument, variable));
     write_line(out, "auto &%s = %s.value;", name, loan);
-  } else if (variable->type->kind != TYPE_ARRAY && is_on_device(launcher, variable)) {
+  } else if (is_object) {
     write_line(out, "auto &%s = %s;", name, object_text(launcher, argument, variable));
   } else {
     write_line(out, "auto %s = %s;", name, value_text(launcher, argument, capture));
@@ -135,12 +168,6 @@ static bool is_declared_inside(const Launcher *launcher, const Variable *variabl
   const Use *use = find_use(
       usage_of(launcher->printer->program->analysis, launcher->plan->region->construct), variable);
   return use && use->is_declared_here;
-}
-
-/* Whether the launcher has to move its value to or from the device. */
-static bool is_moved(const Launcher *launcher, const Variable *variable) {
-  return LIST_HAS(launcher->plan->spilled, variable) ||
-         LIST_HAS(launcher->plan->borrowed, variable);
 }
 
 static void print_arguments(Launcher *launcher, bool moved) {
@@ -170,12 +197,7 @@ static void print_hoisted(Launcher *launcher, const char *reader, LaunchValue lo
       load.pitch ? TEXT(launcher, "%s.rows(%s, sizeof **%s%s)", reader,
                         (const char *)map_get(&launcher->bounds, load.value->variable), place, use)
                  : TEXT(launcher, "%s.target(&%s%s)", reader, place, use);
-  if (LIST_HAS(launcher->measured, load.variable)) {
-    const char *argument = fresh_name(printer, TEXT(launcher, "%s_argument", name));
-    write_line(printer->out, "acc::argument %s = %s;", argument, target);
-    map_put(launcher->arena, &launcher->bounds, load.variable, target = argument);
-  }
-  write_line(printer->out, "auto %s = %s;", name, value_text(launcher, target, capture));
+  print_plain_argument(launcher, target, capture);
   if (load.pitch)
     write_line(printer->out, "long %s = %s.pitch;", variable_name(printer, load.pitch), reader);
 }
@@ -189,9 +211,9 @@ static void print_guard(Launcher *launcher, const Version *version) {
   FOR_EACH(load, version->hoisted) print_hoisted(launcher, reader, load);
   LIST_ADD(launcher->arena, tests, TEXT(launcher, "%s.has_read_all", reader));
   add_overlap_tests(launcher, version->disjoint, &tests);
-  FOR_EACH(test, tests) write_line(out, "if (!%s) return false;", test);
-  write_line(out, "%s->keeps_reads = 1;", launcher->handle);
-  if (version->names_all_memory) write_line(out, "%s->names_all_memory = 1;", launcher->handle);
+  write_line(out, "if (!%s) return false;", join_strings(launcher->arena, tests, " || !"));
+  write_line(out, "%s.rely_on_reads(%s);", reader,
+             version->names_all_memory ? "acc::and_no_other_pointer" : "");
 }
 
 static void print_variables(Launcher *launcher) {
@@ -238,6 +260,7 @@ static void print_function(Printer *printer, const RegionPlan *plan, StringList 
   launcher.handle = fresh_name(printer, "launch");
   launcher.shape = fresh_name(printer, "shape");
   launcher.trips = fresh_name(printer, "trips");
+  launcher.inner_trips = fresh_name(printer, "inner_trips");
   walk_stmt(&(Visitor){note_passed, note_needed, &launcher}, construct->body);
   if (plan->fallback) {
     note_measured(&launcher, plan->version->disjoint);

@@ -28,6 +28,7 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
   const Kernel *kernel = emitter->kernel;
   if (is_top(emitter, plan)) {
     const Stage *crossing = crossing_stage(kernel);
+    if (emitter->walk) return TEXT(emitter, "%s::for_each(%s,", emitter->walk, trips);
     if (crossing)
       return TEXT(emitter, "acc::for_each_transposed<%d>(%s, %s,", crossing->edge, trips,
                   loader_text(emitter, crossing, indices_text(emitter, plan->nest.order)));
@@ -78,7 +79,8 @@ static const char *print_trips(Emitter *emitter, const LoopPlan *plan) {
     trips = TEXT(emitter, ranges.count > 1 ? "acc::nest(%s)" : "%s",
                  join_strings(emitter->arena, ranges, ", "));
   }
-  if (!plan->is_counted_early && !may_pass_on(emitter, plan)) return trips;
+  bool is_long = is_top(emitter, plan) && plan->nest.loops.count > 1;
+  if (!plan->is_counted_early && !may_pass_on(emitter, plan) && !is_long) return trips;
   const char *name = fresh_name(emitter->printer, "trips");
   write_line(emitter->out, "auto %s = %s;", name, trips);
   if (may_pass_on(emitter, plan))

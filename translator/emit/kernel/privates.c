@@ -45,28 +45,9 @@ static const char *print_storage(Emitter *emitter, const Private *private, const
   return storage;
 }
 
-/* Copies that lie end to end are all aligned only if their size allows it. */
-static void check_alignment(Emitter *emitter, const Private *private) {
-  const Variable *variable = private->variable;
-  if (!variable->shows_alignment) return;
-  long long count = 1;
-  bool is_alone =
-      private->home == HOME_THREAD || (private->home == HOME_SHARED && private->owner == TEAM_GANG);
-  bool is_regular =
-      private->home != HOME_HEAP &&
-      (!private->elements.count || constant_integer(private->elements.count, &count)) &&
-      count * private->elements.leaf->size % variable->alignment == 0;
-  if (private->elements.first || (!is_alone && !is_regular))
-    report_error(emitter->printer->program->unit->diagnostics, variable->location,
-                 "for each copy of '%s' to keep its alignment on the device, it must be whole, and "
-                 "its size a multiple of it",
-                 variable->name);
-}
-
 static void print_instance(Emitter *emitter, const Private *private, const char *name) {
   Printer *printer = emitter->printer;
   const Type *type = private->variable->type;
-  check_alignment(emitter, private);
   const char *first = private->elements.first ? expr_text(printer, private->elements.first) : "0";
   if (private->home == HOME_INTERLEAVED) {
     write_line(emitter->out, "auto %s = %s.of_thread(%s);", name,

@@ -1,0 +1,41 @@
+/* The ways in which the instances of one kernel template share out its loops. */
+#ifndef ACC2GPU_WALKS_H
+#define ACC2GPU_WALKS_H
+
+#include "tiles.h"
+
+namespace acc {
+
+/* Each thread takes boxes with this many points along the last loops. */
+template <int... points> struct in_tiles {
+  static constexpr bool is_tiled = true;
+  template <class Trips, class Body> static ACC_DEVICE void for_each(Trips trips, Body body) {
+    for_each_tile<points...>(trips, body);
+  }
+};
+
+/* The loops run as one grid-stride loop, of which a thread starts `unroll` trips at once. */
+template <int unroll = 1> struct in_strides {
+  static constexpr bool is_tiled = false;
+  template <class Trips, class Body> static ACC_DEVICE void for_each(Trips trips, Body body) {
+    acc::for_each<gang_worker_vector, unroll>(trips, body);
+  }
+};
+
+/* The kernel has one thread, which runs the loops as they are written. */
+struct in_order {
+  static constexpr bool is_tiled = false;
+  template <class Index, class Body> static ACC_DEVICE void for_each(range<Index> loop, Body body) {
+#pragma unroll 1
+    for (trip at = 0; at < loop.count; at++) body(loop[at]);
+  }
+  template <class Outer, class Inner, class Body>
+  static ACC_DEVICE void for_each(nested<Outer, Inner> loops, Body body) {
+    for_each(loops.outer, [&](auto... outer) {
+      for_each(loops.inner, [&](auto last) { body(outer..., last); });
+    });
+  }
+};
+
+} // namespace acc
+#endif
