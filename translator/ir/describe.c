@@ -88,6 +88,7 @@ static void write_node(Writer *out, const Expr *expr);
 
 static void write_expr(Writer *out, const char *before, const Expr *expr, int lowest) {
   expr = without_conversions(expr);
+  if (expr->written) expr = expr->written;
   bool is_grouped = precedence(expr) < lowest;
   write_text(out, "%s%s", before, is_grouped ? "(" : "");
   write_node(out, expr);

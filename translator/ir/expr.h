@@ -117,6 +117,7 @@ struct Expr {
   Type *type;
   Location location;
   Span span; /* Of a variable, member, element or unreadable code, as written. Else empty. */
+  const Expr *written; /* What messages show in its place, where a transform has made it. */
   ExprList operands;
   Operator op;
   bool is_postfix, is_explicit;

@@ -227,10 +227,12 @@ typedef struct Kernel {
   LIST(Stage *) stages;
   Code code;
   ParameterList parameters;
-  Template *template;     /* Null if its code is its own. */
-  bool has_tuned_version; /* A flag of its template restricts and aligns its pointers. */
-  bool has_wide_blocks;   /* Launch bounds: more threads than acc::block_threads, */
-  int fewest_blocks;      /* and this many blocks on a multiprocessor, unless 0. */
+  Template *template; /* Null if its code is its own. */
+  /* A flag of its template restricts and aligns its pointers. Without that flag, it goes without
+   * `fewest_blocks`, and balanced rows are not compiled for each width of team. */
+  bool has_tuned_version;
+  bool has_wide_blocks; /* Launch bounds: more threads than acc::block_threads, */
+  int fewest_blocks;    /* and this many blocks on a multiprocessor, unless 0. */
 
   /* Parallel axes. */
   bool may_shrink;     /* They are strided over, and the program has not fixed the grid. */

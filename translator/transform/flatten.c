@@ -44,9 +44,9 @@ static const LaunchValue *rows_of(Flattener *flattener, Variable *table, const E
   LaunchValue *rows = map_get(&flattener->rows, table);
   if (rows || version->hoisted.count >= MOST_HOISTED) return rows;
   rows = NEW(arena, LaunchValue,
-             new_variable(version, arena_format(arena, "%s_rows", table->name), load->type),
+             new_variable(version, arena_format(arena, "%s[:]", table->name), load->type),
              variable_expr(arena, table),
-             new_variable(version, arena_format(arena, "%s_pitch", table->name), long_type()));
+             new_variable(version, arena_format(arena, "%s.pitch", table->name), long_type()));
   map_put(arena, &flattener->rows, table, rows);
   LIST_ADD(arena, version->hoisted, *rows);
   if (map_get(&flattener->holders, table)) LIST_ADD(arena, flattener->names, table->name);
@@ -60,7 +60,10 @@ static Expr *replace_access(void *context, const Expr *expr);
 static Expr *offset_of(Flattener *flattener, Flat pointer, const Expr *element) {
   Arena *arena = flattener->arena;
   Expr *index = rewrite_expr(arena, operand(element, 1), replace_access, flattener);
-  if (!same_type(index->type, long_type())) index = cast_to(arena, long_type(), index);
+  /* It meets a long, to which C converts anything narrower unasked. */
+  if (!same_type(index->type, long_type()))
+    index = (index->type->size < long_type()->size ? converted_expr : cast_to)(arena, long_type(),
+                                                                               index);
   return pointer.offset ? binary_expr(arena, OP_ADD, long_type(), pointer.offset, index) : index;
 }
 
@@ -76,20 +79,25 @@ static Flat flat_pointer(Flattener *flattener, const Expr *pointer) {
                                             variable_expr(flattener->arena, rows->pitch))};
 }
 
+static Expr *standing_for(const Expr *written, Expr *flat) {
+  flat->written = written;
+  return flat;
+}
+
 static Expr *replace_access(void *context, const Expr *expr) {
   Flattener *flattener = context;
   Arena *arena = flattener->arena;
   if (expr->kind != EXPR_SUBSCRIPT) return NULL;
   Flat flat = is_row_load(expr) ? flat_pointer(flattener, expr) : (Flat){0};
   if (flat.base)
-    return binary_expr(arena, OP_ADD, flat.base->type, variable_expr(arena, flat.base),
-                       flat.offset);
+    return standing_for(expr, binary_expr(arena, OP_ADD, flat.base->type,
+                                          variable_expr(arena, flat.base), flat.offset));
   flat = flat_pointer(flattener, operand(expr, 0));
   if (!flat.offset) return NULL;
   ExprList operands = {0};
   LIST_ADD(arena, operands, variable_expr(arena, flat.base));
   LIST_ADD(arena, operands, offset_of(flattener, flat, expr));
-  return rebuilt_expr(arena, expr, operands);
+  return standing_for(expr, rebuilt_expr(arena, expr, operands));
 }
 
 /* A pointer in a table that is more than read must stay an lvalue. */

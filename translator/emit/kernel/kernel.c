@@ -105,6 +105,8 @@ static const char *bounds_text(const Emitter *emitter) {
                            : TEXT(emitter, "%d", kernel->fewest_blocks);
   if (emitter->walk)
     return TEXT(emitter, "%s, %s::is_tiled ? %s : 0", threads, emitter->walk, blocks);
+  if (kernel->has_tuned_version)
+    return TEXT(emitter, "%s, %s ? %s : 0", threads, emitter->version, blocks);
   return TEXT(emitter, "%s, %s", threads, blocks);
 }
 

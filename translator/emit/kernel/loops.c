@@ -37,7 +37,10 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
                   trips);
     if (kernel->is_balanced)
       return TEXT(emitter, "acc::for_each_balanced_row<%s>(%s,",
-                  kernel->has_short_rows ? "true" : "false", trips);
+                  !kernel->has_short_rows     ? "false"
+                  : kernel->has_tuned_version ? emitter->version
+                                              : "true",
+                  trips);
     if (kernel->has_short_rows) return TEXT(emitter, "acc::for_each_row(%s,", trips);
     if (kernel->team == TEAM_COLUMN) return TEXT(emitter, "acc::for_each_column(%s,", trips);
   }
