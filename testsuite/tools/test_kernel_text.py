@@ -1,0 +1,50 @@
+"""The device file is short, and its lines fit."""
+
+import re
+
+from scratch import ROOT, ScratchCase
+
+BENCHMARK = ROOT / "samples/benchmark"
+RUN = ROOT / "testsuite/programs/run"
+LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+
+
+def tokens(code):
+    found = re.findall(rf"(?s)#line [^\n]*|/\*.*?\*/|{LITERAL}|\w+|[-+*/%&|^<>=!:.]+|\S", code)
+    kept = (token.replace("\n", " ") for token in found if not token.startswith("#line"))
+    return [re.sub(r" +(\* +)?", " ", token) if token[:2] == "/*" else token for token in kept]
+
+
+class KernelText(ScratchCase):
+    backend = "emu"
+
+    def kernels(self, source, *flags):
+        self.call(["acc2gpu", "--translate", str(source), "-o", "out", *flags])
+        return self.read(f"out/{source.stem}.cu")
+
+    def test_lines_fit_and_have_the_tokens_of_unbroken_ones(self):
+        for source in [*BENCHMARK.glob("steps/*.c"), *RUN.glob("c_language_*.c")]:
+            with self.subTest(source=source.name):
+                text = self.kernels(source)
+                too_long = [line for line in text.splitlines() if len(line) > 100]
+                self.assertEqual([line for line in too_long if '"' not in line], [])
+                self.assertEqual(tokens(text), tokens(self.kernels(source, "-g")))
+
+    def test_tiled_plain_and_serial_kernels_share_their_body(self):
+        text = self.kernels(BENCHMARK / "workloads/jacobi.c")
+        self.assertEqual(text.count("u[i * m + j - 1]"), 1)
+        for instance in ("in_tiles", "in_strides", "in_order"):
+            self.assertIn(f"<acc::{instance}", text)
+        self.assertIn("line 9. */", text)
+
+    def test_overlapping_arrays_run_in_the_instance_with_one_thread(self):
+        self.call(["acc2gpu", str(RUN / "overlap_in_order.c")])
+        trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr
+        self.assertRegex(trace, r"(?s)relax_\d+_tiles.*relax_\d+_serial.*relax_\d+_flat")
+        self.assertIn("<acc::in_order", self.kernels(RUN / "overlap_in_order.c"))
+
+    def test_remarks_spell_flattened_rows_as_the_user_does(self):
+        source = str(RUN / "evenly_spaced_rows.c")
+        remarks = self.call(["acc2gpu", "--explain", "-fsyntax-only", source]).stderr
+        self.assertIn("the store to 'to[i][j]'", remarks)
+        self.assertIn("'to[:]' and 'from[:]' do not overlap", remarks)
