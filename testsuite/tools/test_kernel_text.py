@@ -12,7 +12,7 @@ LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 def tokens(code):
     found = re.findall(rf"(?s)#line [^\n]*|/\*.*?\*/|{LITERAL}|\w+|[-+*/%&|^<>=!:.]+|\S", code)
     kept = (token.replace("\n", " ") for token in found if not token.startswith("#line"))
-    return [re.sub(r" +(\* +)?", " ", token) if token[:2] == "/*" else token for token in kept]
+    return [re.sub(" +", " ", token) if token[:2] == "/*" else token for token in kept]
 
 
 class KernelText(ScratchCase):

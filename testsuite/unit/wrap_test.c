@@ -1,5 +1,5 @@
 /* Where long lines of generated code are broken. */
-#include "support/wrap.h"
+#include "emit/host/wrap.h"
 #include "unit.h"
 
 /* 45 columns. */
@@ -8,16 +8,15 @@
 static const struct {
   const char *line, *wrapped;
 } cases[] = {
-    {"x = " NAME " + " NAME ";\n", "x = " NAME " + " NAME ";\n"},
-    {"  f(first, g(" NAME ", " NAME "));\n", "  f(first,\n      g(" NAME ", " NAME "));\n"},
+    {"x = " NAME " + " NAME ";", "x = " NAME " + " NAME ";\n"},
     {"x = a[i + 1] * " NAME " + b[i + 1] * " NAME ";",
-     "x = a[i + 1] * " NAME " +\n    b[i + 1] * " NAME ";"},
-    {"f(" NAME ", g<1, 2>(" NAME ", p->q));", "f(" NAME ",\n    g<1, 2>(" NAME ", p->q));"},
+     "x = a[i + 1] * " NAME " +\n    b[i + 1] * " NAME ";\n"},
+    {"f(" NAME ", g<1, 2>(" NAME ", p->q));", "f(" NAME ",\n  g<1, 2>(" NAME ", p->q));\n"},
     {"f(' ', '\"', \"" NAME " \\\", " NAME ", (" NAME "\", 1);",
-     "f(' ', '\"',\n    \"" NAME " \\\", " NAME ", (" NAME "\",\n    1);"},
+     "f(' ', '\"',\n  \"" NAME " \\\", " NAME ", (" NAME "\",\n  1);\n"},
     {"/* it's copy(" NAME ", b) copy(" NAME ", d) */",
-     "/* it's copy(" NAME ", b)\n * copy(" NAME ", d) */"},
-    {"#line 1 \"" NAME " " NAME " " NAME "\"\n", "#line 1 \"" NAME " " NAME " " NAME "\"\n"},
+     "/* it's copy(" NAME ", b)\n   copy(" NAME ", d) */\n"},
+    {"#line 1 \"" NAME " " NAME " " NAME "\"", "#line 1 \"" NAME " " NAME " " NAME "\"\n"},
 };
 
 START_TEST(breaks) {

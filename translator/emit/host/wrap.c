@@ -5,10 +5,12 @@
 #include "emit/host/lexemes.h"
 #include "support/strings.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
 enum { CONTINUATION = 4, DEEPEST_ALIGNMENT = 56, PER_BRACKET = 10, LAST_RESORT = 1000 };
+enum { DEEPEST_TEMPLATE = 8 };
 
 static int nesting_change(char character) {
   return !!strchr("([{", character) - !!strchr(")]}", character);
@@ -27,6 +29,22 @@ static int cost_of_gap(const char *blank, int depth, bool is_comment) {
   return strchr("*/%&^", before) ? cost + 4 : cost + LAST_RESORT;
 }
 
+/* Makes parentheses of the angle brackets in `name<...>`, where only types and numbers are inside.
+ */
+static void mask_template_brackets(char *code) {
+  char *open[DEEPEST_TEMPLATE];
+  int depth = 0;
+  for (char *at = code; *at; at++) {
+    bool follows_name = at > code && (isalnum((unsigned char)at[-1]) || at[-1] == '_');
+    if (*at == '<' && follows_name && depth < DEEPEST_TEMPLATE)
+      open[depth++] = at;
+    else if (*at == '>' && depth && at[-1] != ' ')
+      *open[--depth] = '(', *at = ')';
+    else if (!isalnum((unsigned char)*at) && !strchr("_:, *()[]", *at))
+      depth = 0;
+  }
+}
+
 /* A copy with every literal's contents made letters, so that they offer no gap and no bracket. */
 static const char *masked(Arena *arena, const char *line) {
   char *copy = arena_string(arena, line, strlen(line));
@@ -36,6 +54,7 @@ static const char *masked(Arena *arena, const char *line) {
     if (lexeme.kind == LEXEME_LITERAL && length > 2)
       memset(copy + lexeme.span.begin + 1, 'x', length - 2);
   }
+  mask_template_brackets(copy);
   return copy;
 }
 

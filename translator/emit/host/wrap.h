@@ -1,4 +1,4 @@
-/* Generated C is put together in lines of any length, and broken once its margin is known. */
+/* Generated code is put together in lines of any length, and broken once its margin is known. */
 #ifndef EMIT_HOST_WRAP_H
 #define EMIT_HOST_WRAP_H
 
