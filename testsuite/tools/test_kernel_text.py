@@ -48,3 +48,10 @@ class KernelText(ScratchCase):
         remarks = self.call(["acc2gpu", "--explain", "-fsyntax-only", source]).stderr
         self.assertIn("the store to 'to[i][j]'", remarks)
         self.assertIn("'to[:]' and 'from[:]' do not overlap", remarks)
+
+    def test_the_docs_show_what_a_nest_with_versions_becomes(self):
+        page = (ROOT / "docs/generated-code.md").read_text()
+        found = re.search(r"(?s)```c\n(void smooth.*?)```\n\n```cuda\n(.*?)```", page)
+        text = self.kernels(self.write("smooth.c", found[1]))
+        suffixes = [re.search(r"smooth_2_([0-9a-f]{8})", code)[1] for code in (text, found[2])]
+        self.assertIn(found[2], text.replace(*suffixes))
