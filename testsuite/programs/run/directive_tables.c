@@ -38,8 +38,12 @@ static void local_types(int n) {
 
 static void names_of_the_table(void) {
   int clauses[2] = {1, 2}, arguments = 3, directive = 4, links = 1, waits = 1, clauses_length = 5;
-#pragma acc parallel loop copy(clauses[0 : links + 1]) wait(waits) async(links)
-  for (int i = 0; i < 2; i++) clauses[i] += arguments * directive + clauses_length;
+  int a_value_with_a_long_name = 6, another_with_a_long_name = 6;
+#pragma acc parallel loop copy(clauses[0 : links + 1]) wait(waits) async(links) \
+  firstprivate(arguments,directive,clauses_length,a_value_with_a_long_name,another_with_a_long_name)
+  for (int i = 0; i < 2; i++)
+    clauses[i] += arguments * directive + clauses_length + a_value_with_a_long_name -
+                  another_with_a_long_name;
 #pragma acc wait(links)
   CHECK(clauses[1], 19);
 }

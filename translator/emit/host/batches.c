@@ -47,12 +47,12 @@ static const char *ask(Site *site, FunctionList elsewhere, const char *depth) {
 static const char *write_opening(Site *site, const Stretch *stretch) {
   Writer *out = &site->out;
   bool has_braces = !is_between_braces(site->host, stretch->first), asks = stretch->elsewhere.count;
-  if (has_braces) write_line(out, "{");
+  if (has_braces) write_open(out, "{");
   if (stretch->kind == STRETCH_PAUSE) {
     const char *question = ask(site, stretch->elsewhere, "0");
     const char *depth = generated_name(site, "depth");
     write_line(out, "int %s = acc2gpu_pause_batch(%s);", depth, question ? question : "0");
-    return arena_format(site->arena, "acc2gpu_resume_batch(%s);\n}", depth);
+    return arena_format(site->arena, "  acc2gpu_resume_batch(%s);\n}", depth);
   }
   if (stretch->kind != STRETCH_BATCH) {
     write_line(out, stretch->kind == STRETCH_EXIT ? "acc2gpu_end_batch();" : "acc2gpu_submit();");
@@ -62,12 +62,13 @@ static const char *write_opening(Site *site, const Stretch *stretch) {
   if (asks) write_open(out, "{");
   write_line(out, "acc2gpu_begin_batch(%s);", asks ? ask(site, stretch->elsewhere, "0") : "1");
   if (asks) write_close(out, "}");
-  return has_braces ? "acc2gpu_end_batch();\n}" : "acc2gpu_end_batch();";
+  return has_braces ? "  acc2gpu_end_batch();\n}" : "acc2gpu_end_batch();";
 }
 
 typedef struct {
   const Edit *opening;
   const char *closing;
+  int depth;
 } Opened;
 
 /* A batch is left out together with its exits. Only a pause cannot be left out. */
@@ -83,8 +84,9 @@ void open_batch(Host *host, const Stmt *stmt) {
       const Opened *batch = stretch->batch ? map_get(&host->batch_openings, stretch->batch) : NULL;
       edit->is_optional = kind != STRETCH_PAUSE;
       edit->opening = batch ? batch->opening : NULL;
+      edit->depth = site.out.depth;
       map_put(host->arena, &host->batch_openings, stretch,
-              NEW(host->arena, Opened, batch ? batch->opening : edit, closing));
+              NEW(host->arena, Opened, batch ? batch->opening : edit, closing, edit->depth));
     }
 }
 
@@ -97,6 +99,7 @@ void close_batch(Host *host, const Stmt *stmt) {
       if ((int)stretch->kind != kind || !opened->closing) continue;
       Edit *edit = replace_span(host, (Span){stmt->span.end, stmt->span.end}, opened->closing);
       edit->opening = opened->opening;
+      edit->depth = -opened->depth;
       edit->is_optional = kind != STRETCH_PAUSE;
     }
 }

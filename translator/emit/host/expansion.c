@@ -43,12 +43,17 @@ static void print_until(Printer *printer, int end) {
   }
 }
 
-const char *edited_expansion(Arena *arena, LexemeList lexemes, EditList edits) {
-  Printer printer = {.out.arena = arena, .lexemes = lexemes};
+Edit expand_with_edits(Arena *arena, LexemeList written, LexemeList expanded, EditList edits) {
+  Printer printer = {.out.arena = arena, .lexemes = expanded};
   Writer *out = &printer.out;
+  int depth = 0;
+  FOR_EACH(edit, edits) depth += edit->depth;
+  change_depth(out, -depth); /* An edit that closes braces is written at the outer margin. */
+  write_line(out, "/* Expanded from: %s */",
+             comment_text(arena, join_lexemes(arena, written, 0, written.count)));
   FOR_EACH(edit, edits) {
-    print_until(&printer, count_before(lexemes, edit->span.begin));
-    printer.next = count_before(lexemes, edit->span.end);
+    print_until(&printer, count_before(expanded, edit->span.begin));
+    printer.next = count_before(expanded, edit->span.end);
     if (edit->is_word) {
       write_text(out, "%s%s ", is_at_line_start(out) ? "" : " ", edit->text);
       continue;
@@ -60,7 +65,7 @@ const char *edited_expansion(Arena *arena, LexemeList lexemes, EditList edits) {
     end_line(out);
     if (edit->depth > 0) change_depth(out, edit->depth);
   }
-  print_until(&printer, lexemes.count);
+  print_until(&printer, expanded.count);
   end_line(out);
-  return arena_string(arena, writer_text(out), out->length ? out->length - 1 : 0);
+  return (Edit){.text = arena_string(arena, out->text, out->length - 1), .depth = depth};
 }

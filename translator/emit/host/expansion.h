@@ -4,7 +4,8 @@
 
 #include "emit/host/edits.h"
 
-/* Preprocessed lexemes with the sorted edits made, one statement to a line. */
-const char *edited_expansion(Arena *arena, LexemeList lexemes, EditList edits);
+/* The text and depth of the edit that replaces `written` by `expanded` with the sorted edits made,
+ * one statement to a line. */
+Edit expand_with_edits(Arena *arena, LexemeList written, LexemeList expanded, EditList edits);
 
 #endif

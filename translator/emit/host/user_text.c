@@ -234,15 +234,11 @@ static bool place_edits(Source *source, const Passage *passage) {
   }
   if (is_placed || passage->is_unbalanced) return is_placed;
   source->edits.count = earlier_count;
-  int depth = 0;
-  FOR_EACH(edit, passage->edits) depth += edit->depth;
-  const char *call = join_lexemes(source->arena, passage->written, 0, passage->written.count);
-  add_edit(source,
-           (Edit){.span = span_of(passage->written),
-                  .comment = arena_format(source->arena, "Expanded from: %s", call),
-                  .text = edited_expansion(source->arena, passage->expanded, passage->edits),
-                  .depth = depth,
-                  .indent = indent});
+  Edit expansion =
+      expand_with_edits(source->arena, passage->written, passage->expanded, passage->edits);
+  expansion.span = span_of(passage->written);
+  expansion.indent = indent;
+  add_edit(source, expansion);
   return true;
 }
 

@@ -58,6 +58,18 @@ static const char *masked(Arena *arena, const char *line) {
   return copy;
 }
 
+/* Users write `copy(a,b,c)`. */
+static const char *with_gaps_after_commas(Arena *arena, const char *line) {
+  const char *code = masked(arena, line);
+  if (strstr(code, "R\"")) return line;
+  char *spaced = arena_allocate(arena, 2 * strlen(line) + 1), *end = spaced;
+  for (size_t at = 0; line[at]; at++) {
+    *end++ = line[at];
+    if (code[at] == ',' && line[at + 1] && line[at + 1] != ' ') *end++ = ' ';
+  }
+  return spaced;
+}
+
 static void write_broken(Writer *out, Arena *arena, const char *line) {
   size_t margin = strspn(line, " \t"), length = strlen(line);
   bool is_comment = starts_with(line + margin, "/*") && ends_with(line, "*/");
@@ -99,7 +111,8 @@ void write_wrapped(Writer *out, const char *text) {
       write_line(out, "%.*s", (int)length, text);
     } else {
       Arena scratch = {0};
-      write_broken(out, &scratch, arena_string(&scratch, text, length));
+      write_broken(out, &scratch,
+                   with_gaps_after_commas(&scratch, arena_string(&scratch, text, length)));
       arena_free(&scratch);
     }
     text += length + (text[length] == '\n');
