@@ -1,5 +1,5 @@
 # Defines HipRuntime::HipRuntime: AMD's HIP library, for C. HIP's own package needs C++ and clang.
-find_program(HipRuntime_COMPILER hipcc PATHS /opt/rocm/bin)
+find_program(HipRuntime_COMPILER hipcc)
 # As in the driver: the toolkit is where a link to hipcc leads. A script may lie far from it, and is
 # asked.
 get_filename_component(hipcc "${HipRuntime_COMPILER}" REALPATH)
@@ -13,9 +13,8 @@ if(NOT EXISTS "${hip_root}/include/hip")
   string(REGEX MATCH "HIP_PATH=([^\n]*)" hip_root "${hip_settings}")
   set(hip_root "${CMAKE_MATCH_1}")
 endif()
-find_path(HipRuntime_INCLUDE_DIR hip/hip_runtime_api.h HINTS ${hip_root}/include
-  PATHS /opt/rocm/include)
-find_library(HipRuntime_LIBRARY amdhip64 HINTS ${hip_root}/lib PATHS /opt/rocm/lib)
+find_path(HipRuntime_INCLUDE_DIR hip/hip_runtime_api.h HINTS ${hip_root}/include)
+find_library(HipRuntime_LIBRARY amdhip64 HINTS ${hip_root}/lib)
 
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(HipRuntime DEFAULT_MSG HipRuntime_LIBRARY HipRuntime_INCLUDE_DIR)

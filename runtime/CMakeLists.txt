@@ -49,5 +49,20 @@ add_backend(multicore multicore)
 # A toolkit is the one that its compiler belongs to, which is how the driver finds it too.
 find_package(CUDAToolkit QUIET)
 add_gpu_backend(cuda CUDA::cudart /usr/local/cuda)
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH /opt/rocm)
 find_package(HipRuntime QUIET)
 add_gpu_backend(hip HipRuntime::HipRuntime /opt/rocm)
+
+# What --export puts in every project. The list keeps out files that an earlier build left there.
+file(GLOB_RECURSE exported CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  include/*.h core/*.[ch] backends/emu/*.[ch] backends/gpu/*.[ch])
+set(scripts acc2gpu.cmake cuda.cmake emu.cmake hip.cmake)
+set(shared FindHipRuntime.cmake runtime.map)
+stage_files(export-sources ${CMAKE_CURRENT_SOURCE_DIR} share/acc2gpu/runtime ${exported})
+stage_files(export-scripts ${PROJECT_SOURCE_DIR}/cmake/export share/acc2gpu/runtime ${scripts})
+stage_files(export-shared ${PROJECT_SOURCE_DIR}/cmake share/acc2gpu/runtime ${shared})
+stage_files(export-readme ${PROJECT_SOURCE_DIR}/cmake/export share/acc2gpu README.md)
+add_dependencies(acc2gpu export-sources export-scripts export-shared export-readme)
+string(JOIN "\nruntime/" listed README.md ${exported} ${scripts} ${shared})
+file(WRITE ${PROJECT_BINARY_DIR}/share/acc2gpu/files "${listed}\n")
+install(FILES ${PROJECT_BINARY_DIR}/share/acc2gpu/files DESTINATION share/acc2gpu)

@@ -1,5 +1,6 @@
 #include "driver/build.h"
 
+#include "driver/export/export.h"
 #include "driver/link.h"
 #include "driver/source.h"
 #include "driver/target.h"
@@ -9,8 +10,6 @@
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef LIST(Source) SourceList;
 
 static void refuse_input_as_output(const Driver *driver, const char *output) {
   FOR_EACH(word, driver->line->words) {
@@ -63,7 +62,8 @@ static SourceList open_sources(Driver *driver) {
       fail("cannot read '%s': %s", word.text, strerror(errno));
     if (word.kind & ANY_SOURCE)
       LIST_ADD(driver->arena, sources, open_source(driver, word));
-    else if (word.kind == INPUT_OBJECT && mode != MODE_LINK && mode != MODE_DEVICE_LINK)
+    else if (word.kind == INPUT_OBJECT && mode != MODE_LINK && mode != MODE_DEVICE_LINK &&
+             mode != MODE_EXPORT)
       warn_user(driver, "'%s' is unused, since nothing is linked", word.text);
   }
   return sources;
@@ -120,11 +120,9 @@ static void write_translated(Driver *driver, const char *path, Bytes text) {
 static void write_translation(Driver *driver, const Source *source) {
   static const char nothing[] = "/* acc2gpu found no directive in this source. */\n";
   const Translation *translation = &source->translation;
-  Bytes host = {translation->host_text, translation->host_length};
+  Bytes host = host_text_for_user(driver->arena, source);
   if (!translation->has_directives) {
-    host.text = arena_format(driver->arena, "%s%s\n%s",
-                             source->lacks_openacc_header ? "#include <openacc.h>\n" : "",
-                             read_file(driver->arena, source->path).text, nothing);
+    host.text = arena_format(driver->arena, "%s\n%s", host.text, nothing);
     host.length = strlen(host.text);
   }
   const char *device = translation->device_text ? translation->device_text : nothing;
@@ -147,10 +145,6 @@ static bool translate_only(Driver *driver, SourceList sources) {
   if (driver->line->output) make_folders(driver->arena, driver->line->output);
   FOR_EACH(source, sources) write_translation(driver, &source);
   return true;
-}
-
-static bool shares_routines(const Source *source) {
-  return source->translation.imports_routines || source->translation.exports_routines;
 }
 
 static bool compile_only(Driver *driver, SourceList sources) {
@@ -201,6 +195,10 @@ static bool build_sources(Driver *driver, SourceList sources) {
   switch (line->mode) {
   case MODE_LINK: return compile_and_link(driver, sources);
   case MODE_TRANSLATE: return translate_only(driver, sources);
+  case MODE_EXPORT:
+    if (!export_project(driver, sources)) return false;
+    write_report(driver, sources);
+    return true;
   case MODE_PREPROCESS:
     FOR_EACH(source, sources) {
       if (!preprocess_only(driver, &source)) return false;
@@ -217,7 +215,7 @@ static bool build_sources(Driver *driver, SourceList sources) {
 
 bool build(Driver *driver) {
   const CommandLine *line = driver->line;
-  if (line->mode != MODE_TRANSLATE) check_output(driver, line->output);
+  if (line->mode != MODE_TRANSLATE && line->mode != MODE_EXPORT) check_output(driver, line->output);
   check_output(driver, line->report_path);
   check_output(driver, line->dependency_path);
   if (!build_sources(driver, open_sources(driver))) return false;

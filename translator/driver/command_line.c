@@ -97,6 +97,17 @@ StringList words_of_kind(Arena *arena, const CommandLine *line, unsigned kinds) 
   return found;
 }
 
+CommandLine *with_preprocessor_flags(Arena *arena, const CommandLine *line, StringList flags) {
+  CommandLine *copy = arena_copy(arena, line, sizeof *line);
+  memset(&copy->words, 0, sizeof copy->words);
+  copy->writes_dependencies = false;
+  FOR_EACH(word, line->words) {
+    if (!(word.kind & (FLAG_PREPROCESSOR | FLAG_DEPENDENCY))) LIST_ADD(arena, copy->words, word);
+  }
+  FOR_EACH(flag, flags) LIST_ADD(arena, copy->words, (Word){FLAG_PREPROCESSOR, flag, NULL});
+  return copy;
+}
+
 static void check_inputs(FlagParser *parser) {
   CommandLine *line = parser->line;
   if (line->mode >= MODE_ASK_HOST) return;

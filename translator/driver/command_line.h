@@ -12,6 +12,7 @@ typedef enum {
   MODE_SYNTAX,
   MODE_PREPROCESS,
   MODE_TRANSLATE,
+  MODE_EXPORT,
   MODE_DEVICE_LINK,
   MODE_ASK_HOST, /* A question that the host compiler answers, such as -dumpversion. */
   MODE_CHECK_FLAGS,
@@ -50,6 +51,7 @@ typedef struct {
   StringList warnings;
 
   const char *output, *backend, *host_compiler, *dump, *report_path, *dependency_path;
+  const char *export_folder;
   StringList architectures;     /* --offload-arch */
   StringList nvc_architectures; /* -gpu=cc80, as "sm_80" */
   const char *execution_charset;
@@ -72,6 +74,8 @@ CommandLine parse_command_line(Arena *arena, StringList arguments);
 
 /* The words of any of these kinds, in their order. */
 StringList words_of_kind(Arena *arena, const CommandLine *line, unsigned kinds);
+/* A copy with these flags in place of those for the preprocessor and for dependency files. */
+CommandLine *with_preprocessor_flags(Arena *arena, const CommandLine *line, StringList flags);
 bool is_source_name(const char *path);
 bool is_preprocessed(Word word);
 

@@ -28,16 +28,11 @@ static const char *plain_include_flag(Driver *driver) {
 
 static StringList device_command(Driver *driver, bool relocatable) {
   StringList command = {0};
-  ADD_WORDS(driver->arena, &command, device_compiler(driver), "-std=c++17",
+  ADD_WORDS(driver->arena, &command, device_compiler(driver), DEVICE_STANDARD_FLAG,
             plain_include_flag(driver));
   add_architecture_flags(driver, &command, target_architectures(driver));
   driver->target->add_compile_flags(driver, &command, relocatable);
   return command;
-}
-
-static void add_host_pass_flag(const Driver *driver, StringList *command, const char *flag) {
-  const char *prefix = driver->target->host_pass_prefix;
-  ADD_WORDS(driver->arena, command, arena_format(driver->arena, "%s%s", prefix, flag));
 }
 
 static DeviceJob start_job(Driver *driver, StringList flags, const char *text) {
@@ -54,12 +49,7 @@ static DeviceJob start_job(Driver *driver, StringList flags, const char *text) {
 
 DeviceJob start_device_compile(Driver *driver, const char *text, bool relocatable) {
   StringList command = device_command(driver, relocatable);
-  ADD_WORDS(driver->arena, &command, "-w");
-  /* Another library may have been built from the same source, with other flags. */
-  add_host_pass_flag(driver, &command, "-fvisibility=hidden");
-  /* Then the object links as C does, with no C++ library. */
-  add_host_pass_flag(driver, &command, "-fno-exceptions");
-  add_host_pass_flag(driver, &command, "-fno-threadsafe-statics");
+  add_generated_code_flags(driver->arena, driver->target, &command);
   return start_job(driver, command, text);
 }
 
@@ -100,7 +90,7 @@ static const char *preprocessor_flags_file(Driver *driver, const Source *source)
   ADD_WORDS(arena, &flags, "-iquote", folder_name(arena, source->word.text));
   const char *path = temporary_path(driver->workspace, "flags");
   write_text_file(path, quoted_words(arena, flags));
-  return arena_format(arena, "@%s", path);
+  return arena_format(arena, "%s@%s", driver->target->host_pass_prefix, path);
 }
 
 const char *compile_gpu_source(Driver *driver, const Source *source) {
@@ -109,7 +99,7 @@ const char *compile_gpu_source(Driver *driver, const Source *source) {
   if (!target->toolkit)
     fail("'%s' needs a GPU's backend, not %s", source->word.text, target_name(target));
   StringList command = device_command(driver, false);
-  add_host_pass_flag(driver, &command, preprocessor_flags_file(driver, source));
+  ADD_WORDS(arena, &command, preprocessor_flags_file(driver, source));
   const char *text = without_byte_order_mark(read_file(arena, source->path)).text;
   const char *name = c_string(arena, source->word.text);
   DeviceJob job = start_job(driver, command, arena_format(arena, "#line 1 %s\n%s", name, text));

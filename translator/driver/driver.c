@@ -28,5 +28,5 @@ const char *include_folder(const Driver *driver) {
 
 void add_openacc_flags(const Driver *driver, StringList *command) {
   ADD_WORDS(driver->arena, command, arena_format(driver->arena, "-I%s", include_folder(driver)),
-            "-D_OPENACC=202506");
+            OPENACC_MACRO_FLAG);
 }

@@ -32,6 +32,7 @@ const char *setting(const char *flag_value, const char *variable);
 /* The folder above the one that holds this program. */
 const char *installation_root(Arena *arena, const char *program);
 const char *include_folder(const Driver *driver);
+#define OPENACC_MACRO_FLAG "-D_OPENACC=202506"
 /* Our headers and _OPENACC. */
 void add_openacc_flags(const Driver *driver, StringList *command);
 

@@ -37,22 +37,24 @@ static void read_hipcc_flag(FlagParser *parser, const char *flag) {
   ADD_WORDS(parser->arena, &parser->line->hipcc_flags, flag);
 }
 
-const Flag own_flags[] = {{"--translate", .mode = MODE_TRANSLATE},
-                          {"--device-link", .mode = MODE_DEVICE_LINK},
-                          {"--print-compile-flags", .mode = MODE_COMPILE_FLAGS},
-                          {"--print-link-flags", .mode = MODE_LINK_FLAGS},
-                          {"--version", .mode = MODE_VERSION},
-                          {"--help", .mode = MODE_HELP},
-                          {"--backend", FORM_ASSIGNED, .stores = FIELD(backend)},
-                          {"--offload-arch", FORM_ASSIGNED, .read = read_architectures},
-                          {"--host-cc", FORM_ASSIGNED, .stores = FIELD(host_compiler)},
-                          {"--explain", .sets = FIELD(explains)},
-                          {"--explain-json", FORM_ASSIGNED, .stores = FIELD(report_path)},
-                          {"--dump", FORM_ASSIGNED, .stores = FIELD(dump), .read = read_pass},
-                          {"--disable", FORM_ASSIGNED, .read = read_disabled},
-                          {"-Xnvcc", FORM_ASSIGNED, .read = read_nvcc_flag},
-                          {"-Xhipcc", FORM_ASSIGNED, .read = read_hipcc_flag},
-                          {0}};
+const Flag own_flags[] = {
+    {"--translate", .mode = MODE_TRANSLATE},
+    {"--export", FORM_ASSIGNED, .mode = MODE_EXPORT, .stores = FIELD(export_folder)},
+    {"--device-link", .mode = MODE_DEVICE_LINK},
+    {"--print-compile-flags", .mode = MODE_COMPILE_FLAGS},
+    {"--print-link-flags", .mode = MODE_LINK_FLAGS},
+    {"--version", .mode = MODE_VERSION},
+    {"--help", .mode = MODE_HELP},
+    {"--backend", FORM_ASSIGNED, .stores = FIELD(backend)},
+    {"--offload-arch", FORM_ASSIGNED, .read = read_architectures},
+    {"--host-cc", FORM_ASSIGNED, .stores = FIELD(host_compiler)},
+    {"--explain", .sets = FIELD(explains)},
+    {"--explain-json", FORM_ASSIGNED, .stores = FIELD(report_path)},
+    {"--dump", FORM_ASSIGNED, .stores = FIELD(dump), .read = read_pass},
+    {"--disable", FORM_ASSIGNED, .read = read_disabled},
+    {"-Xnvcc", FORM_ASSIGNED, .read = read_nvcc_flag},
+    {"-Xhipcc", FORM_ASSIGNED, .read = read_hipcc_flag},
+    {0}};
 
 static void read_language(FlagParser *parser, const char *language) {
   parser->language = strcmp(language, "none") == 0 ? NULL : language;

@@ -46,9 +46,17 @@ static void add_toolkit_libraries(Driver *driver, StringList *flags) {
   driver->target->toolkit->add_libraries(driver, flags);
 }
 
-StringList runtime_link_flags(Driver *driver, unsigned memory) {
+void add_memory_flags(Arena *arena, unsigned memory, StringList *flags) {
   static const char *const allocators[] = {"malloc", "calloc",        "realloc",
                                            "free",   "aligned_alloc", "posix_memalign"};
+  for (int i = 0; memory & MANAGED_HEAP && i < COUNT_OF(allocators); i++)
+    ADD_WORDS(arena, flags, "-Xlinker", arena_format(arena, "--wrap=%s", allocators[i]));
+  /* The runtime asks only whether the symbol is defined. */
+  if (memory & UNIFIED_MEMORY)
+    ADD_WORDS(arena, flags, "-Xlinker", "--defsym=acc2gpu_unified_memory=1");
+}
+
+StringList runtime_link_flags(Driver *driver, unsigned memory) {
   Arena *arena = driver->arena;
   const char *name = target_name(required_target(driver));
   if (!file_exists(runtime_library(driver)))
@@ -59,11 +67,7 @@ StringList runtime_link_flags(Driver *driver, unsigned memory) {
   ADD_WORDS(arena, &flags, arena_format(arena, "-lacc2gpu-%s", name));
   if (driver->target->toolkit) add_toolkit_libraries(driver, &flags);
   ADD_WORDS(arena, &flags, driver->target->uses_openmp ? "-fopenmp" : "-lstdc++", "-lm");
-  for (int i = 0; memory & MANAGED_HEAP && i < COUNT_OF(allocators); i++)
-    ADD_WORDS(arena, &flags, "-Xlinker", arena_format(arena, "--wrap=%s", allocators[i]));
-  /* The runtime asks only whether the symbol is defined. */
-  if (memory & UNIFIED_MEMORY)
-    ADD_WORDS(arena, &flags, "-Xlinker", "--defsym=acc2gpu_unified_memory=1");
+  add_memory_flags(arena, memory, &flags);
   return flags;
 }
 

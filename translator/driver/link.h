@@ -7,6 +7,9 @@
 /* Takes the objects' backend if the user named none, and exits if they do not belong together. */
 void adopt_records(Driver *driver, const LinkInputs *inputs);
 
+/* What the -gpu=mem: options ask of the linker. */
+void add_memory_flags(Arena *arena, unsigned memory, StringList *flags);
+
 /* What follows the user's objects. Under cuda, nvcc takes them as cc does. */
 StringList runtime_link_flags(Driver *driver, unsigned memory);
 

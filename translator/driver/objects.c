@@ -73,6 +73,21 @@ Bytes find_section(Bytes file, const char *prefix) {
   return section;
 }
 
+const char *shared_library_name(Arena *arena, Bytes file) {
+  Elf *library = open_elf(file);
+  const char *name = NULL;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(library, section));) {
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC) continue;
+    for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
+      if (entry.d_tag == DT_SONAME) name = elf_strptr(library, header.sh_link, entry.d_un.d_val);
+  }
+  if (name) name = arena_string(arena, name, strlen(name));
+  elf_end(library);
+  return name;
+}
+
 static bool is_shared_library(Elf *file) {
   GElf_Ehdr header;
   return gelf_getehdr(file, &header) && header.e_type == ET_DYN;
@@ -111,6 +126,11 @@ static void read_object(Arena *arena, LinkInputs *inputs, const char *origin, El
   }
 }
 
+bool is_thin_archive(Bytes file) {
+  static const char magic[] = "!<thin>\n";
+  return file.length >= strlen(magic) && starts_with(file.text, magic);
+}
+
 /* libelf does not know this kind, whose members are files of their own. */
 static void read_thin_archive(Driver *driver, LinkInputs *inputs, const char *path) {
   StringList command = {0};
@@ -124,9 +144,8 @@ static void read_thin_archive(Driver *driver, LinkInputs *inputs, const char *pa
 }
 
 static void read_input(Driver *driver, LinkInputs *inputs, const char *path) {
-  static const char thin_magic[] = "!<thin>\n";
   Bytes bytes = map_file(path);
-  bool is_thin = bytes.length >= strlen(thin_magic) && starts_with(bytes.text, thin_magic);
+  bool is_thin = is_thin_archive(bytes);
   Elf *file = open_elf(bytes);
   Elf_Kind kind = elf_kind(file);
   if (is_thin) read_thin_archive(driver, inputs, path);
@@ -142,8 +161,7 @@ static void read_input(Driver *driver, LinkInputs *inputs, const char *path) {
   elf_end(file);
 }
 
-static const char *find_library(Arena *arena, StringList folders, const char *name,
-                                bool is_static) {
+const char *find_library(Arena *arena, StringList folders, const char *name, bool is_static) {
   FOR_EACH(folder, folders) {
     const char *shared = arena_format(arena, "%s/lib%s.so", folder, name);
     const char *other = name[0] == ':' ? arena_format(arena, "%s/%s", folder, name + 1)

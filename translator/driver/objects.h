@@ -37,6 +37,8 @@ const char *bridges_declaration(Arena *arena, const char *bridges);
 /* Reads the objects, archives and shared libraries that a link line names. */
 LinkInputs read_link_inputs(Driver *driver, StringList link_line);
 
+/* What -lNAME finds in these folders, or "". */
+const char *find_library(Arena *arena, StringList folders, const char *name, bool is_static);
 /* Whether -lNAME finds something in the folders that the link line and the environment name. */
 bool names_library(Arena *arena, StringList link_line, const char *name);
 
@@ -45,5 +47,8 @@ const char *merged_objects(Driver *driver, const char *one, const char *other);
 
 /* The first section of an ELF file whose name begins so. */
 Bytes find_section(Bytes file, const char *prefix);
+/* Its DT_SONAME, or null. */
+const char *shared_library_name(Arena *arena, Bytes file);
+bool is_thin_archive(Bytes file);
 
 #endif

@@ -71,14 +71,6 @@ static StringList preprocessor_command(Driver *driver, const Source *source, uns
   return command;
 }
 
-static const char *line_end(Bytes text, const char *line) {
-  const char *end = memchr(line, '\n', (size_t)(text.text + text.length - line));
-  return end ? end + 1 : text.text + text.length;
-}
-
-#define FOR_EACH_LINE(line, end, bytes)                                                            \
-  for (const char *line = (bytes).text, *end; (end = line_end(bytes, line)) > line; line = end)
-
 static bool awaits_expansion(Driver *driver, const char *line) {
   if (!starts_with(line, DIRECTIVE)) return false;
   const char *name = line + strlen(DIRECTIVE);

@@ -7,11 +7,18 @@
 
 typedef struct {
   Word word;
-  const char *path;   /* The word's text, or a copy of standard input. */
-  const char *output; /* What the dependency file calls it. */
+  const char *path;     /* The word's text, or a copy of standard input. */
+  const char *output;   /* What the dependency file calls it. */
+  const Target *target; /* What it is translated for, if not the driver's. */
   bool lacks_openacc_header;
   Translation translation;
 } Source;
+
+typedef LIST(Source) SourceList;
+
+static inline bool shares_routines(const Source *source) {
+  return source->translation.imports_routines || source->translation.exports_routines;
+}
 
 /* The host compiler with the flags for reading this source, and the source. */
 StringList source_command(Driver *driver, const Source *source, unsigned kinds);
@@ -25,6 +32,9 @@ bool needs_openacc_header(Driver *driver, const Source *source, Bytes preprocess
 void list_macros(Driver *driver, const Source *source, TranslateOptions *options);
 /* The text as it would be had the source included acc2gpu_runtime.h first. */
 Bytes with_runtime_declarations(Driver *driver, Bytes preprocessed);
+
+/* The translation's host half, or the source itself if it has no directive. */
+Bytes host_text_for_user(Arena *arena, const Source *source);
 
 /* Each returns false after reporting an error in the user's source. */
 bool translate_source(Driver *driver, Source *source);

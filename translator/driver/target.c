@@ -49,14 +49,18 @@ static const Target *installed_target(Arena *arena) {
 void choose_target(Driver *driver) {
   Mode mode = driver->line->mode;
   driver->target = named_target(driver);
+  /* An export has no such backend, and that choice was meant for builds. */
+  if (mode == MODE_EXPORT && driver->target == &multicore_target && !driver->line->backend &&
+      !driver->line->wants_multicore)
+    driver->target = NULL;
   driver->is_target_named = driver->target != NULL;
   FOR_EACH(name, driver->line->architectures) {
     const Target *owner = target_of_architecture(name);
     if (!driver->target) driver->target = owner;
   }
   if (!driver->target) driver->target = installed_target(driver->arena);
-  bool needs_no_toolkit =
-      mode == MODE_TRANSLATE || mode == MODE_SYNTAX || mode == MODE_COMPILE_FLAGS;
+  bool needs_no_toolkit = mode == MODE_TRANSLATE || mode == MODE_EXPORT || mode == MODE_SYNTAX ||
+                          mode == MODE_COMPILE_FLAGS;
   if (!driver->target && needs_no_toolkit) driver->target = targets[0];
 }
 
@@ -110,6 +114,16 @@ StringList target_architectures(Driver *driver) {
   }
   driver->architectures = target->toolkit->choose_architectures(driver);
   return driver->architectures;
+}
+
+void add_generated_code_flags(Arena *arena, const Target *target, StringList *command) {
+  /* Another library may have been built from the same source, with other flags. And with the last
+   * two, the object links as C does, with no C++ library. */
+  StringList flags =
+      split_words(arena, "-fvisibility=hidden -fno-exceptions -fno-threadsafe-statics");
+  ADD_WORDS(arena, command, "-w");
+  FOR_EACH(flag, flags)
+    ADD_WORDS(arena, command, arena_format(arena, "%s%s", target->host_pass_prefix, flag));
 }
 
 void add_architecture_flags(const Driver *driver, StringList *command, StringList architectures) {

@@ -55,6 +55,10 @@ const char *toolkit_folder(Driver *driver, const char *name);
 /* The folder that `command` prints after `key` at the start of a line, or null. */
 const char *printed_folder(Driver *driver, StringList command, const char *key);
 
+#define DEVICE_STANDARD_FLAG "-std=c++17"
+/* What our device code gets, and the user's own does not. */
+void add_generated_code_flags(Arena *arena, const Target *target, StringList *command);
+
 /* Empty without a toolkit. */
 StringList target_architectures(Driver *driver);
 void add_architecture_flags(const Driver *driver, StringList *command, StringList architectures);

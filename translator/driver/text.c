@@ -15,6 +15,31 @@ Bytes without_byte_order_mark(Bytes bytes) {
   return (Bytes){bytes.text + skipped, bytes.length - skipped};
 }
 
+bool is_same_bytes(Bytes one, Bytes other) {
+  return one.length == other.length && !memcmp(one.text, other.text, one.length);
+}
+
+const char *line_end(Bytes text, const char *line) {
+  const char *end = memchr(line, '\n', (size_t)(text.text + text.length - line));
+  return end ? end + 1 : text.text + text.length;
+}
+
+LineMarker read_line_marker(Arena *arena, const char *line) {
+  const char *at = starts_with(line, "#line ") || starts_with(line, "# ") ? strchr(line, ' ') : "";
+  size_t gap = strspn(at, " 0123456789");
+  if (gap < strlen(" 1 ") || at[gap] != '"') return (LineMarker){0};
+  char *file = arena_allocate(arena, strlen(at)), *end = file;
+  for (at += gap + 1; *at && *at != '"'; at++, end++) {
+    bool is_escaped = *at == '\\' && at[1];
+    *end = *(at += is_escaped);
+    if (is_escaped && strspn(at, "01234567") >= 3) {
+      *end = (char)((at[0] - '0') * 64 + (at[1] - '0') * 8 + at[2] - '0');
+      at += 2;
+    }
+  }
+  return (LineMarker){file, at + !!*at};
+}
+
 bool has_string(StringList strings, const char *text) {
   FOR_EACH(string, strings) {
     if (strcmp(string, text) == 0) return true;
@@ -96,6 +121,10 @@ const char *quoted_words(Arena *arena, StringList words) {
     }
   }
   return writer_text(&line);
+}
+
+const char *joined_path(Arena *arena, const char *folder, const char *name) {
+  return arena_format(arena, "%s%s%s", folder, *folder && *name ? "/" : "", name);
 }
 
 const char *base_name(const char *path) {

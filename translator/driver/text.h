@@ -14,6 +14,18 @@ typedef struct {
 bool bytes_contain(Bytes bytes, const char *text);
 /* For text that is to follow other text: the mark may only come first. */
 Bytes without_byte_order_mark(Bytes bytes);
+bool is_same_bytes(Bytes one, Bytes other);
+const char *line_end(Bytes text, const char *line);
+#define FOR_EACH_LINE(line, end, bytes)                                                            \
+  for (const char *line = (bytes).text, *end; (end = line_end(bytes, line)) > line; line = end)
+
+/* `# 1 "a.h" 1 3` or `#line 1 "a.h"`. The file is null for any other line. */
+typedef struct {
+  const char *file, *rest;
+} LineMarker;
+
+LineMarker read_line_marker(Arena *arena, const char *line);
+
 bool has_string(StringList strings, const char *text);
 void add_string_once(Arena *arena, StringList *strings, const char *text);
 void add_strings(Arena *arena, StringList *strings, StringList more);
@@ -30,6 +42,8 @@ const char *quoted_words(Arena *arena, StringList words);
 /* Whether a shell leaves this word as it is. */
 bool is_plain_word(const char *word);
 
+/* Either may be empty. */
+const char *joined_path(Arena *arena, const char *folder, const char *name);
 const char *base_name(const char *path);
 const char *folder_name(Arena *arena, const char *path);
 /* ".c", or "" */

@@ -4,6 +4,7 @@
 #include "driver/host_compiler.h"
 #include "driver/target.h"
 #include "frontend/spellings.h"
+#include "support/writer.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -40,9 +41,9 @@ static void run_on_deep_stack(TranslationJob *job) {
 
 static TranslateOptions options_for(Driver *driver, const Source *source, Bytes text) {
   const CommandLine *line = driver->line;
-  bool only_translates = line->mode == MODE_TRANSLATE;
+  bool only_translates = line->mode == MODE_TRANSLATE || line->mode == MODE_EXPORT;
   return (TranslateOptions){
-      .backend = required_target(driver)->backend,
+      .backend = (source->target ? source->target : required_target(driver))->backend,
       .source_path = source->path,
       .preprocessed = plainly_spelt(driver->arena, text.text, text.length),
       .preprocessed_length = text.length,
@@ -53,6 +54,7 @@ static TranslateOptions options_for(Driver *driver, const Source *source, Bytes 
       .dump = line->dump,
       .disabled = line->debugs_kernels ? split_words(driver->arena, OPTIMIZATIONS) : line->disabled,
       .edits_user_text = only_translates,
+      .is_exported = line->mode == MODE_EXPORT,
       .lacks_openacc_header = source->lacks_openacc_header,
       .writes_line_marks = !only_translates || line->has_debug_info || line->has_line_info,
       .explains = line->explains,
@@ -104,4 +106,15 @@ bool translate_source(Driver *driver, Source *source) {
   if (job.succeeded) source->translation = kept_translation(driver->arena, job.translation);
   arena_free(&job.arena);
   return job.succeeded;
+}
+
+Bytes host_text_for_user(Arena *arena, const Source *source) {
+  const Translation *translation = &source->translation;
+  if (translation->has_directives) return (Bytes){translation->host_text, translation->host_length};
+  Bytes own = read_file(arena, source->path);
+  if (!source->lacks_openacc_header) return own;
+  const char *text =
+      arena_format(arena, "#include <openacc.h>\n#line 1 %s\n%s",
+                   c_string(arena, source->word.text), without_byte_order_mark(own).text);
+  return (Bytes){text, strlen(text)};
 }

@@ -40,6 +40,7 @@ typedef struct {
   const char *dump;          /* The pass after which to print the IR, or null. */
   StringList disabled;       /* Some of OPTIMIZATIONS. */
   bool edits_user_text;      /* --translate. Otherwise the host text is preprocessed C. */
+  bool is_exported;          /* The build names the backend, by ACC2GPU_BACKEND_NAME. */
   bool lacks_openacc_header; /* The driver has included it for the user. */
   /* With that: the names of the macros that the source sees, of those that it starts with, and of
    * those that -D defines; the latter's #define lines; and the text of acc2gpu_runtime.h. */

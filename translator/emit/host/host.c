@@ -88,7 +88,9 @@ static void write_preamble(const Host *host, Writer *out) {
   write_wrapped(out, arena_format(host->arena,
                                   "/* Translated from %s by acc2gpu: backend %s, format %d. */",
                                   comment_text(host->arena, host->options->source_path),
-                                  backend_name(host->options->backend), ACC2GPU_FORMAT));
+                                  host->options->is_exported ? "of the build"
+                                                             : backend_name(host->options->backend),
+                                  ACC2GPU_FORMAT));
   if (host->has_shadows) write_line(out, "#pragma GCC diagnostic ignored \"-Wshadow\"");
 }
 

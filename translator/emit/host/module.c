@@ -121,7 +121,9 @@ const char *module_text(Host *host) {
              "%s__attribute__((constructor(101))) static void acc2gpu_register_%s(void) {",
              host->extension, host->program->suffix);
   add_field(arena, &fields, ".format = %d", ACC2GPU_FORMAT);
-  add_field(arena, &fields, ".backend = \"%s\"", backend_name(host->options->backend));
+  const char *backend = quoted(arena, backend_name(host->options->backend));
+  add_field(arena, &fields, ".backend = %s",
+            host->options->is_exported ? "ACC2GPU_BACKEND_NAME" : backend);
   add_field(arena, &fields, ".file = %s", quoted(arena, host->options->source_path));
   if (!host->is_multicore) {
     describe_globals(&site, &fields);
