@@ -91,6 +91,8 @@ struct list { int count, *items; };
 int drawn, table[N];
 #pragma acc declare create(drawn, table)
 #pragma acc routine seq
+int draw_elsewhere(int *next);
+#pragma acc routine seq
 static void push(int value) {
   int slot;
 #pragma acc atomic capture
@@ -134,6 +136,9 @@ int main(void) {
     slot = ends[i % 4]++;
     rows[i % 4][slot] = i;
   }
+  next = 0;
+#pragma acc parallel loop copy(next)
+  for (int i = 0; i < N; i++) out[draw_elsewhere(&next)] = i;
   next = N;
 #pragma acc kernels loop independent
   for (int i = 0; i < N; i++) {
@@ -142,6 +147,14 @@ int main(void) {
   }
 #pragma acc parallel loop /* wrong */
   for (int i = 1; i < N; i++) out[i] = out[(i - 1) % N] + 1;
+}
+"""
+DRAW = """#pragma acc routine seq
+int draw_elsewhere(int *next) {
+  int slot;
+#pragma acc atomic capture
+  slot = (*next)++;
+  return slot;
 }
 """
 
@@ -278,11 +291,11 @@ class Timeline(ReportCase):
 
 class Verify(ReportCase):
     def test_slots_drawn_by_atomic_capture_raise_no_alarm(self):
-        self.build(SLOTS, "p.c", "-w")
+        self.build(SLOTS, "p.c", "-w", self.write("draw.c", DRAW))
         report = self.call("./p", status=1, ACC2GPU_VERIFY="1").stderr
         self.assertEqual(re.findall(r"(\S+): error", report), [self.place("wrong")])
         noted = re.findall(r"(\S+): note: .* the order of atomic operations", report)
-        self.assertEqual(len(set(noted)), 6)
+        self.assertEqual(len(set(noted)), 7)
 
     def test_a_false_independent_is_found(self):
         self.build(FAULTY)

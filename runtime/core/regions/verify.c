@@ -192,6 +192,7 @@ Verification *verify_before_launch(const Region *region) {
 void verify_after_launch(Verification *verification, const Region *region) {
   const DeviceFacts *facts = &verification->device->facts;
   size_t resident = (size_t)facts->multiprocessors * facts->threads_per_multiprocessor;
+  verification->shows_order |= region->demands & ACC2GPU_SHOWS_ORDER;
   verification->threads = region->threads;
   verification->fills_device = region->threads >= resident / 4;
   for (Piece *piece = NULL; (piece = next_piece(verification, piece));)

@@ -1,6 +1,7 @@
 /* The end of the host file, where every global has been declared: the directives' tables, and the
  * constructor that registers the file with the runtime. */
 #include "emit/host/site.h"
+#include "resolve/reachable.h"
 
 #include <acc2gpu/format.h>
 
@@ -129,11 +130,14 @@ const char *module_text(Host *host) {
     describe_globals(&site, &fields);
     Demand exported = host->program->exported_demand;
     if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
-    if (exported.recurses || exported.uses_heap || exported.calls_out)
-      add_field(arena, &fields, ".exported_demands = %s | %s | %s",
-                exported.recurses ? "ACC2GPU_RECURSES" : "0",
-                exported.uses_heap ? "ACC2GPU_USES_HEAP" : "0",
-                exported.calls_out ? "ACC2GPU_CALLS_OUT" : "0");
+    StringList demands = {0};
+    if (exported.recurses) LIST_ADD(arena, demands, "ACC2GPU_RECURSES");
+    if (exported.uses_heap) LIST_ADD(arena, demands, "ACC2GPU_USES_HEAP");
+    if (exported.calls_out) LIST_ADD(arena, demands, "ACC2GPU_CALLS_OUT");
+    if (exported_routines_show_order(host->program))
+      LIST_ADD(arena, demands, "ACC2GPU_SHOWS_ORDER");
+    if (demands.count)
+      add_field(arena, &fields, ".exported_demands = %s", join_strings(arena, demands, " | "));
     describe_replaceable(&site, &fields);
   }
   write_line(&site.out, "acc2gpu_module acc2gpu_this_module =\n  %s;", braced(arena, fields));
