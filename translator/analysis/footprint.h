@@ -20,6 +20,9 @@ long constant_trips(const Stmt *loop);
  * loops of constant length. 0 if there is none. */
 long most_trips(const Stmt *loop);
 
+/* Whether a write is the last thing that its statement does. */
+bool is_final_store(const Access *write);
+
 /* The reads in a counted loop that step through an array, and whose elements none of the `window`
  * trips before, nor an earlier statement, stores to. That holds if different pointers and arrays do
  * not overlap, and none of the variables added to `nonzero` is zero. */

@@ -35,18 +35,18 @@ static bool is_at_least(Lookahead *ahead, const Polynomial *gap, long size) {
   return true;
 }
 
-/* As a[0][j] and a[1][j + 1] do: a subscript stays within its dimension. */
-static bool differ_in_fixed_subscript(const Lookahead *ahead, const Address *a, const Address *b) {
+bool differ_in_fixed_subscript(Algebra *algebra, const Loop *loop, const Address *a,
+                               const Address *b) {
   if (a->is_recast || b->is_recast || !a->origin || !same_polynomial(a->origin, b->origin) ||
-      varies_in(a->origin, ahead->loop))
+      varies_in(a->origin, loop))
     return false;
   bool differ = false;
   const Step *x = a->path, *y = b->path;
   for (; x && y; x = x->previous, y = y->previous) {
     long gap;
     if (x->field != y->field || (!x->field && !same_polynomial(x->size, y->size))) return false;
-    differ |= !x->field && x->index && !varies_in(x->index, ahead->loop) &&
-              is_constant(difference(ahead->algebra, x->index, y->index), &gap) && gap;
+    differ |= !x->field && x->index && !varies_in(x->index, loop) &&
+              is_constant(difference(algebra, x->index, y->index), &gap) && gap;
   }
   return differ && !x && !y;
 }
@@ -57,7 +57,8 @@ static bool differ_in_fixed_subscript(const Lookahead *ahead, const Address *a, 
 static bool stays_clear(Lookahead *ahead, const Reference *read, const Reference *write,
                         bool is_read_first) {
   const Address *a = read->address, *b = write->address;
-  if (a->variable != b->variable || differ_in_fixed_subscript(ahead, a, b)) return true;
+  if (a->variable != b->variable || differ_in_fixed_subscript(ahead->algebra, ahead->loop, a, b))
+    return true;
   Division reads = line_of(ahead, read), writes = line_of(ahead, write);
   if (a->root != b->root || !writes.quotient || !same_polynomial(reads.quotient, writes.quotient))
     return false;
@@ -71,7 +72,7 @@ static bool stays_clear(Lookahead *ahead, const Reference *read, const Reference
   return true;
 }
 
-static bool is_final_store(const Access *write) {
+bool is_final_store(const Access *write) {
   const Expr *expr = write->stmt->expr;
   return expr && expr->kind == EXPR_ASSIGN && operand(expr, 0) == write->expr;
 }

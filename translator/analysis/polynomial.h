@@ -36,6 +36,7 @@ struct Loop {
   int depth;         /* From 1. */
   Atom *counter;     /* Differs between any two iterations. Null if the loop is not counted. */
   const Fact *facts; /* Those that hold before it. */
+  const Polynomial *extent; /* From its first index to its limit, if it steps evenly. */
   int first_reference, end_reference;
 };
 

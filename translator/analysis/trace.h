@@ -78,6 +78,9 @@ void add_holders(const Trace *trace, const Expr *expr, VariableList *holders);
 bool roots_may_overlap(const Trace *trace, const Address *a, const Address *b);
 /* Whether their types let two references overlap. */
 bool may_share_bytes(const Analysis *analysis, const Reference *a, const Reference *b);
+/* Throughout a loop, as a[0][j] and a[1][j + 1] do: a subscript stays within its dimension. */
+bool differ_in_fixed_subscript(Algebra *algebra, const Loop *loop, const Address *a,
+                               const Address *b);
 /* Whether anything in a statement can change what an lvalue at that address holds. */
 bool may_overwrite(Trace *trace, const Stmt *stmt, const Address *address, const Expr *lvalue);
 /* Whether a pointer variable is a ROOT_TARGET. */

@@ -4,6 +4,8 @@
 #include "analysis/syntax.h"
 #include "ir/walk.h"
 
+#include <stdlib.h>
+
 /* Operations are expression nodes, of which about three make an instruction. */
 enum {
   CALL_OPERATIONS = 10,
@@ -17,6 +19,21 @@ enum {
   LOOKAHEAD_CODE = 3000,
   TILE_CODE = 12000,
   UNROLLED_CODE = 24000
+};
+
+enum {
+  BLOCK_THREADS = 256, /* acc::block_threads */
+  WIDE_STENCIL = 13,   /* Points. Below that, tiles keep up with memory. */
+  /* In bytes. Three marching blocks fit a multiprocessor, and between them cover memory's latency.
+   */
+  MARCH_BYTES = 72 << 10,
+  MARCH_IN_FLIGHT = 12 << 10,
+  MARCH_COLUMNS = 200, /* Of a thread's registers. */
+  /* A thread's staged lines: ten warps fit a multiprocessor, and a block needs no permission. */
+  LINE_BYTES = 640,
+  /* A chunk of a line is from a sector to a cache line. */
+  SHORTEST_CHUNK = 32,
+  LONGEST_CHUNK = 128
 };
 
 /* A thread's own start, in loads that take as long. */
@@ -170,6 +187,107 @@ int lookahead_depth(const Context *context, const Stmt *body, long bytes) {
   return power_of_two_within(by_code < by_registers ? by_code : by_registers, 8);
 }
 
+int trips_at_once(const Context *context, const Stmt *body, int chunk) {
+  return power_of_two_within(ROW_CODE / (work_of(context, body).operations + 1),
+                             chunk < 4 ? chunk : 4);
+}
+
+static int extent_of(const Cluster *cluster, int direction) {
+  return cluster->high.along[direction] - cluster->low.along[direction];
+}
+
+/* As acc::plane_ring lays it out. */
+static int plane_bytes(const Cluster *box, March march) {
+  int size = (int)box->type->size, pack = WIDEST_ACCESS / size;
+  int pitch = (march.lanes + extent_of(box, ALONG_ELEMENTS) + 2 * (pack - 1)) / pack * pack;
+  return size * pitch * (BLOCK_THREADS / march.lanes * march.height + extent_of(box, ALONG_ROWS));
+}
+
+/* Whether the stencil is wide, and its halos are most of what it loads. */
+static bool is_worth_marching(const Context *context, const Nest *nest, ClusterList boxes) {
+  int points = 0, widest = 0;
+  bool is_deep = false;
+  FOR_EACH(box, boxes) {
+    points += box->points.count;
+    if (box->points.count > widest) widest = box->points.count;
+    is_deep |= extent_of(box, ALONG_PLANES) >= 2;
+  }
+  if (!is_deep || (widest < WIDE_STENCIL && points < 2 * WIDE_STENCIL)) return false;
+  /* A marching block has too few threads to wait for other loads, unless they are cached. */
+  int streams = 0;
+  Map staged = {0};
+  FOR_EACH(box, boxes)
+    FOR_EACH(neighbour, box->neighbours) map_put(context->arena, &staged, neighbour.access, box);
+  AccessList accesses = accesses_in(context->analysis, nest->body);
+  FOR_EACH(access, accesses) {
+    bool is_stream = access->is_read && !map_get(&staged, access);
+    FOR_EACH(loop, nest->loops)
+      is_stream = is_stream && access_stride(context->analysis, access, loop) != STRIDE_NONE;
+    streams += is_stream;
+  }
+  return !streams && points >= 4 * boxes.count;
+}
+
+bool choose_march(const Context *context, const Nest *nest, ClusterList boxes, March *march) {
+  Work work = work_of(context, nest->body);
+  if (work.has_long_loop || !is_worth_marching(context, nest, boxes)) return false;
+  static const March shapes[] = {
+      {.lanes = 64, .height = 4}, {.lanes = 32, .height = 2}, {.lanes = 32, .height = 1}};
+  for (int i = 0; i < COUNT_OF(shapes); i++) {
+    March tried = shapes[i];
+    long columns = 0;
+    int step_bytes = 0;
+    FOR_EACH(box, boxes) {
+      int planes = box->high.along[ALONG_PLANES] - box->first_wide_plane + 1;
+      columns += tried.height * (extent_of(box, ALONG_PLANES) + 1L) * box->type->size;
+      step_bytes += plane_bytes(box, tried);
+      tried.bytes += planes * plane_bytes(box, tried);
+    }
+    while (tried.ahead * step_bytes < MARCH_IN_FLIGHT && tried.bytes + step_bytes <= MARCH_BYTES)
+      tried.ahead++, tried.bytes += step_bytes;
+    if (!tried.ahead || columns > MARCH_COLUMNS || tried.height * work.operations > TILE_CODE)
+      continue;
+    *march = tried;
+    return true;
+  }
+  return false;
+}
+
+static int bytes_per_trip(const Cluster *line) {
+  return abs(line->advance) * (int)line->type->size;
+}
+
+/* As acc::staged_line lays them out, and padded so that lanes differ in their banks. */
+static int line_bytes(ClusterList lines, int trips) {
+  int bytes = 0, widest = 4;
+  FOR_EACH(line, lines) {
+    int size = (int)line->type->size,
+        overlap = extent_of(line, ALONG_ELEMENTS) + 1 - abs(line->advance);
+    bytes += 2 * (trips * bytes_per_trip(line) + (overlap > 0 ? overlap * size : 0));
+    if (size > widest) widest = size;
+  }
+  return bytes | widest;
+}
+
+Chunk choose_chunk(const Context *context, const Stmt *body, ClusterList *lines) {
+  ClusterList kept = {0};
+  /* Strided stores cost the most, so they are the last to be left out. */
+  for (int is_written = 1; is_written >= 0; is_written--)
+    FOR_EACH(line, *lines) {
+      if (line->is_written == is_written && 2 * bytes_per_trip(line) <= LONGEST_CHUNK)
+        LIST_ADD(context->arena, kept, line);
+    }
+  if (work_of(context, body).operations > LOOKAHEAD_CODE) kept.count = 0;
+  for (*lines = kept; lines->count; lines->count--) {
+    int widest = 1;
+    FOR_EACH(line, *lines) widest = bytes_per_trip(line) > widest ? bytes_per_trip(line) : widest;
+    for (int trips = power_of_two_within(LONGEST_CHUNK / widest, LONGEST_CHUNK);
+         trips > 1 && trips * widest >= SHORTEST_CHUNK; trips /= 2)
+      if (line_bytes(*lines, trips) <= LINE_BYTES) return (Chunk){trips, line_bytes(*lines, trips)};
+  }
+  return (Chunk){0};
+}
+
 void bound_registers(const Context *context, Kernel *kernel) {
   Work work = kernel->top ? work_of(context, kernel->top->nest.body) : (Work){0};
   const Stage *accumulators = find_stage(kernel, STAGE_REGISTERS, STAGE_ACCUMULATE);
@@ -179,6 +297,8 @@ void bound_registers(const Context *context, Kernel *kernel) {
       (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) && work.operations <= 12L * SMALL_BODY);
   if (accumulators)
     kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
+  else if (kernel->march.lanes)
+    kernel->fewest_blocks = work.operations <= LOOKAHEAD_CODE ? 3 : 2;
   else if (kernel->is_balanced && kernel->has_short_rows)
     kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)

@@ -40,6 +40,20 @@ int transposed_edge(const Context *context, const Nest *nest, long bytes);
 int contraction_square(long left_bytes, long right_bytes, long accumulated_bytes);
 /* How many trips at a time to load ahead of a sequential loop. 0 for none. */
 int lookahead_depth(const Context *context, const Stmt *body, long bytes);
+/* How far to unroll a loop whose lines come in chunks of so many trips. */
+int trips_at_once(const Context *context, const Stmt *body, int chunk);
+
+/* False if the nest had better not march with these boxes. */
+bool choose_march(const Context *context, const Nest *nest, ClusterList boxes, March *march);
+
+typedef struct {
+  int trips;
+  int bytes; /* Of each thread's shared memory. */
+} Chunk;
+
+/* Leaves in `lines` those that are worth staging, and fit. */
+Chunk choose_chunk(const Context *context, const Stmt *body, ClusterList *lines);
+
 /* Sets the kernel's launch bounds, which weigh registers against resident threads. */
 void bound_registers(const Context *context, Kernel *kernel);
 /* Sets what a finished kernel's launcher needs to shape its grid. */
@@ -51,6 +65,8 @@ enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
 enum { WIDEST_ACCESS = 16, LARGEST_ALIGNED_STRUCT = 256 };
 /* An inner loop is split over blocks from about this length, with results of up to this size. */
 enum { SHORTEST_SPLIT_LOOP = 512, LARGEST_SPLIT_PARTIAL = 16 /* acc::split::largest_partial */ };
+/* On shorter lines, the shared memory costs more resident threads than it gains. */
+enum { SHORTEST_STAGED_LINE = 8 };
 /* A table of constants up to this size is compiled into a kernel. */
 enum { LARGEST_TABLE = 4 << 10 };
 

@@ -143,7 +143,8 @@ static void explain_code(const Context *context, const Kernel *kernel, const Cod
 static void explain_axes(const Context *context, const Kernel *kernel, Location at) {
   StringList sizes = {0};
   FOR_EACH(axis, kernel->axes) {
-    if (axis.kind == AXIS_PARALLEL && axis.points > 1 && !kernel->contraction.loop)
+    if (axis.kind == AXIS_PARALLEL && axis.points > 1 && !kernel->contraction.loop &&
+        !kernel->march.lanes)
       LIST_ADD(
           context->arena, sizes,
           arena_format(context->arena, "%d along '%s'", axis.points, axis.loop->form->index->name));
@@ -181,6 +182,15 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
     TELL(context, stage->store->location,
          "deferred: the store to '%s' waits for the tile's other loads",
          describe_expr(context->arena, operand(stage->store->expr, 0)));
+  else if (stage->anchor)
+    TELL(context, stage->along->location,
+         "lines: lanes copy each other's '%s' through shared memory, %d trips at a time",
+         references, stage->edge);
+  else if (stage->cluster)
+    TELL(context, at,
+         "marching: a block follows '%s' with planes of '%s' in shared memory, for %d point%s",
+         stage->along->form->index->name, stage->cluster->array->name, stage->cluster->points.count,
+         stage->cluster->points.count > 1 ? "s" : "");
   else if (stage == crossing_stage(kernel))
     TELL(context, at, "transposed: a padded tile in shared memory takes '%s'", references);
   else if (stage->use == STAGE_ACCUMULATE)
@@ -252,7 +262,7 @@ static void explain_launch(const Context *context, const Launch *launch, Map *pa
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     explain_variant(context, &variant, at);
-    is_mended |= find_stage(kernel, STAGE_SHARED, STAGE_READ) != NULL;
+    is_mended |= find_stage(kernel, STAGE_SHARED, STAGE_READ) || kernel->line_bytes;
     if (variant.is_tuned) continue;
     explain_code(context, kernel, &kernel->code, is_mended, parallel);
     if (has_checks(variant))

@@ -206,6 +206,9 @@ Holdings plan_holdings(const Context *context, const Kernel *kernel) {
   Holder holder = {.context = context, .kernel = kernel};
   holder.accesses = accesses_by_statement(context->analysis, kernel->statements.items[0]);
   add_rehomed(&holder, kernel->code.entry);
+  FOR_EACH(stage, kernel->stages) {
+    if (stage->cluster) LIST_ADD(context->arena, holder.rehomed, stage->cluster->array);
+  }
   StmtList loops = find_statements(context->arena, kernel->statements.items[0], STMT_FOR);
   FOR_EACH(loop, loops) {
     const LoopPlan *plan = map_get(&kernel->code.loops, loop);

@@ -31,35 +31,44 @@ static bool can_run_as_lambda(const Tuning *tuning, const Stmt *loop) {
          (index->is_declared_here || !is_live_out(context, loop, form->index));
 }
 
+bool can_run_behind_loads(const Tuning *tuning, const Stmt *loop) {
+  const Context *context = tuning->context;
+  return can_run_as_lambda(tuning, loop) && !work_of(context, loop->body).has_long_loop &&
+         !usage_of(context->analysis, loop)->has_ordered_effect;
+}
+
 /* Whether the load can be made outside its statement, for any trip. */
 static bool can_move(const Context *context, const Access *load, const Stmt *loop) {
   const Stmt *stmt = load->stmt;
   const Expr *expr = load->expr;
-  bool is_plain_update = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN &&
-                         operand(stmt->expr, 0) == expr && stmt->expr->op <= OP_DIVIDE &&
-                         is_plain_number(operand(stmt->expr, 1)->type);
   if ((stmt != loop->body && stmt->parent != loop->body) ||
       (stmt->kind != STMT_EXPRESSION && stmt->kind != STMT_DECLARE) || !stmt->expr ||
       (stmt != loop->body && loop->body->kind != STMT_BLOCK) ||
-      !is_always_evaluated(stmt->expr, expr) || (load->is_write && !is_plain_update) ||
+      !is_always_evaluated(stmt->expr, expr) || (load->is_write && !is_plain_update(load)) ||
       !is_plain_number(expr->type) || expr->type->is_volatile || may_be_unaligned(expr) ||
       source_bit_field(expr) || !is_repeatable(context, expr))
     return false;
-  FOR_EACH(use, usage_of_expr(context->analysis, expr)->uses) {
-    const Use *in_loop = find_use(usage_of(context->analysis, loop), use->variable);
-    bool is_changed = in_loop->is_declared_here ||
-                      (in_loop->is_written && use->variable->type->kind != TYPE_ARRAY);
-    if (is_changed && use->variable != loop->form->index) return false;
+  return depends_only_on_index(context, expr, loop);
+}
+
+/* The trips in a chunk of the loop's staged lines, or 0. Notes the accesses that those serve. */
+static int chunk_of(const Tuning *tuning, const Stmt *loop, Map *in_lines) {
+  int chunk = 0;
+  FOR_EACH(stage, tuning->kernel->stages) {
+    if (stage->along != loop) continue;
+    chunk = stage->edge;
+    FOR_EACH(neighbour, stage->cluster->neighbours)
+      map_put(tuning->context->arena, in_lines, neighbour.access, stage);
   }
-  return true;
+  return chunk;
 }
 
 static void stage_loop(Tuning *tuning, const Stmt *loop) {
   const Context *context = tuning->context;
   const Stmt *lanes = LIST_LAST(tuning->kernel->top->nest.order);
-  if (!can_run_as_lambda(tuning, loop) || work_of(context, loop->body).has_long_loop ||
-      usage_of(context->analysis, loop)->has_ordered_effect)
-    return;
+  if (!can_run_behind_loads(tuning, loop)) return;
+  Map in_lines = {0};
+  int chunk = chunk_of(tuning, loop, &in_lines);
   VariableList nonzero = {0};
   AccessList loads = loads_ahead_of_stores(context->analysis, loop, WIDEST_WINDOW, &nonzero);
   Stage stage = {0};
@@ -67,7 +76,7 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
     /* What all lanes read alike stays in the cache. A thread's own array only looks so. */
     bool is_own = !find_capture(context->region, load->base) || load->is_write ||
                   find_use(usage_of(context->analysis, lanes), load->base)->is_written;
-    if (can_move(context, load, loop) &&
+    if (!map_get(&in_lines, load) && can_move(context, load, loop) &&
         (is_own || access_stride(context->analysis, load, lanes) != STRIDE_NONE)) {
       add_to_group(context->arena, &stage.references, load->expr);
       if (2 * staged_bytes(&stage) > MOST_HELD_BYTES) stage.references.count--;
@@ -79,10 +88,13 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
                         tuning->kernel->statements))
       depth = 0;
   }
+  if (chunk && depth > chunk) depth = chunk;
+  if (chunk || depth)
+    LIST_ADD(context->arena, tuning->kernel->axes,
+             (Axis){loop, AXIS_ORDERED, depth ? depth : trips_at_once(context, loop->body, chunk)});
   if (!depth) return;
   Stage *added = add_stage(tuning, STAGE_REGISTERS, STAGE_READ);
   added->along = loop, added->references = stage.references;
-  LIST_ADD(context->arena, tuning->kernel->axes, (Axis){loop, AXIS_ORDERED, depth});
   FOR_EACH(variable, nonzero) LIST_ADD_ONCE(context->arena, tuning->nonzero, variable);
 }
 

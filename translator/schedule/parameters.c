@@ -181,7 +181,8 @@ void restrict_pointers(const Context *context, Kernel *kernel, Restriction restr
   bool has_barriers = kernel->team != TEAM_THREAD;
   FOR_EACH(parameter, kernel->parameters) {
     const Variable *variable = parameter->variable;
-    if (!is_memory(parameter) || (has_barriers && is_changed_by(context, kernel, variable, NULL)))
+    bool is_shared = has_barriers || (kernel->line_bytes && cluster_stage(kernel, variable));
+    if (!is_memory(parameter) || (is_shared && is_changed_by(context, kernel, variable, NULL)))
       continue;
     if (bins_for(kernel, variable)) continue;
     bool is_promised = parameter->kind == PARAMETER_VALUE && variable->type->is_restrict &&

@@ -3,6 +3,7 @@
 #ifndef SCHEDULE_PLAN_H
 #define SCHEDULE_PLAN_H
 
+#include "analysis/clusters.h"
 #include "transform/version.h"
 
 enum { LANE_LEVELS = LEVEL_WORKER | LEVEL_VECTOR };
@@ -160,6 +161,8 @@ typedef struct {
   const Stmt *along;        /* The ordered axis along which it is refilled, or null. */
   bool is_contiguous_along; /* Then that axis goes on the lanes that fill it. */
   int edge;                 /* Of a shared tile that is filled across the order of its use. */
+  const Cluster *cluster;   /* A box in a ring of planes, or a line in chunks of `edge` trips, */
+  Expr *anchor;             /* which has this element at distance 0. */
   const Stmt *store;        /* WRITE_BACK: it ends an iteration, and waits for the tile's others. */
   bool is_conditional;      /* Not every iteration reaches it. */
   Variable *array;          /* What a block accumulates in shared memory. */
@@ -204,6 +207,13 @@ typedef struct {
   VariableList arrays;
 } Holdings;
 
+/* A block's tile of the plane, as it marches along the first of three parallel axes. */
+typedef struct {
+  int lanes, height; /* The block's width, and a thread's rows. */
+  int ahead;         /* How many planes are on their way. */
+  int bytes;         /* Of shared memory. */
+} March;
+
 enum { FILLING_BLOCKS = -1 /* As many as the card has threads for. */ };
 
 /* Kernels that differ only in which threads take which iterations, and in whether pointers are
@@ -240,6 +250,7 @@ typedef struct Kernel {
   bool is_in_order;    /* One thread takes them all. */
   bool knows_trips;    /* The launcher can count them. */
   bool is_tiled;       /* Each lies along a dimension of the grid. Otherwise they run as one. */
+  March march;         /* It has no lanes unless blocks march. */
   ExprList gangs;      /* For a team of a block: as many as were asked for, */
   bool has_many_gangs; /* or many, or else one, or one for each trip of `top`. */
 
@@ -255,6 +266,7 @@ typedef struct Kernel {
   /* Ordered axes. */
   Contraction contraction; /* Its loop is null unless operands are staged along one. */
   bool has_other_way;      /* Where results are few, its terms could be shared out instead. */
+  int line_bytes;          /* Each thread's shared memory, if lanes copy each other's lines. */
 
   Holdings holdings;
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
@@ -279,6 +291,14 @@ static inline const Stage *bins_for(const Kernel *kernel, const Variable *array)
 static inline const Stage *crossing_stage(const Kernel *kernel) {
   const Stage *stage = find_stage(kernel, STAGE_SHARED, STAGE_READ);
   return stage && !stage->along ? stage : NULL;
+}
+
+/* The stage that holds one of the array's boxes or lines, or null. */
+static inline const Stage *cluster_stage(const Kernel *kernel, const Variable *array) {
+  FOR_EACH(stage, kernel->stages) {
+    if (stage->cluster && stage->cluster->array == array) return stage;
+  }
+  return NULL;
 }
 
 static inline int points_per_thread(const Kernel *kernel) {

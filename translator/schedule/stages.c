@@ -10,6 +10,42 @@ Stage *add_stage(const Tuning *tuning, StageHome home, StageUse use) {
   return stage;
 }
 
+Stage *add_cluster_stage(const Tuning *tuning, const Cluster *cluster, StageUse use,
+                         const Stmt *along) {
+  Stage *stage = add_stage(tuning, STAGE_SHARED, use);
+  stage->cluster = cluster, stage->along = along;
+  FOR_EACH(neighbour, cluster->neighbours)
+    add_to_group(tuning->context->arena, &stage->references, neighbour.access->expr);
+  return stage;
+}
+
+bool is_in_device_memory(const Tuning *tuning, const Variable *array) {
+  const Kernel *kernel = tuning->kernel;
+  const Parameter *parameter = find_parameter(kernel, array);
+  FOR_EACH(partial, kernel->top->partials) {
+    if (partial->variable == array) return false;
+  }
+  return parameter && parameter->kind < PARAMETER_LOCAL && !kernel->code.entry.count &&
+         (parameter->kind != PARAMETER_VALUE || array->type->kind == TYPE_POINTER);
+}
+
+bool is_plain_update(const Access *access) {
+  const Stmt *stmt = access->stmt;
+  return stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN &&
+         operand(stmt->expr, 0) == access->expr && stmt->expr->op <= OP_DIVIDE &&
+         is_plain_number(operand(stmt->expr, 1)->type);
+}
+
+bool depends_only_on_index(const Context *context, const Expr *expr, const Stmt *loop) {
+  FOR_EACH(use, usage_of_expr(context->analysis, expr)->uses) {
+    const Use *in_loop = find_use(usage_of(context->analysis, loop), use->variable);
+    bool is_changed = in_loop->is_declared_here ||
+                      (in_loop->is_written && use->variable->type->kind != TYPE_ARRAY);
+    if (is_changed && use->variable != loop->form->index) return false;
+  }
+  return true;
+}
+
 bool can_load_early(const Tuning *tuning, const Access *access, const Stmt *stmt,
                     VariableList indices) {
   const Context *context = tuning->context;

@@ -14,9 +14,20 @@ typedef struct {
    * writes what another reads. */
   bool are_arrays_apart;
   VariableList nonzero; /* What must not be zero for the stages to be right. */
+  Expr *longest_line;   /* Of those that are staged and that the launcher can measure, or null. */
 } Tuning;
 
 Stage *add_stage(const Tuning *tuning, StageHome home, StageUse use);
+
+Stage *add_cluster_stage(const Tuning *tuning, const Cluster *cluster, StageUse use,
+                         const Stmt *along);
+
+/* Whether a name means, throughout the kernel, memory that the launcher passes. */
+bool is_in_device_memory(const Tuning *tuning, const Variable *array);
+/* Whether the access is the target of a statement such as `a[i] += x`, on plain numbers. */
+bool is_plain_update(const Access *access);
+/* Whether the loop changes none of an expression's variables but its index. Ignores memory. */
+bool depends_only_on_index(const Context *context, const Expr *expr, const Stmt *loop);
 
 /* A read of memory that other iterations leave alone, done whenever `stmt` is, at an address that
  * depends on nothing but `indices` and values from outside. */
@@ -31,7 +42,12 @@ bool stage_last_store(const Tuning *tuning);
 /* The arrays and scalars to which the kernel only adds, atomically. */
 VariableList scattered_arrays(const Tuning *tuning);
 
-/* lookahead.c: the loads of each thread's sequential loops. */
+/* marching.c: the arrays that a wide stencil streams. */
+bool stage_planes(const Tuning *tuning);
+/* lines.c: what each thread's sequential loops walk along, where that is contiguous. */
+void stage_lines(Tuning *tuning);
+/* lookahead.c: the other loads of those loops. */
+bool can_run_behind_loads(const Tuning *tuning, const Stmt *loop);
 bool stage_lookahead(Tuning *tuning);
 
 /* contraction.c. Where the loop over columns is inside the one over terms, the first makes it part

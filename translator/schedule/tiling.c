@@ -51,6 +51,10 @@ static void add_variant(const Tuning *tuning, Tuned *tuned) {
                          converted_expr(context->arena, value->type,
                                         integer_expr(context->arena, int_type(), 0))));
   }
+  if (tuning->longest_line)
+    LIST_ADD(context->arena, variant.conditions,
+             binary_expr(context->arena, OP_GREATER_EQUAL, int_type(), tuning->longest_line,
+                         integer_expr(context->arena, long_type(), SHORTEST_STAGED_LINE)));
   if (tuning->are_arrays_apart) restrict_pointers(context, tuning->kernel, RESTRICT_ALWAYS);
   bound_registers(context, tuning->kernel);
   LIST_ADD(context->arena, tuned->variants, variant);
@@ -80,6 +84,16 @@ static bool tune_contraction(Tuning tuning, Tuned *tuned) {
   }
   tuned->gain = 4;
   return true;
+}
+
+/* Small or narrow grids are left to the tiles that follow. */
+static void tune_march(Tuning tuning, Tuned *tuned) {
+  if (tuning.kernel->top->nest.order.count != DIRECTIONS) return;
+  tuning.kernel = one_thread_each(tuning.context, &tuning.kernel->top->nest);
+  if (!stage_planes(&tuning)) return;
+  set_tile(tuning.kernel, (int[]){tuning.kernel->march.height, 1}, 2);
+  add_variant(&tuning, tuned);
+  tuned->gain += 1;
 }
 
 static bool tile_crossing_loads(Tuning *tuning) {
@@ -166,8 +180,11 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
                      !tuning.kernel->code.scratch.count;
   VariableList scattered = may_scatter ? scattered_arrays(&tuning) : (VariableList){0};
   if (has_teams && !scattered.count) return tuned;
+  bool has_shared_memory = may_stage && tuning.are_arrays_apart && !scattered.count;
+  if (may_tile && has_shared_memory && is_enabled(context->program, "march"))
+    tune_march(tuning, &tuned);
   if (may_tile && may_load_early && !scattered.count && tile_crossing_loads(&tuning))
-    tuned.gain = 1;
+    tuned.gain += 1;
   else if (may_tile)
     tile_points(&tuning, scattered, &tuned);
 
@@ -175,8 +192,10 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
   FOR_EACH(array, scattered) add_stage(&tuning, STAGE_SHARED, STAGE_ACCUMULATE)->array = array;
   tuned.gain += scattered.count;
   if (!kernel->is_tiled && may_stage && tuning.are_arrays_apart) {
+    if (has_shared_memory && is_enabled(context->program, "lines")) stage_lines(&tuning);
     stage_lookahead(&tuning);
-    FOR_EACH(stage, kernel->stages) tuned.gain += stage->references.count / 64.0;
+    FOR_EACH(stage, kernel->stages)
+      tuned.gain += stage->cluster ? 1 : stage->references.count / 64.0;
     kernel->holdings = plan_holdings(context, kernel);
   }
   if (!kernel->is_tiled && !kernel->stages.count && !kernel->holdings.arrays.count) return tuned;

@@ -53,7 +53,7 @@ static const char *status_text(Status status) {
   case EMU_NOT_ALLOCATED: return "the address is not that of an allocation";
   case EMU_BAD_BLOCK: return "the block is empty or has too many threads";
   case EMU_BAD_GRID: return "the grid is empty or too large";
-  case EMU_TOO_MUCH_SHARED: return "more than 48 KiB of shared memory";
+  case EMU_TOO_MUCH_SHARED: return "more than 96 KiB of shared memory";
   case EMU_TOO_MANY_ARGUMENTS: return "more than 4 KiB of kernel arguments";
   case EMU_FOREIGN_STREAM: return "the stream belongs to another device";
   case EMU_PLANTED_FAILURE: return "failure planted by ACC2GPU_EMU_FAULT";

@@ -9,9 +9,9 @@ namespace acc {
 
 /* Calls body(index, what load(index) gave...) in order. The loads of `depth` trips start together,
  * while the `depth` before them run: a GPU cannot wait for some of a thread's loads and not others.
- */
-template <int depth, int step, class Index, class Load, class Body>
-ACC_DEVICE void for_each_ahead(range<Index> trips, Load load, Body body) {
+ * Each of `hooks` is called before every `depth` trips, with how many are left. */
+template <int depth, int step, class Index, class Load, class Body, class... Hooks>
+ACC_DEVICE void for_each_ahead(range<Index> trips, Load load, Body body, Hooks... hooks) {
   using Count = typename counter<sizeof(Index) <= 4>::type;
   using Loaded = decltype(load(trips.first));
   Loaded next[depth] = {};
@@ -25,6 +25,7 @@ ACC_DEVICE void for_each_ahead(range<Index> trips, Load load, Body body) {
   fetch(0);
 #pragma unroll 1
   for (;; index += depth * step, left -= depth) {
+    (hooks(left), ...);
     Loaded now[depth];
 #pragma unroll
     for (int i = 0; i < depth; i++) now[i] = next[i];

@@ -7,14 +7,15 @@
  *   unsigned shuffle_xor_word(value, lane_mask, width)
  *   char *dynamic_shared()               Aligned to 16 bytes.
  *   bool any_in_block(bool)              A barrier that tells whether any thread passed true.
- *   void trap()
- *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
- *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
- *   T *assume_aligned_16(T *)
- *   void expect_device_memory(const volatile void *)   Not local or shared; only emu checks.
- *   bool has_bitwise_atomics(const void *)             Whether atomicAnd and its kin work there.
- *   void add_by_runs(address, value, add)   Calls add(value), or lets a neighbouring lane with the
- *                                           same address call it for the sum of their values.
+ *   void start_copy<count>(T *shared, const T *from)   Of 4, 8 or 16 aligned bytes of device
+ * memory. void end_copy_group() void wait_for_copies<groups>()       The calling thread's, but for
+ * that many latest groups. void trap() void send(acc2gpu_signal)            After all that the
+ * calling thread has seen or done. bool is_local(const void *)          Whether the address is in
+ * the calling thread's own memory. T *assume_aligned_16(T *) void expect_device_memory(const
+ * volatile void *)   Not local or shared; only emu checks. bool has_bitwise_atomics(const void *)
+ * Whether atomicAnd and its kin work there. void add_by_runs(address, value, add)   Calls
+ * add(value), or lets a neighbouring lane with the same address call it for the sum of their
+ * values.
  *
  * and for launchers:
  *
@@ -50,6 +51,17 @@ namespace acc {
 
 template <unsigned long bytes> constexpr unsigned long alignment() { return bytes; }
 template <class T> constexpr unsigned long alignment() { return alignof(T); }
+
+#ifndef ACC2GPU_HAS_ASYNC_COPIES
+template <int count, class T> __device__ __forceinline__ void start_copy(T *shared, const T *from) {
+  struct __attribute__((may_alias, aligned(count * sizeof(T)))) run {
+    T elements[count];
+  };
+  *(run *)shared = *(const run *)from;
+}
+__device__ __forceinline__ void end_copy_group() {}
+template <int groups> __device__ __forceinline__ void wait_for_copies() {}
+#endif
 
 /* Casts the arguments to the kernel's parameter types and queues it on the region's queue. */
 template <class... P, class... A>

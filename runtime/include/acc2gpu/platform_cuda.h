@@ -37,6 +37,27 @@ __device__ __forceinline__ unsigned shuffle_xor_word(unsigned value, int lane_ma
   return __shfl_xor_sync(group_mask(width), value, lane_mask, width);
 }
 
+#if __CUDA_ARCH__ >= 800
+#define ACC2GPU_HAS_ASYNC_COPIES
+/* Only copies of 16 bytes can pass the first-level cache by. */
+template <int count, class T> __device__ __forceinline__ void start_copy(T *shared, const T *from) {
+  const unsigned to = unsigned(__cvta_generic_to_shared(shared));
+  const size_t source = __cvta_generic_to_global(from);
+  if constexpr (count * sizeof(T) == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(source) : "memory");
+  else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(source),
+                 "n"(count * sizeof(T))
+                 : "memory");
+}
+__device__ __forceinline__ void end_copy_group() {
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+template <int groups> __device__ __forceinline__ void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(groups) : "memory");
+}
+#endif
+
 __device__ __forceinline__ void trap() { __trap(); }
 
 __device__ __forceinline__ bool is_local(const void *address) { return __isLocal(address); }

@@ -148,7 +148,7 @@ template <class... P> int resident_blocks(void (*)(P...), int threads, unsigned 
   return acc2gpu_emu_resident_blocks(threads, shared_bytes);
 }
 
-template <auto kernel> unsigned most_dynamic_shared() { return 40 << 10; }
+template <auto kernel> unsigned most_dynamic_shared() { return 80 << 10; }
 
 template <class T> int bind_symbol(T *&symbol, void *device) {
   return acc2gpu_emu_bind((void *)&symbol, device);

@@ -6,7 +6,8 @@
 
 namespace acc {
 
-template <class First, class... Rest> struct values {
+template <class... T> struct values {};
+template <class First, class... Rest> struct values<First, Rest...> {
   First first;
   values<Rest...> rest;
 };
@@ -14,6 +15,7 @@ template <class Last> struct values<Last> {
   Last first;
 };
 
+ACC_DEVICE values<> bundle() { return {}; }
 template <class First, class... Rest>
 ACC_DEVICE values<First, Rest...> bundle(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0)
@@ -25,7 +27,9 @@ ACC_DEVICE values<First, Rest...> bundle(First first, Rest... rest) {
 /* Calls use(leading..., each of the values), with references to them. */
 template <class Use, class... T, class... Leading>
 ACC_DEVICE void spread(Use &&use, values<T...> &all, Leading &&...leading) {
-  if constexpr (sizeof...(T) == 1)
+  if constexpr (sizeof...(T) == 0)
+    use(leading...);
+  else if constexpr (sizeof...(T) == 1)
     use(leading..., all.first);
   else
     spread(use, all.rest, leading..., all.first);

@@ -164,7 +164,7 @@ START_TEST(launch_limits_are_those_of_a_gpu) {
   ck_assert_int_eq(launch(log_order, one, (acc2gpu_emu_index){1, 1, 65}, 0), EMU_BAD_BLOCK);
   ck_assert_int_eq(launch(log_order, (acc2gpu_emu_index){0, 1, 1}, one, 0), EMU_BAD_GRID);
   ck_assert_int_eq(launch(log_order, (acc2gpu_emu_index){1, 65536, 1}, one, 0), EMU_BAD_GRID);
-  ck_assert_int_eq(launch(log_order, one, one, 48 * 1024 + 1), EMU_TOO_MUCH_SHARED);
+  ck_assert_int_eq(launch(log_order, one, one, 96 * 1024 + 1), EMU_TOO_MUCH_SHARED);
   ck_assert_int_eq(result_count, 0);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   const Stmt *skipped;             /* Its plan is being printed already. */
   const char *row_team;            /* The type that stands for a worker_team here, or null. */
   const char *row;                 /* The variable of that type. */
+  const char *crew;                /* The lanes that copy each other's lines. */
   const char *split;               /* The name of the kernel's acc::split, or null. */
   int split_loops, split_partials; /* How many of its loops and their results are printed. */
   const char *version;             /* The name of the kernel's template parameter, or null. */
@@ -83,6 +84,14 @@ const char *loader_text(Emitter *emitter, const Stage *stage, const char *indice
 const char *name_staged(Emitter *emitter, const Stage *stage);
 /* False unless the statement belongs to a stage. */
 bool print_staged(Emitter *emitter, const Stmt *stmt);
+
+/* clusters.c */
+/* ", auto &&u_near": parameters that then stand for the boxes or lines staged along a loop, */
+const char *name_clusters(Emitter *emitter, const Stmt *along);
+/* and what to pass for them, which must be asked for first. */
+const char *clusters_text(Emitter *emitter, const Stmt *along);
+/* The template arguments that a marching kernel and its launcher share. */
+const char *march_text(Arena *arena, March march);
 
 /* holdings.c */
 void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);

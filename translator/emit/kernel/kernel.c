@@ -89,6 +89,12 @@ static StringList parameter_list(Emitter *emitter) {
     const char *type = TEXT(emitter, "acc::bins<%s>", type_text(printer, bin_type(stage)));
     LIST_ADD(emitter->arena, list, helper_parameter(emitter, stage, type, stage->array, "bins"));
   }
+  FOR_EACH(stage, kernel->stages) {
+    if (!kernel->march.lanes) break;
+    const Cluster *box = stage->cluster;
+    const char *type = TEXT(emitter, "acc::grid<%s>", value_type_text(printer, box->type));
+    LIST_ADD(emitter->arena, list, helper_parameter(emitter, stage, type, box->array, "grid"));
+  }
   if (kernel->is_split) {
     emitter->split = fresh_name(printer, "split");
     LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::split %s", emitter->split));
@@ -117,6 +123,9 @@ static const char *purpose_text(const Kernel *kernel) {
     return "For long loops over separate arrays: operands are reused from shared memory.";
   if (crossing_stage(kernel))
     return "For long loops over separate arrays: strided loads go through a tile.";
+  if (kernel->march.lanes) return "For large grids: blocks march, with planes in shared memory.";
+  if (kernel->line_bytes)
+    return "For separate arrays: lanes copy each other's lines to shared memory.";
   if (kernel->is_tiled) return "For long loops: each thread takes a tile of iterations.";
   if (kernel->stages.count || kernel->holdings.arrays.count)
     return "For separate arrays: elements are loaded early, and kept in registers.";

@@ -97,6 +97,25 @@ static const char *bin_ranges_text(const Call *call) {
   return writer_text(&ranges);
 }
 
+static const char *marching_call(const Call *call, const char *helper, const char *more) {
+  return TEXT(call, "acc::%s<%s, %s>(%s, %s%s)", helper, instance_text(call),
+              march_text(call->arena, call->kernel->march), call->handle, call->trips, more);
+}
+
+static const char *marching_test(const Call *call) {
+  Writer arrays = {.arena = call->arena};
+  FOR_EACH(stage, call->kernel->stages)
+    write_text(&arrays, ", %s", argument_text(call, stage->cluster->array));
+  return marching_call(call, "suits_marching", writer_text(&arrays));
+}
+
+static const char *grid_text(const Call *call, const Cluster *box) {
+  Printer *printer = call->printer;
+  return TEXT(call, "acc::make_grid<%s>(%s, %s, %s, %s)", value_type_text(printer, box->type),
+              argument_text(call, box->array), expr_text(printer, box->origin),
+              expr_text(printer, box->plane), expr_text(printer, box->row));
+}
+
 static const char *split_shape_text(const Call *call) {
   return TEXT(call, "acc::split_%s(%s, %s, %s)",
               call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
@@ -116,6 +135,8 @@ static void add_size_tests(const Call *call, StringList *tests) {
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::fills_%s(%s)",
                   layer_loops(&kernel->top->nest).count ? "layered_tiles" : "tiles", trips));
+  else if (kernel->march.lanes)
+    LIST_ADD(call->arena, *tests, marching_test(call));
   else if (kernel->is_tiled)
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::suits_tiles<%s>(%s, %s)", points_text(call->arena, kernel), handle,
@@ -161,6 +182,9 @@ static const char *shape_text(const Call *call) {
     return TEXT(call, "acc::contraction_shape<%d>(%s)", call->variant->square, call->trips);
   if (crossing_stage(kernel))
     return TEXT(call, "acc::square_shape(%s, %d)", call->trips, crossing_stage(kernel)->edge);
+  if (kernel->march.lanes) return marching_call(call, "marching_shape", "");
+  if (kernel->line_bytes)
+    return TEXT(call, "acc::lines_shape(%s, %s, %d)", handle, count_text(call), kernel->line_bytes);
   if (kernel->is_tiled)
     return TEXT(call, "acc::tile_shape<%s>(%s, %s)", points_text(call->arena, kernel), handle,
                 call->trips);
@@ -259,6 +283,9 @@ static StringList arguments_of(const Call *call) {
                              argument_text(call, stage->array));
     LIST_ADD(call->arena, list, TEXT(call, "acc::make_bins(%s%s)", range, writer_text(&earlier)));
     write_text(&earlier, ", %s", range);
+  }
+  FOR_EACH(stage, kernel->stages) {
+    if (kernel->march.lanes) LIST_ADD(call->arena, list, grid_text(call, stage->cluster));
   }
   return list;
 }

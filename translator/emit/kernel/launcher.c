@@ -74,6 +74,8 @@ static bool note_passed(void *context, Stmt *stmt) {
     note_measured(launcher, variant.disjoint);
     FOR_EACH(stage, variant.kernel->stages) {
       if (stage->array) LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->array);
+      if (variant.kernel->march.lanes)
+        LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->cluster->array);
     }
     if (variant.kernel->walked)
       LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->walked);

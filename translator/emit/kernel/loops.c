@@ -32,6 +32,11 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
     if (crossing)
       return TEXT(emitter, "acc::for_each_transposed<%d>(%s, %s,", crossing->edge, trips,
                   loader_text(emitter, crossing, indices_text(emitter, plan->nest.order)));
+    if (kernel->march.lanes)
+      return TEXT(emitter, "acc::for_each_marching<%s>(%s,",
+                  march_text(emitter->arena, kernel->march), trips);
+    if (kernel->line_bytes)
+      return TEXT(emitter, "acc::for_each_line<%d>(%s,", kernel->line_bytes, trips);
     if (kernel->is_tiled)
       return TEXT(emitter, "acc::for_each_tile<%s>(%s,", points_text(emitter->arena, kernel),
                   trips);
@@ -62,6 +67,12 @@ static const char *body_parameters(Emitter *emitter, const LoopPlan *plan) {
     emitter->row = fresh_name(emitter->printer, "row");
     emitter->row_team = TEXT(emitter, "decltype(%s)", emitter->row);
     return TEXT(emitter, "auto %s, %s", emitter->row, indices);
+  }
+  if (kernel->march.lanes)
+    return TEXT(emitter, "%s%s", indices, name_clusters(emitter, plan->nest.order.items[0]));
+  if (kernel->line_bytes) {
+    emitter->crew = fresh_name(emitter->printer, "crew");
+    return TEXT(emitter, "auto %s, %s", emitter->crew, indices);
   }
   const Stage *crossing = crossing_stage(kernel);
   return crossing ? TEXT(emitter, "%s%s", indices, name_staged(emitter, crossing)) : indices;
@@ -130,6 +141,8 @@ void end_partials(Emitter *emitter, const LoopPlan *plan, Partials partials) {
 
 /* What the helper's call has after the body's lambda. */
 static const char *last_arguments(Emitter *emitter, const LoopPlan *plan, Partials partials) {
+  if (is_top(emitter, plan) && emitter->kernel->march.lanes)
+    return clusters_text(emitter, plan->nest.order.items[0]);
   if (!is_top(emitter, plan) || !emitter->kernel->is_balanced || !partials.names.count) return "";
   return TEXT(emitter, ", %s", join_strings(emitter->arena, partials.names, ", "));
 }

@@ -26,19 +26,28 @@ const char *name_staged(Emitter *emitter, const Stage *stage) {
   return writer_text(&parameters);
 }
 
-static void print_loop_behind_loads(Emitter *emitter, const Stage *stage) {
-  Stmt *loop = (Stmt *)stage->along;
-  const char *index = indices_text(emitter, (StmtList){.items = &loop, .count = 1});
+static void print_loop_behind_loads(Emitter *emitter, const Stmt *loop) {
+  const char *index =
+      indices_text(emitter, (StmtList){.items = (Stmt *[]){(Stmt *)loop}, .count = 1});
   long long step = 0, depth = 0;
   constant_integer(loop->form->step, &step);
   FOR_EACH(axis, emitter->kernel->axes) {
     if (axis.loop == loop) depth = axis.points;
   }
-  write_line(emitter->out, "acc::for_each_ahead<%lld, %lld>(%s,\n    %s,", depth, step,
-             range_text(emitter->printer, loop), loader_text(emitter, stage, index));
-  write_open(emitter->out, "    [&](%s%s) {", index, name_staged(emitter, stage));
+  const Stage *ahead = &(Stage){0}, *line = NULL;
+  FOR_EACH(stage, emitter->kernel->stages) {
+    if (stage->along == loop) *(stage->cluster ? &line : &ahead) = stage;
+  }
+  const char *walker =
+      line ? TEXT(emitter, "along<%lld, %lld, %d>(%s, ", depth, step, line->edge, emitter->crew)
+           : TEXT(emitter, "ahead<%lld, %lld>(", depth, step);
+  /* These name the elements that the body's parameters then stand for. */
+  const char *trips = range_text(emitter->printer, loop),
+             *loader = loader_text(emitter, ahead, index), *lines = clusters_text(emitter, loop);
+  write_open(emitter->out, "acc::for_each_%s%s, %s, [&](%s%s%s) {", walker, trips, loader, index,
+             name_staged(emitter, ahead), name_clusters(emitter, loop));
   print_body(emitter, loop->body);
-  write_close(emitter->out, "});");
+  write_close(emitter->out, "}%s);", lines);
 }
 
 /* `a[i] += x`, with the old a[i] loaded ahead. */
@@ -58,8 +67,8 @@ static bool adds_to_wide_bin(const Kernel *kernel, const Stmt *stmt) {
 bool print_staged(Emitter *emitter, const Stmt *stmt) {
   Printer *printer = emitter->printer;
   FOR_EACH(stage, emitter->kernel->stages) {
-    if (stage->along == stmt && stage->home == STAGE_REGISTERS) {
-      print_loop_behind_loads(emitter, stage);
+    if (stage->along == stmt && (stage->home == STAGE_REGISTERS || stage->anchor)) {
+      print_loop_behind_loads(emitter, stmt);
       return true;
     }
     if (stage->store != stmt) continue;
