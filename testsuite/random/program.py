@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 import arithmetic
+import clusters
 import dense
 import dependences
 import helpers
@@ -64,6 +65,8 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     tiles.wide_stencil: 4,
     tiles.crossed_loads: 2,
     tiles.joint_products: 2,
+    clusters.marching_stencil: 1,
+    clusters.contiguous_lines: 3,
     lines.recurrences: 3,
     lines.long_rows: 3,
     lines.uneven_rows: 2,

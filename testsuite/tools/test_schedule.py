@@ -53,6 +53,39 @@ class Transformations(ScratchCase):
         for name in ("inlined", "deferred", "spread", "balanced"):
             self.assertIn(f": {name}: ", remarks)
 
+    def test_wide_stencils_march_and_contiguous_lines_are_staged(self):
+        self.call(["acc2gpu", str(RUN / "planes_and_lines.c"), "-o", "staged"])
+        trace = self.call("./staged", ACC2GPU_TRACE="1").stderr
+        launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
+        wanted = "star_marching guarded_box_marching solves_lines solves_flat cells_lines"
+        self.assertEqual(set(wanted.split()) - launched, set())
+
+    def test_only_a_wide_stencil_marches(self):
+        nest = """#pragma acc parallel loop collapse(3)
+            for (int k = 4; k < n; k++) for (int j = 4; j < n; j++) for (int i = 4; i < n; i++) {
+              float s = 0;
+              for (int r = -%s; r <= 1; r++) s += a[k + r][j][i] + a[k][j + r][i] + a[k][j][i + r];
+              b[k][j][i] = s;
+            }"""
+        parameters = "int n, float a[][99][99], float b[][99][99]"
+        for radius, marches in (("1", False), ("3", True), ("n", False)):
+            self.assertEqual("marching:" in self.remarks_on(parameters, nest % radius), marches)
+        self.assertNotIn("marching:", self.remarks_on(parameters, nest % 3, "--disable=march"))
+
+    def test_lines_are_staged_only_where_all_lanes_walk_all_of_them(self):
+        loops = """#pragma acc parallel loop
+            for (int i = 0; i < n; i++) { %s for (int j = 1; j < %s; j++) %s a[i][j] += a[i][j - 1]; }"""
+        for parts, is_staged in (
+            (("", "n", ""), True),
+            (("if (i & 1)", "n", ""), False),
+            (("if (i & 1) continue;", "n", ""), False),
+            (("", "i", ""), False),
+            (("", "n", "if (a[i][j - 1] > 0)"), False),
+            (("", "n", "a[i][j] += a[i][n - j],"), False),
+        ):
+            remarks = self.remarks_on("int n, float a[][99]", loops % parts)
+            self.assertEqual("lines:" in remarks, is_staged, parts)
+
     def test_a_member_that_the_region_changes_is_read_as_written(self):
         self.call(["acc2gpu", str(RUN / "members_and_callees.c"), "-o", "members", "-lm"])
         trace = self.call("./members", ACC2GPU_TRACE="1").stderr
