@@ -4,7 +4,7 @@
 #include "analysis/footprint.h"
 #include "analysis/host_values.h"
 #include "analysis/syntax.h"
-#include "analysis/trace.h"
+#include "analysis/tracer.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 
@@ -78,6 +78,15 @@ static bool is_number_in_sight(const Survey *survey, const Reference *reference)
          !reference->address->is_closed && !reference->address->home;
 }
 
+/* A box's places are counted modulo 2^32 elements, so unsigned subscripts may wrap as they like. */
+static const Polynomial *in_32_bits(Algebra *algebra, const Polynomial *bytes, long size) {
+  for (int i = 0; bytes && i < bytes->count; i++)
+    if (bytes->terms[i].coefficient % size) return bytes;
+  for (const Polynomial *before = NULL; bytes && bytes != before;)
+    bytes = unwrapped(algebra, before = bytes, 4);
+  return bytes;
+}
+
 /* The group that a reference would found, and how it sweeps. False if it does not move evenly. */
 static bool describe(const Survey *survey, const Reference *reference, Group *group,
                      Neighbour *neighbour) {
@@ -85,6 +94,8 @@ static bool describe(const Survey *survey, const Reference *reference, Group *gr
   *group =
       (Group){.cluster = {.array = reference->access.base, .type = reference->access.expr->type},
               .origin = reference->address->bytes};
+  if (survey->loops[ALONG_PLANES])
+    group->origin = in_32_bits(algebra, group->origin, reference->size);
   for (int i = 0; i < DIRECTIONS; i++) {
     if (!survey->loops[i]) continue;
     Division parts = divide_by_atom(algebra, group->origin, survey->loops[i]->counter);

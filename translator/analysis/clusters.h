@@ -35,7 +35,8 @@ typedef struct {
   bool is_read, is_written;
   int advance; /* In elements, for each trip of the last loop. */
 
-  /* Of a box, in elements: distance 0 in the nest's first iteration, and the two pitches. */
+  /* Of a box, in elements modulo 2^32: distance 0 in the nest's first iteration, and the two
+   * pitches. */
   Expr *origin, *plane, *row;
   int first_wide_plane; /* The first with a point off the column, or else the last. */
 

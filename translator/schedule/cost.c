@@ -213,14 +213,17 @@ static bool is_worth_marching(const Context *context, const Nest *nest, ClusterL
     is_deep |= extent_of(box, ALONG_PLANES) >= 2;
   }
   if (!is_deep || (widest < WIDE_STENCIL && points < 2 * WIDE_STENCIL)) return false;
-  /* A marching block has too few threads to wait for other loads, unless they are cached. */
+  /* A marching block has too few threads to wait for other loads, unless they are cached: those
+   * that stay put along a loop, or that follow a store. */
   int streams = 0;
   Map staged = {0};
   FOR_EACH(box, boxes)
     FOR_EACH(neighbour, box->neighbours) map_put(context->arena, &staged, neighbour.access, box);
   AccessList accesses = accesses_in(context->analysis, nest->body);
   FOR_EACH(access, accesses) {
-    bool is_stream = access->is_read && !map_get(&staged, access);
+    bool is_stream =
+        access->is_read && !map_get(&staged, access) && !map_get(&staged, access->base);
+    if (access->is_write && access->base) map_put(context->arena, &staged, access->base, access);
     FOR_EACH(loop, nest->loops)
       is_stream = is_stream && access_stride(context->analysis, access, loop) != STRIDE_NONE;
     streams += is_stream;

@@ -22,7 +22,7 @@ static bool can_run_as_lambda(const Tuning *tuning, const Stmt *loop) {
   const LoopPlan *plan = map_get(&tuning->kernel->code.loops, loop);
   const Use *index = find_use(usage_of(context->analysis, loop), form->index);
   if (plan && (plan->levels || plan->privates.count > !index->is_declared_here)) return false;
-  return type->kind == TYPE_INTEGER && type->is_signed && type->size >= int_type()->size &&
+  return type->kind == TYPE_INTEGER && type->size >= int_type()->size &&
          is_integer(form->limit->type) && constant_integer(form->step, &step) && step &&
          -WIDEST_WINDOW < step && step < WIDEST_WINDOW && loop->statements.count == 1 &&
          is_named_scalar(index) && is_repeatable(context, form->first) &&
