@@ -29,8 +29,8 @@ enum {
   MARCH_BYTES = 72 << 10,
   MARCH_IN_FLIGHT = 12 << 10,
   MARCH_COLUMNS = 200, /* Of a thread's registers. */
-  /* A thread's staged lines: ten warps fit a multiprocessor, and a block needs no permission. */
-  LINE_BYTES = 640,
+  /* A thread's staged lines: nine warps fit a multiprocessor. */
+  LINE_BYTES = 704,
   /* A chunk of a line is from a sector to a cache line. */
   SHORTEST_CHUNK = 32,
   LONGEST_CHUNK = 128

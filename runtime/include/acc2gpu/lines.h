@@ -206,9 +206,9 @@ ACC_DEVICE void for_each_along(Crew crew, range<Index> trips, Load load, Body bo
                                    staged<chunk>(crew, trips.first, lines)...);
 }
 
-/* For launchers. Small blocks leave the least shared memory unused. */
+/* For launchers. Small blocks leave the least shared memory unused, and need not ask for more. */
 inline shape lines_shape(const acc2gpu_launch *launch, trip trips, int bytes) {
-  trip block = threads_per_block(launch, trips, 2 * crew_lanes);
+  trip block = threads_per_block(launch, trips, bytes > 640 ? crew_lanes : 2 * crew_lanes);
   shape made = make_shape(divide_up(trips, block), 1, 1, block);
   made.shared_bytes = unsigned(block * bytes);
   return made;

@@ -117,7 +117,8 @@ template <int lanes, int height, int ahead, class Halo> struct plane_ring {
   /* Gives the elements at distances from the thread's point in one of its rows. */
   ACC_DEVICE auto around(int own) const {
     return [this, own](int z, int y, int x) {
-      return y || x ? in_shared(z, own + y, x) : column[own][z - Halo::back];
+      const bool is_in_column = !x && unsigned(own + y) < height;
+      return is_in_column ? column[own + y][z - Halo::back] : in_shared(z, own + y, x);
     };
   }
 };
