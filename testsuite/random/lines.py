@@ -167,6 +167,78 @@ def long_rows(case: Case) -> None:
         case.line(assignment(case.output([rows]).at(i), blend(rng, known)))
 
 
+def local_sums(case: Case) -> None:
+    """Sums in a small array that could be scalars, unless a pointer or a subscript forbids it."""
+    rng = case.rng
+    rows, length = case.length(1, 40), case.length(1, rng.choice([60, 900]))
+    kind, size, is_square = rng.choice(SIGNED), rng.randint(1, 4), case.chance(0.25)
+    shape, index = f"[{size}]" * (1 + is_square), case.name("d")
+    terms = case.array(
+        [rows, length, constant(size)] if case.chance(0.5) else [length, rows, constant(size)]
+    )
+    whole, in_struct = case.name("f"), case.chance(0.25)
+    sums = f"{whole}.part" if in_struct else whole
+    declaration = (
+        f"struct {{ int tag; {kind} part{shape}; }} {whole}"
+        if in_struct
+        else f"{kind} {whole}{shape}"
+    )
+    private = []
+    if case.chance(0.3):
+        case.locals += [f"{declaration};", f"int {index};"]
+        private = [whole, index]
+    start = index if private else f"int {index}"
+    sweeps = [f"for ({start} = 0; {index} < {size}; {index}++)"] * 3
+    sweeps.append(f"for ({start} = {size - 1}; {index} >= 0; {index}--)")
+
+    def element(first: str, second: str = "0") -> str:
+        return f"{sums}[{first}]" + f"[{second}]" * is_square
+
+    with (
+        case.region("parallel loop", f"private({', '.join(private)})" * bool(private)),
+        loop(case, span(rows)) as i,
+    ):
+        if private or case.chance(0.3):
+            case.line(f"{declaration};" * (not private))
+            for column in range(size if is_square else 1):
+                case.line(f"{rng.choice(sweeps)} {element(index, str(column))} = {index};")
+        else:
+            first = f"{'{' * is_square}(int){i}{'}' * is_square}"
+            initial = rng.choice(["0", first, f"[{size - 1}] = {first}"])
+            case.line(f"{declaration} = {{{f'1, {{{initial}}}' if in_struct else initial}}};")
+        alias = case.chance(0.15)
+        if alias:
+            case.line(
+                f"{kind} *alias = {rng.choice([f'&{element(str(0))}', sums + '[0]' * is_square])};"
+            )
+        with loop(case, span(length)) as j:
+            place = [i, j] if terms.extents[0] is rows else [j, i]
+            with case.block(rng.choice(sweeps)):
+                case.line(f"const {kind} term = {terms.at(*place, index)};")
+                if is_square:
+                    case.line(
+                        f"for (int e = {index}; e < {size}; e++) {element(index, 'e')} += term * e;"
+                    )
+                else:
+                    case.line(f"{element(index)} {rng.choice('++-')}= term;")
+                case.line(
+                    rng.choice(
+                        [""] * 9
+                        + [
+                            "if (term > 2) break;",
+                            f"if ({index}) {element(index)} += {element(index + ' - 1')} > 0;",
+                        ]
+                    )
+                )
+            case.line(
+                rng.choice([""] * 6 + [f"{element(f'{j} % {size}')} += 1;", f"{element('0')} = 3;"])
+            )
+            if alias:
+                case.line("*alias += 1;")
+        results = case.output([rows, constant(size)], kind)
+        case.line(f"{rng.choice(sweeps)} {results.at(i, index)} = {element(index, str(size - 1))};")
+
+
 def uneven_rows(case: Case) -> None:
     """Most rows are short, and a few are long enough for a warp or a block to start them again."""
     rng = case.rng

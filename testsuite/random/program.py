@@ -67,6 +67,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     tiles.joint_products: 2,
     clusters.marching_stencil: 1,
     clusters.contiguous_lines: 3,
+    lines.local_sums: 2,
     lines.recurrences: 3,
     lines.long_rows: 3,
     lines.uneven_rows: 2,

@@ -37,6 +37,21 @@ Expr *copy_expr(Arena *arena, const Expr *expr) {
   return with_operands(arena, expr, operands);
 }
 
+Directive *without_item(Arena *arena, const Directive *directive, ClauseKind kind,
+                        const Variable *variable) {
+  Directive *copy = arena_copy(arena, directive, sizeof *copy);
+  copy->clauses.count = copy->clauses.capacity = 0;
+  FOR_EACH(clause, directive->clauses) {
+    Clause *kept = arena_copy(arena, clause, sizeof *kept);
+    kept->items.count = kept->items.capacity = 0;
+    FOR_EACH(item, clause->items) {
+      if (clause->kind != kind || item->variable != variable) LIST_ADD(arena, kept->items, item);
+    }
+    if (kept->items.count || !clause->items.count) LIST_ADD(arena, copy->clauses, kept);
+  }
+  return copy;
+}
+
 typedef struct {
   Arena *arena;
   Replacer replace;

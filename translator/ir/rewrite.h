@@ -12,6 +12,10 @@ Stmt *copy_stmt(Arena *arena, const Stmt *original, Map *copies);
 /* With no node in common, for when an expression is to occur twice in one tree. */
 Expr *copy_expr(Arena *arena, const Expr *expr);
 
+/* A copy whose clauses of that kind leave the variable out. */
+Directive *without_item(Arena *arena, const Directive *directive, ClauseKind kind,
+                        const Variable *variable);
+
 /* What to put in an expression's place, or null to go on to its operands. */
 typedef Expr *(*Replacer)(void *context, const Expr *expr);
 

@@ -49,22 +49,6 @@ static void make_atomic(Arena *arena, Stmt *stmt) {
                         .text = "#pragma acc atomic", .location = stmt->location);
 }
 
-static Directive *without_reduction(Arena *arena, const Directive *directive,
-                                    const Variable *array) {
-  Directive *copy = arena_copy(arena, directive, sizeof *copy);
-  copy->clauses.count = copy->clauses.capacity = 0;
-  FOR_EACH(clause, directive->clauses) {
-    Clause *kept = arena_copy(arena, clause, sizeof *kept);
-    kept->items.count = kept->items.capacity = 0;
-    FOR_EACH(item, clause->items) {
-      if (clause->kind != CLAUSE_REDUCTION || item->variable != array)
-        LIST_ADD(arena, kept->items, item);
-    }
-    if (kept->items.count || !clause->items.count) LIST_ADD(arena, copy->clauses, kept);
-  }
-  return copy;
-}
-
 bool make_counts_atomic(const NestEdit *edit) {
   const Context *context = edit->context;
   FOR_EACH(reduction, loop_scalars(context->analysis, edit->original)->reductions) {
@@ -77,7 +61,8 @@ bool make_counts_atomic(const NestEdit *edit) {
     FOR_EACH(addition, additions) make_atomic(edit->arena, addition);
     StmtList loops = find_statements(edit->arena, edit->version->loop, STMT_FOR);
     FOR_EACH(loop, loops) {
-      if (loop->directive) loop->directive = without_reduction(edit->arena, loop->directive, array);
+      if (loop->directive)
+        loop->directive = without_item(edit->arena, loop->directive, CLAUSE_REDUCTION, array);
     }
     NOTE_STEP(edit,
               "counted: the tuned kernel adds to '%s' atomically, with no copy for each thread",

@@ -1,0 +1,129 @@
+#include "transform/unroll.h"
+
+#include "analysis/footprint.h"
+#include "analysis/syntax.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+#include "transform/edit.h"
+
+enum { MOST_NEW_NODES = 4000 };
+
+typedef struct {
+  const Version *version;
+  const Variable *array;
+  long room;  /* In nodes. */
+  Map values; /* By variable, what takes its place in one trip. */
+} Unroller;
+
+/* Every leaf is replaced, so that trips share no node. */
+static Expr *replace_leaf(void *context, const Expr *expr) {
+  Unroller *unroller = context;
+  const Expr *value =
+      expr->kind == EXPR_VARIABLE ? map_get(&unroller->values, expr->variable) : NULL;
+  unroller->room--;
+  return expr->operands.count ? NULL : copy_expr(unroller->version->arena, value ? value : expr);
+}
+
+static bool is_swept(const Unroller *unroller, const Stmt *loop) {
+  Arena *arena = unroller->version->arena;
+  ExprList elements = find_expressions(arena, loop->body, EXPR_SUBSCRIPT);
+  FOR_EACH(element, elements) {
+    if (enclosing_variable(element) == unroller->array &&
+        mentions(operand(element, 1), variable_expr(arena, loop->form->index)))
+      return true;
+  }
+  return false;
+}
+
+static bool can_repeat(Arena *arena, const Stmt *loop) {
+  const Variable *index = loop->form->index;
+  StmtList inside = all_statements(arena, loop->body);
+  FOR_EACH(stmt, inside) {
+    bool is_plain_declaration = stmt->kind == STMT_DECLARE &&
+                                stmt->variable->storage == STORAGE_AUTOMATIC &&
+                                !stmt->variable->is_hidden && !stmt->variable->is_address_taken &&
+                                is_arithmetic(stmt->variable->type);
+    if (!is_plain_declaration && stmt->kind != STMT_BLOCK && stmt->kind != STMT_EXPRESSION &&
+        stmt->kind != STMT_IF && !(stmt->kind == STMT_FOR && stmt->form))
+      return false;
+  }
+  return loop->statements.count == 1 && loop->form->comparison != OP_NOT_EQUAL &&
+         !index->is_address_taken && !index->type->is_volatile &&
+         index->storage == STORAGE_AUTOMATIC && is_integer(index->type);
+}
+
+static Stmt *one_trip(Unroller *unroller, const Stmt *loop, Expr *index) {
+  Arena *arena = unroller->version->arena;
+  Stmt *trip = copy_stmt(arena, loop->body, &(Map){0});
+  unroller->values = (Map){0};
+  map_put(arena, &unroller->values, loop->form->index, index);
+  StmtList inside = all_statements(arena, trip);
+  FOR_EACH(stmt, inside) {
+    if (stmt->kind != STMT_DECLARE) continue;
+    Variable *own = arena_copy(arena, stmt->variable, sizeof *own);
+    own->constant_value = NULL;
+    map_put(arena, &unroller->values, stmt->variable, variable_expr(arena, own));
+    stmt->variable = own;
+  }
+  FOR_EACH(stmt, inside) {
+    const Expr *own = stmt->kind == STMT_FOR ? map_get(&unroller->values, stmt->form->index) : NULL;
+    if (own) stmt->form->index = own->variable;
+  }
+  rewrite_stmt(arena, trip, replace_leaf, unroller);
+  return trip;
+}
+
+/* Null unless its index counts evenly between small constants. */
+static Stmt *written_out(Unroller *unroller, const Stmt *loop) {
+  enum { FARTHEST = 100 /* No type wraps below that. */ };
+  Arena *arena = unroller->version->arena;
+  const LoopForm *form = loop->form;
+  long long first, limit, step;
+  if (!can_repeat(arena, loop) || !constant_integer(form->first, &first) ||
+      !constant_integer(form->limit, &limit) || !constant_integer(form->step, &step))
+    return NULL;
+  bool rises = form->comparison == OP_LESS || form->comparison == OP_LESS_EQUAL;
+  long long end = first + constant_trips(loop) * step,
+            lowest = -(form->index->type->is_signed && form->limit->type->is_signed);
+  if (!step || rises != (step > 0) || first < lowest || first > FARTHEST || limit < lowest ||
+      limit > FARTHEST || end < lowest || end > FARTHEST || !is_integer(form->limit->type) ||
+      form->index->type->size < int_type()->size)
+    return NULL;
+  StmtList trips = {0};
+  for (long long at = first; at != end && unroller->room > 0; at += step)
+    LIST_ADD(arena, trips, one_trip(unroller, loop, integer_expr(arena, form->index->type, at)));
+  if (loop->statements.items[0]->kind != STMT_DECLARE) {
+    LIST_ADD(arena, trips,
+             assignment_stmt(arena, loop->location, form->index,
+                             integer_expr(arena, form->index->type, end)));
+    LIST_LAST(trips)->span = loop->span;
+  }
+  Stmt *block =
+      NEW(arena, Stmt, .kind = STMT_BLOCK, .location = loop->location, .span = loop->span);
+  fill_block(block, trips);
+  return unroller->room > 0 ? block : NULL;
+}
+
+static bool unroll_inside(Unroller *unroller, Stmt *stmt);
+
+/* Outer loops first, since those of a triangle give the inner ones their bounds. */
+static bool unroll(Unroller *unroller, Stmt *stmt) {
+  if (!stmt) return true;
+  if (stmt->kind != STMT_FOR || !stmt->form || !is_swept(unroller, stmt))
+    return unroll_inside(unroller, stmt);
+  Stmt *block = written_out(unroller, stmt);
+  if (block) put_in_place_of(stmt, block);
+  return block && unroll_inside(unroller, block);
+}
+
+static bool unroll_inside(Unroller *unroller, Stmt *stmt) {
+  FOR_EACH(child, stmt->statements) {
+    if (!unroll(unroller, child)) return false;
+  }
+  return unroll(unroller, stmt->body) && unroll(unroller, stmt->otherwise);
+}
+
+bool unroll_subscripting_loops(const Version *version, Stmt *root, const Variable *array) {
+  return unroll_inside(&(Unroller){.version = version, .array = array, .room = MOST_NEW_NODES},
+                       root);
+}

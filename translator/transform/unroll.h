@@ -1,0 +1,11 @@
+/* Writes out short loops, so that the subscripts that they sweep become constants. */
+#ifndef TRANSFORM_UNROLL_H
+#define TRANSFORM_UNROLL_H
+
+#include "transform/version.h"
+
+/* Unrolls the loops inside `root` whose indices subscript `array`. False, leaving `root` unusable,
+ * if one of them cannot be, or the code would grow too much. */
+bool unroll_subscripting_loops(const Version *version, Stmt *root, const Variable *array);
+
+#endif
