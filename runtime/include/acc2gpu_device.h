@@ -14,6 +14,7 @@
 #include "acc2gpu/loops.h"
 #include "acc2gpu/marching.h"
 #include "acc2gpu/overlaps.h"
+#include "acc2gpu/parts.h"
 #include "acc2gpu/privates.h"
 #include "acc2gpu/ranges.h"
 #include "acc2gpu/reductions.h"

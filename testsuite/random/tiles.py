@@ -175,6 +175,9 @@ def joint_products(case: Case) -> None:
         case.length(least, most),
         case.length(8, deepest),
     )
+    if case.chance(0.2):
+        # Few results of long sums, which may be cut into parts.
+        rows, columns, inner = case.length(16, 66), case.length(20, 40), case.length(1020, 1500)
     orders = [rng.choice([1, -1]) for _ in range(2)]
     lefts = [case.array([rows, inner][:: orders[0]], kind) for _ in range(rng.randint(1, 2))]
     rights = [case.array([inner, columns][:: orders[1]], kind) for _ in range(rng.randint(1, 2))]
@@ -187,7 +190,7 @@ def joint_products(case: Case) -> None:
     with nest(case, [span(rows), span(columns)], total.clause if total else "") as outer:
         i, j = outer.indices
         names = [x.at(i, j).text if is_in_place else case.name("s") for x in results]
-        sums = [Value(name, kind, -(1 << 16), 1 << 16) for name in names]
+        sums = [Value(name, kind, -(1 << 20), 1 << 20) for name in names]
         if not is_in_place:
             case.line(f"{kind} {', '.join(f'{name} = {rng.randint(0, 2)}' for name in names)};")
         with loop(case, Span(constant(rng.choice([0, 0, 0, 1])), inner)) as k:

@@ -54,11 +54,30 @@ class Transformations(ScratchCase):
             self.assertIn(f": {name}: ", remarks)
 
     def test_wide_stencils_march_and_contiguous_lines_are_staged(self):
-        self.call(["acc2gpu", str(RUN / "planes_and_lines.c"), "-o", "staged"])
+        self.call(["acc2gpu", str(RUN / "shared_stages.c"), "-o", "staged"])
         trace = self.call("./staged", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
         wanted = "star_marching guarded_box_marching solves_lines solves_flat cells_lines"
-        self.assertEqual(set(wanted.split()) - launched, set())
+        self.assertEqual({*wanted.split(), "local_sums_split"} - launched, set())
+        self.assertEqual(len(re.findall(r"launch tall_products_\d+_contraction", trace)), 2)
+
+    def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
+        nest = """#pragma acc parallel loop collapse(2)
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
+              float s = 0;
+              %s for (int k = 0; k < m; k++) s %s a[k * n + i] * a[k * n + j];
+              c[i * n + j] = s;
+            }"""
+        for parts, flags, is_cut in (
+            (("", "+="), [], True),
+            (("", "+="), ["--disable=parts"], False),
+            (('_Pragma("acc loop seq")', "+="), [], False),
+            (('_Pragma("acc loop reduction(*:s)")', "*="), [], False),
+            (("", "= s / 2 +"), [], False),
+        ):
+            remarks = self.remarks_on("int n, int m, float *a, float *c", nest % parts, *flags)
+            self.assertIn("contraction:", remarks)
+            self.assertEqual("parts:" in remarks, is_cut, parts)
 
     def test_only_a_wide_stencil_marches(self):
         nest = """#pragma acc parallel loop collapse(3)

@@ -23,6 +23,10 @@ static const Case cases[] = {
     {"transform", "a[i] = g->u[i] + g->n;", "hoisted g->u\nhoisted g->n\n", "hoist"},
     {"transform", "g->marks[i] = g->n;", "if apart: g, g->marks\n", "hoist"},
     {"transform", "a[i] = at(g, i);", "hoisted g->u\n", "inline"},
+    {"transform",
+     "double f[2] = {0}; for (int j = 0; j < m; j++) for (int d = 0; d < 2; d++) f[d] += b[j]; "
+     "a[i] = f[1];",
+     "declare f[1]", "scalarize"},
     {"transform", "x[i] = sqrt(x[i]);", "sqrtf", "narrow"},
     {"schedule", "x[i] *= 2;", "axis i: parallel, 4 at once\n", "tile"},
     {"schedule", "for (int j = 1; j < m; j++) a[i * m + j] = a[i * m + j - 1] / 2 + b[i * m + j];",

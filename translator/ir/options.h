@@ -9,7 +9,7 @@
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
   "inline narrow scalarize hoist flatten forward count split interchange tile stage spread "       \
-  "balance share march lines "                                                                     \
+  "balance share march lines parts "                                                               \
   "divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;

@@ -342,3 +342,26 @@ bool stage_contraction(const Tuning *tuning, Contraction *found) {
   }
   return matcher.uses_row && matcher.uses_column && are_ends_apart(&matcher);
 }
+
+static bool is_sum(const Tuning *tuning, const Expr *target) {
+  const Context *context = tuning->context;
+  const Stmt *loop = tuning->kernel->contraction.loop;
+  if (!is_plain_number(target->type) || target->type->size < 4) return false;
+  if (target->kind != EXPR_VARIABLE)
+    return tuning->are_arrays_apart && reduced_elements(context, loop);
+  const LoopScalars *scalars = loop_scalars(context->analysis, loop);
+  FOR_EACH(reduction, scalars->reductions) {
+    if (reduction.variable == target->variable) return reduction.op == OP_ADD;
+  }
+  /* What becomes of a temporary does not matter. */
+  return LIST_HAS(scalars->temporaries, target->variable) &&
+         !is_live_out(context, loop, target->variable);
+}
+
+bool can_sum_in_parts(const Tuning *tuning) {
+  const Kernel *kernel = tuning->kernel;
+  FOR_EACH(uses, kernel->contraction.accumulators->references) {
+    if (!is_sum(tuning, uses.items[0])) return false;
+  }
+  return !layer_loops(&kernel->top->nest).count && !kernel->code.totals.count;
+}

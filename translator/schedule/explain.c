@@ -164,6 +164,8 @@ static void explain_axes(const Context *context, const Kernel *kernel, Location 
     TELL(context, at, "columns: inner loops are split only as far as it takes to fill the device");
   else if (kernel->is_inner_contiguous)
     TELL(context, at, "rows: lanes go to the inner loops, which are contiguous in memory");
+  if (kernel->has_parts)
+    TELL(context, at, "parts: where results are few, each sum is cut into parts for more blocks");
   if (kernel->is_balanced)
     TELL(context, at,
          "balanced: an inner loop that is much longer than most gets a warp or a block");

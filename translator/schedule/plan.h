@@ -266,6 +266,7 @@ typedef struct Kernel {
   /* Ordered axes. */
   Contraction contraction; /* Its loop is null unless operands are staged along one. */
   bool has_other_way;      /* Where results are few, its terms could be shared out instead. */
+  bool has_parts;          /* Or, since they are sums, be cut into parts for more blocks. */
   int line_bytes;          /* Each thread's shared memory, if lanes copy each other's lines. */
 
   Holdings holdings;

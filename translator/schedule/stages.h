@@ -55,5 +55,7 @@ bool stage_lookahead(Tuning *tuning);
  */
 bool interchange_contraction(const Context *context, Nest *nest, Contraction *found);
 bool stage_contraction(const Tuning *tuning, Contraction *found);
+/* Whether a contraction whose terms may be reordered can add up parts of its loop instead. */
+bool can_sum_in_parts(const Tuning *tuning);
 
 #endif

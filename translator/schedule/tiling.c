@@ -78,6 +78,8 @@ static bool tune_contraction(Tuning tuning, Tuned *tuned) {
   set_tile(kernel, (int[]){square, square}, 2);
   LIST_ADD(context->arena, kernel->axes, (Axis){contraction.loop, AXIS_ORDERED, 1});
   kernel->has_other_way = is_parallel(context, contraction.loop);
+  kernel->has_parts =
+      kernel->has_other_way && is_enabled(context->program, "parts") && can_sum_in_parts(&tuning);
   for (; square >= 4; square /= 2) {
     add_variant(&tuning, tuned);
     LIST_LAST(tuned->variants).square = square;

@@ -12,7 +12,11 @@ namespace acc {
 template <class T> struct grid {
   const T *low;
   unsigned count, origin, plane, row;
-  bool has_aligned_rows; /* All start at the same place in 16 bytes. */
+
+  /* Whether all start at the same place in 16 bytes, and a tile of them spans little. */
+  ACC_DEVICE bool has_aligned_rows() const {
+    return (plane | row) % (16 / sizeof(T)) == 0 && row < 1 << 22;
+  }
 };
 
 /* The planes, rows and elements around a point that a stencil reads. Those before plane `kept` it
@@ -64,7 +68,7 @@ template <int lanes, int height, int ahead, class Halo> struct plane_ring {
   ACC_DEVICE void fetch(int slot) {
     T *to = shared + slot * (rows * pitch);
     const unsigned start = corner - shift;
-    if (array.has_aligned_rows && start < array.count &&
+    if (array.has_aligned_rows() && start < array.count &&
         start + (rows - 1) * array.row + pitch <= array.count) {
       cover<pack, pitch>([&](unsigned y, unsigned x) {
         if (x < unsigned(width + shift))
@@ -83,7 +87,7 @@ template <int lanes, int height, int ahead, class Halo> struct plane_ring {
   ACC_DEVICE void start(int k, int j, int i) {
     const unsigned first = array.origin + k * array.plane + j * array.row + i;
     corner = first + Halo::kept * array.plane + Halo::up * array.row + Halo::left;
-    shift = array.has_aligned_rows ? (trip(array.low) / sizeof(T) + corner) % pack : 0;
+    shift = array.has_aligned_rows() ? (trip(array.low) / sizeof(T) + corner) % pack : 0;
     oldest = slots - 1;
 #pragma unroll 1
     for (int slot = 0; slot < Halo::front - Halo::kept; slot++) fetch(slot);
@@ -188,13 +192,10 @@ inline bool is_all_readable(const argument &array) {
 
 template <class T> grid<T> make_grid(const argument &array, long origin, long plane, long row) {
   const long size = sizeof(T), low = long(divide_up(trip(array.passed.low), size)),
-             count = most(long(array.passed.high) / size - low, 0L), pack = 16 / size;
-  return {(const T *)(low * size),
-          unsigned(count),
-          unsigned(long(array.passed.device) / size + origin - low),
-          unsigned(plane),
-          unsigned(row),
-          plane % pack == 0 && row % pack == 0 && 0 < row && row < 1 << 22};
+             count = most(long(array.passed.high) / size - low, 0L);
+  return {(const T *)(low * size), unsigned(count),
+          unsigned(long(array.passed.device) / size + origin - low), unsigned(plane),
+          unsigned(row)};
 }
 
 /* How many blocks the device holds at once. */

@@ -7,8 +7,6 @@
 
 namespace acc {
 
-/* Only small squares are compiled for it. */
-constexpr int parted_square = 4;
 /* Lanes that share the parts of one result. Those of a warp still read whole sectors. */
 constexpr int joining_lanes = 4;
 
@@ -41,7 +39,7 @@ ACC_DEVICE void join_parts(sum_parts parts, plane<I, J> results, Start start, Fi
   if (result < results.count) {
 #pragma unroll 8
     for (unsigned part = taker; part < parts.count; part += joining_lanes)
-      add_each(sum, ((const Totals *)parts.partials)[part * results.count + result]);
+      add_each(sum, ((const Totals *)parts.partials)[part * unsigned(results.count) + result]);
   }
   for (int gap = across; gap < int(lanes); gap *= 2)
     add_each(sum, moved_by_words(
@@ -72,27 +70,20 @@ ACC_DEVICE void contract(sum_parts parts, plane<I, J> results, range<K> sum, Lef
         right, [&](I i, J j) { return is_whole ? start(i, j) : Totals{}; }, step,
         [&](I i, J j, auto &...total) {
           if (is_whole) return finish(i, j, total...);
-          const trip result = distance(results.outer.first, i) * results.inner.count +
-                              distance(results.inner.first, j);
-          ((Totals *)parts.partials)[blockIdx.z * results.count + result] = bundle(total...);
+          const unsigned row =
+              blockIdx.z * unsigned(results.outer.count) + unsigned(i - results.outer.first);
+          ((Totals *)parts
+               .partials)[row * unsigned(results.inner.count) + unsigned(j - results.inner.first)] =
+              bundle(total...);
         });
   }
 }
 
-/* For launchers. Whether blocks are too few, while the results still fill some of their squares. */
-template <class I, class J, class K>
-bool wants_parts(const acc2gpu_launch *launch, const plane<I, J> &results, const range<K> &sum) {
-  constexpr trip edge = contraction_side * parted_square;
-  const trip blocks = divide_up(results.outer.count, edge) * divide_up(results.inner.count, edge);
-  return results.count && fills_tiles(sum, 16 * edge + 1) &&
-         blocks <= trip(launch->multiprocessors) && 8 * results.count >= blocks * edge * edge;
-}
-
-/* As many parts as are resident at once, each long enough to outweigh its `bytes` for each result.
+/* For launchers: as many parts as are resident at once, each long enough to outweigh its results.
  */
 template <auto kernel, class Results, class K>
 sum_parts cut_sums(acc2gpu_launch *launch, int slot, const shape &shape, const Results &results,
-                   const range<K> &sum, trip bytes) {
+                   const range<K> &sum, int accumulators) {
   constexpr trip shortest = 256;
   sum_parts parts;
   parts.length = unsigned(sum.count);
@@ -104,7 +95,7 @@ sum_parts cut_sums(acc2gpu_launch *launch, int slot, const shape &shape, const R
   parts.length = unsigned(divide_up(sum.count, wanted * contraction_depth) * contraction_depth);
   parts.count = unsigned(divide_up(sum.count, parts.length));
   parts.joining_blocks = unsigned(divide_up(results.count * joining_lanes, block_threads));
-  parts.partials = scratch<char>(launch, slot, parts.count * results.count * bytes);
+  parts.partials = scratch<double>(launch, slot, parts.count * results.count * accumulators);
   return parts;
 }
 

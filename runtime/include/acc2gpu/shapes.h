@@ -224,8 +224,19 @@ template <int square, class Loops> shape contraction_shape(const Loops &loops) {
   return square_shape(loops, contraction_side * square);
 }
 
-/* What a contraction's terms could be instead. */
-enum other_way { or_in_order, or_shared_out };
+/* What a contraction's terms could be instead. Sums can also be cut into parts, for small squares.
+ */
+enum other_way { or_in_order, or_shared_out, or_in_parts };
+constexpr int parted_square = 4;
+
+/* Whether blocks are too few, while the results still fill some of their squares. */
+template <class I, class J, class K>
+bool wants_parts(const acc2gpu_launch *launch, const plane<I, J> &results, const range<K> &sum) {
+  constexpr trip edge = contraction_side * parted_square;
+  const trip blocks = divide_up(results.outer.count, edge) * divide_up(results.inner.count, edge);
+  return results.count && fills_tiles(sum, 16 * edge + 1) &&
+         blocks <= trip(launch->multiprocessors) && 8 * results.count >= blocks * edge * edge;
+}
 
 /* Large squares need enough blocks to keep every multiprocessor busy. */
 template <int square, class Loops, class Sum>
@@ -233,11 +244,12 @@ bool suits_contraction(const acc2gpu_launch *launch, const Loops &loops, const S
                        other_way other = or_in_order) {
   trip edge = contraction_side * square;
   auto plane = plane_of(loops);
+  if (other == or_in_parts && wants_parts(launch, plane, sum)) return square == parted_square;
   if (!fills_tiles(plane) || !fills_tiles(sum, contraction_depth)) return false;
   if (most(plane.outer.count, plane.inner.count) > 65535 * edge) return false;
   if (least(plane.outer.count, plane.inner.count) < edge / 2) return false;
   bool leaves_device_idle = loops.count * 32 < edge * edge * launch->multiprocessors;
-  if (other == or_shared_out && leaves_device_idle && sum.count > 16 * edge) return false;
+  if (other != or_in_order && leaves_device_idle && sum.count > 16 * edge) return false;
   return square <= 4 || loops.count >= edge * edge * launch->multiprocessors * 3 / 2;
 }
 

@@ -55,8 +55,9 @@ void print_contraction(Emitter *emitter, const LoopPlan *plan) {
   const char *accumulators = join_strings(emitter->arena, parameters, ", ");
 
   Partials partials = begin_partials(emitter, plan);
-  write_open(out, "acc::contract<%s>(%s, %s,", emitter->version, nest_text(printer, &plan->nest),
-             range_text(printer, contraction->loop));
+  write_open(out, "acc::contract<%s>(%s%s, %s,", emitter->version,
+             emitter->parts ? TEXT(emitter, "%s, ", emitter->parts) : "",
+             nest_text(printer, &plan->nest), range_text(printer, contraction->loop));
   print_operand(emitter, contraction->left,
                 operand_indices(emitter, &plan->nest, row_loop(&plan->nest), contraction->loop));
   print_operand(emitter, contraction->right,

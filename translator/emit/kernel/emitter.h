@@ -21,6 +21,7 @@ typedef struct {
   const char *row;                 /* The variable of that type. */
   const char *crew;                /* The lanes that copy each other's lines. */
   const char *split;               /* The name of the kernel's acc::split, or null. */
+  const char *parts;               /* Or of its acc::sum_parts. */
   int split_loops, split_partials; /* How many of its loops and their results are printed. */
   const char *version;             /* The name of the kernel's template parameter, or null. */
   const char *walk;                /* That of a Template's, or null. */

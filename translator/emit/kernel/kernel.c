@@ -95,6 +95,10 @@ static StringList parameter_list(Emitter *emitter) {
     const char *type = TEXT(emitter, "acc::grid<%s>", value_type_text(printer, box->type));
     LIST_ADD(emitter->arena, list, helper_parameter(emitter, stage, type, box->array, "grid"));
   }
+  if (kernel->has_parts) {
+    emitter->parts = fresh_name(printer, "parts");
+    LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::sum_parts %s", emitter->parts));
+  }
   if (kernel->is_split) {
     emitter->split = fresh_name(printer, "split");
     LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::split %s", emitter->split));

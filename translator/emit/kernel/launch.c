@@ -130,7 +130,9 @@ static void add_size_tests(const Call *call, StringList *tests) {
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::suits_contraction<%d>(%s, %s, %s%s)", call->variant->square, handle,
                   trips, range_text(call->printer, kernel->contraction.loop),
-                  kernel->has_other_way ? ", acc::or_shared_out" : ""));
+                  kernel->has_parts       ? ", acc::or_in_parts"
+                  : kernel->has_other_way ? ", acc::or_shared_out"
+                                          : ""));
   else if (crossing_stage(kernel))
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::fills_%s(%s)",
@@ -294,7 +296,7 @@ static void print_run(const Call *call) {
   const Kernel *kernel = call->kernel;
   Writer *out = call->printer->out;
   StringList limits = limits_of(call), arguments = arguments_of(call);
-  if (limits.count || kernel->code.totals.count || kernel->is_split)
+  if (limits.count || kernel->code.totals.count || kernel->is_split || kernel->has_parts)
     write_line(out, "acc::shape %s = %s;", call->shape, shape_text(call));
   else
     arguments.items[0] = shape_text(call);
@@ -310,9 +312,18 @@ static void print_run(const Call *call) {
     write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
     LIST_ADD(call->arena, arguments, split);
   }
+  if (kernel->has_parts) {
+    const char *parts = fresh_name(call->printer, "parts");
+    write_line(out, "auto %s = acc::cut_sums<%s>(%s, %d, %s, %s, %s, %d);", parts,
+               instance_text(call), call->handle, call->launcher->slots, call->shape, call->trips,
+               range_text(call->printer, kernel->contraction.loop),
+               kernel->contraction.accumulators->references.count);
+    write_open(out, "while (%s.start_next(%s.grid))", parts, call->shape);
+    LIST_ADD(call->arena, arguments, parts);
+  }
   write_line(out, "acc::run(%s, \"%s\", %s, %s);", call->handle, kernel->name, instance_text(call),
              join_strings(call->arena, arguments, ", "));
-  out->depth -= kernel->is_split;
+  out->depth -= kernel->is_split || kernel->has_parts;
 }
 
 static void print_test(Writer *out, StringList tests, bool is_first) {

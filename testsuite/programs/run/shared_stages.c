@@ -1,5 +1,5 @@
-/* Wide stencils that march, and solves along the contiguous index. Each runs on the device and then
- * on the host, with whole numbers. SCALE suits a real GPU. */
+/* Wide stencils that march, solves along the contiguous index, and tall products. Each runs on the
+ * device and on the host, with whole numbers. SCALE suits a real GPU. */
 #include <stdio.h>
 
 #ifndef SCALE
@@ -79,6 +79,33 @@ static void cells(int on, float *a, float *b, double *c) {
       }
 }
 
+/* Few results, whose sums are cut into parts. Only the last run may start and finish them. */
+static void tall_products(int on, float *a, float *b, double *c) {
+  int m = 23, n = 26, terms = 1301 * SCALE;
+#pragma acc parallel loop collapse(2) if(on)
+  for (int i = 0; i < m; i++)
+    for (int j = 1; j < n; j++) {
+      double sum = c[i * n + j] += 1;
+      int count = 5;
+      for (int k = 2; k < terms; k++) sum += a[k * m + i] * b[k * n + j], count += a[k * m + i] > b[k * n + j];
+      c[i * n + j] += sum * count;
+    }
+}
+
+/* Sums in a local array are reductions like any others. */
+static void local_sums(int on, float *a, float *b, double *c) {
+  int n = 30000 * SCALE;
+#pragma acc parallel loop if(on)
+  for (int i = 0; i < 3; i++) {
+    double moments[3][3] = {{1}, {0, 2}};
+    for (int k = 0; k < n; k++)
+      for (int p = 0; p < 3; p++)
+        for (int q = p; q < 3; q++) moments[p][q] += (a[3 * k + p] - i) * b[3 * k + q];
+    for (int p = 0; p < 3; p++)
+      for (int q = 0; q < 3; q++) c[9 * i + 3 * p + q] = moments[p][q];
+  }
+}
+
 static int differs(const char *name, Nest *nest) {
   static float floats[2][2][SIZE];
   static double doubles[2][SIZE];
@@ -97,4 +124,7 @@ static int differs(const char *name, Nest *nest) {
 
 #define DIFFERS(nest) differs(#nest, nest)
 
-int main(void) { return DIFFERS(star) + DIFFERS(guarded_box) + DIFFERS(solves) + DIFFERS(cells); }
+int main(void) {
+  return DIFFERS(star) + DIFFERS(guarded_box) + DIFFERS(solves) + DIFFERS(cells) + DIFFERS(tall_products) +
+         DIFFERS(local_sums);
+}
