@@ -46,6 +46,7 @@ class Transformations(ScratchCase):
         trace = self.call("./combined", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
         wanted = "wide_stencil_tiles four_loops_tiles line_solves_prefetched few_results_split"
+        wanted += " line_solves_lines"
         wanted += " two_scatters_bins two_products_contraction two_products_transposed"
         self.assertEqual(set(wanted.split()) - launched, set())
         self.assertNotIn("few_results_columns", launched)

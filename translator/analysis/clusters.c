@@ -87,6 +87,21 @@ static const Polynomial *in_32_bits(Algebra *algebra, const Polynomial *bytes, l
   return bytes;
 }
 
+/* A routine that solves in any direction gets its stride at run time. The line is for when that
+ * is 1. */
+static void take_stride_for_unit(const Survey *survey, Group *line) {
+  Algebra *algebra = survey->algebra;
+  const Polynomial *stride =
+      divide_by_atom(algebra, line->origin, survey->innermost->counter).quotient;
+  if (!stride || stride->count != 1 || stride->terms[0].degree != 1) return;
+  Atom *atom = stride->terms[0].atoms[0];
+  if (atom->kind != ATOM_ENTRY || !atom->is_host_value || atom->variable->size_expression ||
+      labs(stride->terms[0].coefficient) != line->cluster.type->size)
+    return;
+  line->cluster.unit = atom->variable;
+  line->origin = substitute(algebra, line->origin, atom, constant(algebra, 1));
+}
+
 /* The group that a reference would found, and how it sweeps. False if it does not move evenly. */
 static bool describe(const Survey *survey, const Reference *reference, Group *group,
                      Neighbour *neighbour) {
@@ -96,6 +111,8 @@ static bool describe(const Survey *survey, const Reference *reference, Group *gr
               .origin = reference->address->bytes};
   if (survey->loops[ALONG_PLANES])
     group->origin = in_32_bits(algebra, group->origin, reference->size);
+  else
+    take_stride_for_unit(survey, group);
   for (int i = 0; i < DIRECTIONS; i++) {
     if (!survey->loops[i]) continue;
     Division parts = divide_by_atom(algebra, group->origin, survey->loops[i]->counter);
@@ -130,7 +147,7 @@ static bool describe(const Survey *survey, const Reference *reference, Group *gr
 static bool can_join(const Survey *survey, const Group *group, const Group *own, Distance *at) {
   for (int i = 0; i < ALONG_ELEMENTS; i++)
     if (group->pitches[i] && !same_polynomial(group->pitches[i], own->pitches[i])) return false;
-  return group->cluster.array == own->cluster.array &&
+  return group->cluster.array == own->cluster.array && group->cluster.unit == own->cluster.unit &&
          group->cluster.advance == own->cluster.advance &&
          same_type(group->cluster.type, own->cluster.type) &&
          measure(survey->algebra, group, difference(survey->algebra, own->origin, group->origin),

@@ -41,7 +41,8 @@ typedef struct {
   int first_wide_plane; /* The first with a point off the column, or else the last. */
 
   /* Of a line, which has only elements. */
-  const Neighbour *anchor;     /* At distance 0, and made by every trip. */
+  const Neighbour *anchor; /* At distance 0, and made by every trip. */
+  Variable *unit;          /* A stride that is taken to be 1, which the host must check. Or null. */
   int first_write, last_write; /* Every trip writes all of these, and no others. */
 } Cluster;
 

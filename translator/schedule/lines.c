@@ -46,6 +46,14 @@ static Expr *anchor_of(const Context *context, const Cluster *line, const Stmt *
                                                                                         : NULL;
 }
 
+static bool is_worth_staging(const Tuning *tuning, const Cluster *line) {
+  const Context *context = tuning->context;
+  const Stmt *lanes = LIST_LAST(tuning->kernel->top->nest.order);
+  return access_stride(context->analysis, line->anchor->access, lanes) >= STRIDE_LARGE &&
+         (!line->unit || launcher_knows(context, variable_expr(context->arena, line->unit),
+                                        tuning->kernel->statements));
+}
+
 static void stage_loop(Tuning *tuning, const Stmt *loop) {
   const Context *context = tuning->context;
   Kernel *kernel = tuning->kernel;
@@ -57,8 +65,7 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
   ClusterList found = lines_in(context->analysis, loop), lines = {0};
   FOR_EACH(line, found) {
     if (is_in_device_memory(tuning, line->array) && anchor_of(context, line, loop) &&
-        access_stride(context->analysis, line->anchor->access, LIST_LAST(nest->order)) >=
-            STRIDE_LARGE)
+        is_worth_staging(tuning, line))
       LIST_ADD(context->arena, lines, line);
   }
   Chunk chunk = choose_chunk(context, loop->body, &lines);
@@ -67,6 +74,7 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
     Stage *stage =
         add_cluster_stage(tuning, line, line->is_written ? STAGE_WRITE_BACK : STAGE_READ, loop);
     stage->anchor = anchor_of(context, line, loop), stage->edge = chunk.trips;
+    if (line->unit) LIST_ADD_ONCE(context->arena, tuning->units, line->unit);
   }
   if (lines.count && extent && !constant_trips(loop) &&
       launcher_knows(context, extent, kernel->statements) &&
@@ -76,12 +84,13 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
                                                 : extent;
 }
 
-void stage_lines(Tuning *tuning) {
+bool stage_lines(Tuning *tuning) {
   const Context *context = tuning->context;
   const Stmt *body = tuning->kernel->top->nest.body;
   if (tuning->kernel->code.shared_bytes || has_crossing_jump(context, body) ||
       find_statements(context->arena, body, STMT_LABEL).count)
-    return;
+    return false;
   StmtList loops = find_statements(context->arena, body, STMT_FOR);
   FOR_EACH(loop, loops) stage_loop(tuning, loop);
+  return tuning->kernel->line_bytes;
 }

@@ -14,6 +14,7 @@ typedef struct {
    * writes what another reads. */
   bool are_arrays_apart;
   VariableList nonzero; /* What must not be zero for the stages to be right. */
+  VariableList units;   /* And what must be 1. */
   Expr *longest_line;   /* Of those that are staged and that the launcher can measure, or null. */
 } Tuning;
 
@@ -45,7 +46,7 @@ VariableList scattered_arrays(const Tuning *tuning);
 /* marching.c: the arrays that a wide stencil streams. */
 bool stage_planes(const Tuning *tuning);
 /* lines.c: what each thread's sequential loops walk along, where that is contiguous. */
-void stage_lines(Tuning *tuning);
+bool stage_lines(Tuning *tuning);
 /* lookahead.c: the other loads of those loops. */
 bool can_run_behind_loads(const Tuning *tuning, const Stmt *loop);
 bool stage_lookahead(Tuning *tuning);

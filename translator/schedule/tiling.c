@@ -41,20 +41,23 @@ static void set_tile(Kernel *kernel, const int *points, int count) {
     kernel->axes.items[rank - i].points = points[count - i];
 }
 
+static void require(Arena *arena, Variant *variant, Expr *value, Operator comparison, int number) {
+  LIST_ADD(
+      arena, variant->conditions,
+      binary_expr(arena, comparison, int_type(), value,
+                  converted_expr(arena, value->type, integer_expr(arena, int_type(), number))));
+}
+
 static void add_variant(const Tuning *tuning, Tuned *tuned) {
   const Context *context = tuning->context;
+  Arena *arena = context->arena;
   Variant variant = tuned_variant(context, tuning->kernel, tuning->overlaps);
-  FOR_EACH(variable, tuning->nonzero) {
-    Expr *value = variable_expr(context->arena, variable);
-    LIST_ADD(context->arena, variant.conditions,
-             binary_expr(context->arena, OP_NOT_EQUAL, int_type(), value,
-                         converted_expr(context->arena, value->type,
-                                        integer_expr(context->arena, int_type(), 0))));
-  }
+  FOR_EACH(variable, tuning->nonzero)
+    require(arena, &variant, variable_expr(arena, variable), OP_NOT_EQUAL, 0);
+  FOR_EACH(variable, tuning->units)
+    require(arena, &variant, variable_expr(arena, variable), OP_EQUAL, 1);
   if (tuning->longest_line)
-    LIST_ADD(context->arena, variant.conditions,
-             binary_expr(context->arena, OP_GREATER_EQUAL, int_type(), tuning->longest_line,
-                         integer_expr(context->arena, long_type(), SHORTEST_STAGED_LINE)));
+    require(arena, &variant, tuning->longest_line, OP_GREATER_EQUAL, SHORTEST_STAGED_LINE);
   if (tuning->are_arrays_apart) restrict_pointers(context, tuning->kernel, RESTRICT_ALWAYS);
   bound_registers(context, tuning->kernel);
   LIST_ADD(context->arena, tuned->variants, variant);
@@ -96,6 +99,26 @@ static void tune_march(Tuning tuning, Tuned *tuned) {
   set_tile(tuning.kernel, (int[]){tuning.kernel->march.height, 1}, 2);
   add_variant(&tuning, tuned);
   tuned->gain += 1;
+}
+
+static void load_early(Tuning *tuning, Tuned *tuned) {
+  Kernel *kernel = tuning->kernel;
+  stage_lookahead(tuning);
+  FOR_EACH(stage, kernel->stages)
+    tuned->gain += stage->cluster ? 1 : stage->references.count / 64.0;
+  kernel->holdings = plan_holdings(tuning->context, kernel);
+}
+
+/* True if no other tuned kernel is needed, as one is where the lines' stride is only a guess. */
+static bool tune_lines(Tuning tuning, Tuned *tuned) {
+  const Nest *nest = &tuning.kernel->top->nest;
+  if (!work_of(tuning.context, nest->body).has_long_loop) return false;
+  tuning.kernel = one_thread_each(tuning.context, nest);
+  if (!stage_lines(&tuning)) return false;
+  load_early(&tuning, tuned);
+  align_struct_pointers(tuning.kernel);
+  add_variant(&tuning, tuned);
+  return !tuning.units.count;
 }
 
 static bool tile_crossing_loads(Tuning *tuning) {
@@ -185,6 +208,8 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
   bool has_shared_memory = may_stage && tuning.are_arrays_apart && !scattered.count;
   if (may_tile && has_shared_memory && is_enabled(context->program, "march"))
     tune_march(tuning, &tuned);
+  if (has_shared_memory && is_enabled(context->program, "lines") && tune_lines(tuning, &tuned))
+    return tuned;
   if (may_tile && may_load_early && !scattered.count && tile_crossing_loads(&tuning))
     tuned.gain += 1;
   else if (may_tile)
@@ -193,13 +218,7 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
   Kernel *kernel = tuning.kernel;
   FOR_EACH(array, scattered) add_stage(&tuning, STAGE_SHARED, STAGE_ACCUMULATE)->array = array;
   tuned.gain += scattered.count;
-  if (!kernel->is_tiled && may_stage && tuning.are_arrays_apart) {
-    if (has_shared_memory && is_enabled(context->program, "lines")) stage_lines(&tuning);
-    stage_lookahead(&tuning);
-    FOR_EACH(stage, kernel->stages)
-      tuned.gain += stage->cluster ? 1 : stage->references.count / 64.0;
-    kernel->holdings = plan_holdings(context, kernel);
-  }
+  if (!kernel->is_tiled && may_stage && tuning.are_arrays_apart) load_early(&tuning, &tuned);
   if (!kernel->is_tiled && !kernel->stages.count && !kernel->holdings.arrays.count) return tuned;
   if (tuning.are_arrays_apart) align_struct_pointers(kernel);
   add_variant(&tuning, &tuned);

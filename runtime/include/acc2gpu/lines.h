@@ -20,15 +20,25 @@ template <int bytes_> struct lane_crew {
   }
 };
 
+/* The last lines, too few for a crew, go a few to a warp, which then keeps up with the others. */
+constexpr int lone_lanes = 4;
+
+ACC_ANYWHERE trip threads_for_lines(trip lines) {
+  return lines / crew_lanes * crew_lanes + divide_up(lines % crew_lanes, lone_lanes) * crew_lanes;
+}
+
 /* As for_each<gang_worker_vector>, with body(crew, indices...). */
 template <int bytes, class Trips, class Body>
 ACC_DEVICE void for_each_line(Trips trips, Body body) {
+  const trip in_crews = trips.count / crew_lanes * crew_lanes,
+             threads = threads_for_lines(trips.count);
+  const unsigned lane = threadIdx.x % crew_lanes;
 #pragma unroll 1
-  for (trip at = gang_worker_vector::rank(); at < trips.count; at += gang_worker_vector::size()) {
-    auto in_crew = [&](auto... indices) {
-      body(lane_crew<bytes>{(at | (crew_lanes - 1)) < trips.count}, indices...);
-    };
-    trips.visit(at, in_crew);
+  for (trip at = gang_worker_vector::rank(); at < threads; at += gang_worker_vector::size()) {
+    const bool is_whole = at < in_crews;
+    const trip line = is_whole ? at : in_crews + (at - in_crews) / crew_lanes * lone_lanes + lane;
+    auto in_crew = [&](auto... indices) { body(lane_crew<bytes>{is_whole}, indices...); };
+    if (is_whole || (lane < lone_lanes && line < trips.count)) trips.visit(line, in_crew);
   }
 }
 
@@ -80,9 +90,10 @@ struct staged_line {
     const long skipped = long(turn) * fresh + from;
     T *staged = buffer(turn) + from;
     if (!crew.is_whole) {
-#pragma unroll 1
-      for (int at = 0; at < count; at++)
-        move<is_fetch>(staged + at, start + way * (skipped + at), is_fetch ? T() : staged[at]);
+      T *home = start + way * skipped;
+#pragma unroll
+      for (int at = 0; at < fresh; at++)
+        if (at < count) move<is_fetch>(staged + at, home + way * at, is_fetch ? T() : staged[at]);
       return;
     }
     constexpr int run = fresh > 16  ? 32
@@ -209,7 +220,8 @@ ACC_DEVICE void for_each_along(Crew crew, range<Index> trips, Load load, Body bo
 /* For launchers. Small blocks leave the least shared memory unused, and need not ask for more. */
 inline shape lines_shape(const acc2gpu_launch *launch, trip trips, int bytes) {
   trip block = threads_per_block(launch, trips, bytes > 640 ? crew_lanes : 2 * crew_lanes);
-  shape made = make_shape(divide_up(trips, block), 1, 1, block);
+  trip threads = trips == unknown ? device_threads(launch) : threads_for_lines(trips);
+  shape made = make_shape(divide_up(threads, block), 1, 1, block);
   made.shared_bytes = unsigned(block * bytes);
   return made;
 }
