@@ -101,22 +101,25 @@ def marching_stencil(case: Case) -> None:
 REACH = 2
 
 
-def line_sweep(case: Case, line: list[Value], length: Value, arrays: list[Array]) -> None:
-    """The arrays' last extent is the size of a cell, if they have one more than lines need."""
+def line_sweep(
+    case: Case, line: list[Value], length: Value, arrays: list[Array], cell_at: int
+) -> None:
+    """If the arrays have one more extent than lines need, it is at `cell_at`, and counts components."""
     rng, k = case.rng, case.name("k")
     step = rng.choice([1, 1, 1, 1, 2])
     end = f"{length} - {REACH}" + f" - {line[-1]} % 3" * case.chance(0.08)
     forward = f"{k} = {REACH}; {k} < {end}; {k} += {step}"
     backward = f"{k} = {end} - 1; {k} >= {REACH}; {k} -= {step}"
     has_cells = len(arrays[0].extents) > len(line) + 1
-    cell = arrays[0].extents[-1].high
+    cell = arrays[0].extents[cell_at].high
     mirrored = rng.choice([None] * 5 + [rng.choice(arrays)])
     carry = Value("carry", arrays[0].type, -99, 99)
 
     def element(array: Array, distances: list[int], parts: list[str]) -> Value:
         place = f"{k} + {rng.choice(distances)}"
         place = f"{length} - 1 - ({place})" if array is mirrored else place
-        return array.at(*line, place, *[rng.choice(parts)] * has_cells)
+        part = [rng.choice(parts)] * has_cells
+        return array.at(*line, place, *part) if cell_at else array.at(*part, *line, place)
 
     with case.block(f"for ({rng.choice([INT, INT, LONG])} {rng.choice([forward, backward])})"):
         for _ in range(rng.randint(1, 3)):
@@ -148,7 +151,8 @@ def contiguous_lines(case: Case) -> None:
     case.has_plain_layouts = case.chance(0.8)
     lines = [case.length(2, 4)] * case.chance(0.3) + [case.length(1, 110)]
     length, kind = case.length(2 * REACH, 110), rng.choice(SIGNED)
-    extents = [*lines, length, *[constant(rng.choice([2, 3, 5]))] * case.chance(0.25)]
+    cell, cell_at = [constant(rng.choice([2, 3, 5]))] * case.chance(0.4), rng.choice([0, -1])
+    extents = [*lines, length, *cell] if cell_at else [*cell, *lines, length]
     is_aliased = case.chance(0.1)
     arrays = [case.array(extents, kind, written=True, most=99, plain=is_aliased)]
     for _ in range(rng.randint(0, 4)):
@@ -167,7 +171,7 @@ def contiguous_lines(case: Case) -> None:
                 f"for (int again = 0; again < (int)({last} % 3); again++)",
             ]
             with case.block(rng.choice(around)):
-                line_sweep(case, outer.indices, length, arrays)
+                line_sweep(case, outer.indices, length, arrays, cell_at)
         case.line(f"{case.output(lines, kind).at(*outer.indices)} = carry;")
         if total:
             case.line(total.update(case, Value("carry", kind, -99, 99)))

@@ -61,6 +61,7 @@ class Transformations(ScratchCase):
         wanted = "star_marching guarded_box_marching solves_lines solves_flat cells_lines"
         self.assertEqual({*wanted.split(), "local_sums_split"} - launched, set())
         self.assertEqual(len(re.findall(r"launch tall_products_\d+_contraction", trace)), 2)
+        self.assertIn("each other's 'lhs[1][j][i", self.remarks(RUN / "shared_stages.c"))
 
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)

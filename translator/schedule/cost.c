@@ -260,19 +260,18 @@ static int bytes_per_trip(const Cluster *line) {
   return abs(line->advance) * (int)line->type->size;
 }
 
-/* As acc::staged_line lays them out, and padded so that lanes differ in their banks. */
+/* As acc::staged_line lays them out. */
 static int line_bytes(ClusterList lines, int trips) {
-  int bytes = 0, widest = 4;
+  int bytes = 0;
   FOR_EACH(line, lines) {
     int size = (int)line->type->size,
         overlap = extent_of(line, ALONG_ELEMENTS) + 1 - abs(line->advance);
     bytes += 2 * (trips * bytes_per_trip(line) + (overlap > 0 ? overlap * size : 0));
-    if (size > widest) widest = size;
   }
-  return bytes | widest;
+  return bytes;
 }
 
-Chunk choose_chunk(const Context *context, const Stmt *body, ClusterList *lines) {
+Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines) {
   ClusterList kept = {0};
   /* Strided stores cost the most, so they are the last to be left out. */
   for (int is_written = 1; is_written >= 0; is_written--)
@@ -282,12 +281,16 @@ Chunk choose_chunk(const Context *context, const Stmt *body, ClusterList *lines)
     }
   if (work_of(context, body).operations > LOOKAHEAD_CODE) kept.count = 0;
   for (*lines = kept; lines->count; lines->count--) {
-    int widest = 1;
+    int widest = 1, staged = 0;
+    FOR_EACH(line, *lines) staged += line->neighbours.count;
+    /* The others then have fewer threads to cover for them. */
+    if (3 * staged < 2 * strided) break;
     FOR_EACH(line, *lines) widest = bytes_per_trip(line) > widest ? bytes_per_trip(line) : widest;
     for (int trips = power_of_two_within(LONGEST_CHUNK / widest, LONGEST_CHUNK);
          trips > 1 && trips * widest >= SHORTEST_CHUNK; trips /= 2)
       if (line_bytes(*lines, trips) <= LINE_BYTES) return (Chunk){trips, line_bytes(*lines, trips)};
   }
+  lines->count = 0;
   return (Chunk){0};
 }
 

@@ -51,8 +51,9 @@ typedef struct {
   int bytes; /* Of each thread's shared memory. */
 } Chunk;
 
-/* Leaves in `lines` those that are worth staging, and fit. */
-Chunk choose_chunk(const Context *context, const Stmt *body, ClusterList *lines);
+/* Leaves in `lines` those that are worth staging, and fit. `strided` counts all the body's accesses
+ * that do not coalesce. */
+Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines);
 
 /* Sets the kernel's launch bounds, which weigh registers against resident threads. */
 void bound_registers(const Context *context, Kernel *kernel);

@@ -68,7 +68,11 @@ static void stage_loop(Tuning *tuning, const Stmt *loop) {
         is_worth_staging(tuning, line))
       LIST_ADD(context->arena, lines, line);
   }
-  Chunk chunk = choose_chunk(context, loop->body, &lines);
+  int strided = 0;
+  AccessList accesses = accesses_in(context->analysis, loop->body);
+  FOR_EACH(access, accesses)
+    strided += access_stride(context->analysis, access, LIST_LAST(nest->order)) >= STRIDE_LARGE;
+  Chunk chunk = choose_chunk(context, loop->body, strided, &lines);
   if (chunk.bytes > kernel->line_bytes) kernel->line_bytes = chunk.bytes;
   FOR_EACH(line, lines) {
     Stage *stage =
@@ -92,5 +96,11 @@ bool stage_lines(Tuning *tuning) {
     return false;
   StmtList loops = find_statements(context->arena, body, STMT_FOR);
   FOR_EACH(loop, loops) stage_loop(tuning, loop);
-  return tuning->kernel->line_bytes;
+  /* An odd number of the widest elements keeps them aligned, and lanes in different banks. */
+  long widest = 0;
+  FOR_EACH(stage, tuning->kernel->stages) {
+    if (stage->cluster->type->size > widest) widest = stage->cluster->type->size;
+  }
+  tuning->kernel->line_bytes |= (int)widest;
+  return widest;
 }

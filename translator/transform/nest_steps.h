@@ -19,6 +19,7 @@ typedef struct {
 Variable *new_launch_value(const NestEdit *edit, const char *name, Expr *value);
 
 void forward_temporaries(const NestEdit *edit);
+void write_out_components(const NestEdit *edit);
 void split_flat_index(const NestEdit *edit);
 /* These are false if they change nothing. */
 bool make_counts_atomic(const NestEdit *edit);

@@ -123,6 +123,12 @@ static bool unroll_inside(Unroller *unroller, Stmt *stmt) {
   return unroll(unroller, stmt->body) && unroll(unroller, stmt->otherwise);
 }
 
+bool unroll_loop(const Version *version, Stmt *loop) {
+  Stmt *block = written_out(&(Unroller){.version = version, .room = MOST_NEW_NODES}, loop);
+  if (block) put_in_place_of(loop, block);
+  return block;
+}
+
 bool unroll_subscripting_loops(const Version *version, Stmt *root, const Variable *array) {
   return unroll_inside(&(Unroller){.version = version, .array = array, .room = MOST_NEW_NODES},
                        root);

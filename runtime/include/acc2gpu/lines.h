@@ -71,6 +71,7 @@ struct staged_line {
   static ACC_DEVICE constexpr int place_of(int distance) {
     return way > 0 ? distance - low : high - distance;
   }
+  static_assert(Crew::bytes % sizeof(T) == 0);
   T *start; /* Place 0. */
   Crew crew;
   char *buffers;

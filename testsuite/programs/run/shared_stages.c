@@ -77,6 +77,14 @@ static void cells(int on, float *a, float *b, double *c) {
         rhs[j][i][m] += a[j * n + i];
         rhs[j][i + 1][m] -= rhs[j][i][m];
       }
+  /* Components that are planes apart, after a loop whose narrower numbers take more room. */
+  double (*lhs)[40][n] = (void *)c;
+#pragma acc parallel loop if(on)
+  for (int j = 0; j < 40; j++) {
+    for (int i = 1; i < n; i++) a[j * n + i] += a[j * n + i - 1], b[j * n + i] -= b[j * n + i - 1];
+    for (int i = n - 2; i >= 0; i--)
+      for (int m = 0; m < 2; m++) lhs[m][j][i] += lhs[m][j][i + 1];
+  }
 }
 
 /* Few results, whose sums are cut into parts. Only the last run may start and finish them. */
