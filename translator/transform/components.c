@@ -2,6 +2,7 @@
  * each component is a line of its own, which can be staged. */
 #include "analysis/footprint.h"
 #include "ir/walk.h"
+#include "schedule/last_values.h"
 #include "schedule/parallel.h"
 #include "transform/nest_steps.h"
 #include "transform/unroll.h"
@@ -21,7 +22,8 @@ static bool picks_lines(const NestEdit *edit, const Stmt *loop) {
       is_parallel(edit->context, walk) ||
       find_statements(edit->arena, loop->body, STMT_FOR).count ||
       (loop->directive &&
-       (!find_clause(loop->directive, CLAUSE_SEQ) || loop->directive->clauses.count > 1)))
+       (!find_clause(loop->directive, CLAUSE_SEQ) || loop->directive->clauses.count > 1 ||
+        leaves_index(edit->context, loop))))
     return false;
   AccessList accesses = accesses_in(analysis, loop);
   FOR_EACH(access, accesses) {

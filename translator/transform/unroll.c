@@ -92,7 +92,7 @@ static Stmt *written_out(Unroller *unroller, const Stmt *loop) {
   StmtList trips = {0};
   for (long long at = first; at != end && unroller->room > 0; at += step)
     LIST_ADD(arena, trips, one_trip(unroller, loop, integer_expr(arena, form->index->type, at)));
-  if (loop->statements.items[0]->kind != STMT_DECLARE) {
+  if (loop->statements.items[0]->kind != STMT_DECLARE && !loop->directive) {
     LIST_ADD(arena, trips,
              assignment_stmt(arena, loop->location, form->index,
                              integer_expr(arena, form->index->type, end)));
