@@ -133,6 +133,16 @@ class CompilerTest(ScratchCase):
         self.assertRegex(done.stderr, r"a\.c:8: loop")
         self.assertEqual(self.output("./a.out"), "4950")
 
+    def test_link_named_nvc_keeps_old_c_under_a_new_gcc(self):
+        (self.tools / "nvc").symlink_to(ACC2GPU)
+        gcc_15 = 'exec cc -std=gnu2x -U__GNUC__ -D__GNUC__=15 "$@"'
+        self.stand_in("new-cc", gcc_15)
+        self.write("v.c", "__STDC_VERSION__\n")
+        self.assertEqual(self.output("nvc --host-cc=new-cc -w -E -P v.c"), "201710L")
+        self.assertEqual(self.output("nvc --host-cc=new-cc -w -c99 -E -P v.c"), "199901L")
+        self.assertIn("-fpermissive", self.call("nvc --host-cc=new-cc -v -E v.c").stderr)
+        self.assertGreater(self.output("acc2gpu --host-cc=new-cc -E -P v.c"), "201710L")
+
     def test_host_compiler_that_calls_back(self):
         self.stand_in("wrapper", 'exec acc2gpu -DN=5 "$@"')
         self.call("acc2gpu a.c", ACC2GPU_CC="wrapper")

@@ -69,6 +69,9 @@ START_TEST(gpu_options_part_at_commas_and_colons) {
   ck_assert_str_eq(line.register_limit, "64");
   ck_assert(line.has_managed_heap && line.has_fast_math && !line.warnings.count);
   ck_assert(parse("-gpu=mem:managed a.c").has_managed_heap);
+  ck_assert(parse("-ta:tesla,managed a.c").has_managed_heap);
+  ck_assert_str_eq(words("-Minfo:accel -tp:zen2 -pc 64 -l:libm.a -DT=a:b a.c", ANY_FLAG),
+                   "-march=znver2 -l:libm.a -DT=a:b");
   ck_assert(!parse("-gpu=managed -gpu=mem:separate a.c").has_managed_heap);
 }
 END_TEST

@@ -44,8 +44,18 @@ void apply_flag(FlagParser *parser, const Flag *flag, const char *value) {
   if (flag->means) read_flag(parser, flag->means, NULL);
 }
 
+/* nvc takes -ta:tesla for -ta=tesla. */
+static const char *without_colon(Arena *arena, const char *word) {
+  int length = (int)strcspn(word, ":=");
+  if (word[length] != ':') return word;
+  const char *assigned = arena_format(arena, "%.*s=%s", length, word, word + length + 1);
+  const Flag *flag = find_flag(nvc_flags, assigned);
+  return flag && (flag->form == FORM_ASSIGNED || flag->form == FORM_OPTIONAL) ? assigned : word;
+}
+
 /* Returns how many words the flag takes. */
 static int read_flag(FlagParser *parser, const char *word, const char *next) {
+  word = without_colon(parser->arena, word);
   const Flag *flag = find_flag(own_flags, word);
   if (!flag) flag = find_flag(nvc_flags, word);
   if (!flag) flag = find_flag(cc_flags, word);

@@ -11,7 +11,7 @@ const char *plain_c_compiler(Arena *arena);
 /* The host compiler, followed by the user's words of these kinds. */
 StringList host_command(const Driver *driver, unsigned kinds);
 /* The same for compiling C, with the defaults of nvc that the user's words may override. */
-StringList host_c_command(const Driver *driver, unsigned kinds);
+StringList host_c_command(Driver *driver, unsigned kinds);
 
 bool host_is_clang(Driver *driver);
 /* The flags that make libclang read C as the host compiler will. */

@@ -76,14 +76,14 @@ static const char *const words[] = {"zero", "one"};
 
 static int names(int min) {
   int bad = 0, blockIdx = min, dim3 = 2, float4 = 3, half = 4, M_PI = 5, INT_MAX = 6, I = 7;
-  int __shared__ = 8, größe = 9, cudaStreamDefault = 10, nullptr = 11, warpSize = threadIdx;
+  int __shared__ = 8, größe = 9, cudaStreamDefault = 10, noexcept = 11, warpSize = threadIdx;
   struct point point = origin, other = point;
   struct acc acc = {point, 1, 2, 3, 4};
   goto try;
   bad++;
   try : EXPECT(blockIdx + dim3 + float4 + half + M_PI + INT_MAX + I == 28)
     ;
-  EXPECT(__shared__ + größe + cudaStreamDefault + nullptr + warpSize == 43);
+  EXPECT(__shared__ + größe + cudaStreamDefault + noexcept + warpSize == 43);
   EXPECT(norm(other.x, acc.point.y) == 25 && max(acc.class, acc.class_) == 2);
   EXPECT(acc.errno + acc.EIO == 7 && gamma[min] == 1.5 && words[min][2] == 'e');
   for (int i = 0; i < 1; i++) {
