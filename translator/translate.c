@@ -6,6 +6,7 @@
 #include "emit/kernel/device.h"
 #include "emit/report.h"
 #include "frontend/frontend.h"
+#include "group/group.h"
 #include "infer/infer.h"
 #include "ir/dump.h"
 #include "resolve/dump.h"
@@ -38,6 +39,8 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   bool has_device = unit->options->backend != BACKEND_MULTICORE;
   check_routine_levels(program);
   if (*errors) return;
+  if (has_device) find_groups(program);
+  if (dumps(unit, "group")) dump_groups(program, unit->options->diagnostics);
   Map versions = has_device ? transform_regions(program) : (Map){0};
   if (dumps(unit, "transform")) dump_versions(program, &versions, unit->options->diagnostics);
   Schedule schedule = has_device ? schedule_program(program, &versions) : (Schedule){0};

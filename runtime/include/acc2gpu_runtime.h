@@ -193,6 +193,13 @@ typedef struct acc2gpu_directive {
 int acc2gpu_compute_begin(acc2gpu_directive *directive);
 void acc2gpu_compute_end(void);
 
+/* Runs several regions as one, or returns 0 to have the caller run them. Its data is only tested:
+ * PRESENT lies in the mapping that its base leads to, NO_CREATE in no other, and DELETE in none. */
+int acc2gpu_run_group(acc2gpu_directive *directive);
+/* Whether no kernel can change these bytes, and if `is_doubtful`, whether the host can read them.
+ */
+int acc2gpu_is_steady(const volatile void *host, unsigned long bytes, int is_doubtful);
+
 /* The first returns the construct's own copy of the directive, which lasts until the second. That
  * takes null for a construct whose `if` was false. */
 acc2gpu_directive *acc2gpu_data_begin(const acc2gpu_directive *directive);
@@ -335,11 +342,18 @@ typedef struct acc2gpu_signal {
   unsigned long value;
 } acc2gpu_signal;
 
-/* For the next kernel. There is no word unless the host is going to wait for its result. */
-acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch);
+/* For the next kernel. There is no word unless the host is going to wait for the value at `target`.
+ */
+acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch, const void *target);
 
-/* Whether the address is that of a result in host memory, which no queued work can yet change. */
-int acc2gpu_is_fresh_result(acc2gpu_launch *launch, const void *address);
+/* Gives a value to a scalar in scratch memory that kernels reach only as an argument. */
+void acc2gpu_set_scalar(acc2gpu_launch *launch, void *device, const void *host,
+                        unsigned long bytes);
+/* If the launcher knows the value that a reduction starts from, the next kernel must bring it. */
+int acc2gpu_take_scalar(acc2gpu_launch *launch, void *host, const void *device,
+                        unsigned long bytes);
+/* Stores those that have been set, for a reduction that takes several kernels. */
+void acc2gpu_store_scalars(acc2gpu_launch *launch);
 
 /* The argument of the kernel that makes small copies. A null `from` stands for `values`. */
 typedef struct acc2gpu_move {

@@ -1,4 +1,5 @@
-/* A time step often goes through functions that hold no directive, so batches need to see them. */
+/* A time step often goes through functions that hold no directive, so batches and groups need to
+ * see them. */
 #include "frontend/lowering.h"
 
 #include <stdlib.h>
@@ -22,6 +23,29 @@ static Stmt *lower_apart(Lowering *lowering, FunctionEntry *entry, FILE *sink) {
   return unheard.error_count ? NULL : body;
 }
 
+typedef struct {
+  Lowering *lowering;
+  Function *function;
+} Notes;
+
+static enum CXChildVisitResult note_declaration(CXCursor cursor, CXCursor parent,
+                                                CXClientData data) {
+  (void)parent;
+  Lowering *lowering = ((Notes *)data)->lowering;
+  if (clang_isDeclaration(cursor.kind) && cursor.kind != CXCursor_FieldDecl)
+    map_put_text(lowering->arena, &((Notes *)data)->function->local_names,
+                 spelling_of(lowering, cursor), data);
+  Variable *variable =
+      cursor.kind == CXCursor_VarDecl ? lowered_declaration(lowering, cursor) : NULL;
+  CXCursor value = variable ? clang_Cursor_getVarDeclInitializer(cursor) : clang_getNullCursor();
+  if (clang_isExpression(value.kind) && value.kind != CXCursor_InitListExpr) {
+    Span span = new_stmt(lowering, STMT_EXPRESSION, span_of(value))->span;
+    map_put(lowering->arena, &lowering->unit->initializers, variable,
+            arena_copy(lowering->arena, &span, sizeof span));
+  }
+  return CXChildVisit_Recurse;
+}
+
 void lower_host_functions(Lowering *lowering) {
   Unit *unit = lowering->unit;
   if (unit->options->backend == BACKEND_MULTICORE || unit->diagnostics->error_count) return;
@@ -35,6 +59,7 @@ void lower_host_functions(Lowering *lowering) {
     Stmt *body = function->body ? function->body : lower_apart(lowering, entry, sink);
     if (!body || has_openmp(lowering, body->span)) continue;
     function->host_body = body;
+    clang_visitChildren(entry->cursor, note_declaration, &(Notes){lowering, function});
     LIST_ADD(unit->arena, unit->host_functions, function);
   }
   fclose(sink);

@@ -139,6 +139,7 @@ typedef struct {
   Location location;
   Span span; /* The line, without its newline. */
   bool is_combined;
+  bool is_from_parallel; /* In a group, a loop that means what it did under `parallel`. */
   LIST(Clause *) clauses;
 } Directive;
 

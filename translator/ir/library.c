@@ -1,7 +1,7 @@
 /* Two tables: the math families, which come in three precisions, and single functions. Either may
  * be spelt with __builtin_ in front. A name in acc:: is defined in acc2gpu/c_library.h or
  * the headers beside it, and any other is the toolkit's own. A name with a dot is the label of a
- * function that frontend/library_calls.c makes up. */
+ * function that the translator makes up. */
 #include "ir/library.h"
 
 #include "support/strings.h"
@@ -92,6 +92,7 @@ static const Entry singles[] = {
          "isxdigit tolower toupper",
          "acc::%s"),
     PURE("ii", "isascii", "acc::is_ascii"),
+    PURE("rr", "product.rounded", "acc::rounded"),
     PURE("ii", "ctype.classes", "acc::character_classes"),
     PURE("viiip", "curand_init", "acc::random::init"),
     PURE("vip", "skipahead", "acc::random::skip"),

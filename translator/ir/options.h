@@ -8,7 +8,7 @@
 
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
-  "inline narrow scalarize hoist flatten forward count split interchange tile stage spread "       \
+  "group inline narrow scalarize hoist flatten forward count split interchange tile stage spread " \
   "balance share march lines parts "                                                               \
   "divide"
 

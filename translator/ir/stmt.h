@@ -86,6 +86,7 @@ struct Function {
   /* Starts by declaring the parameters' extents. Null if not defined here, or not lowered. */
   Stmt *body;
   Stmt *host_body;  /* For batches: lowered even if `body` is not, and null if it uses OpenMP. */
+  Map local_names;  /* With that, by text: all that it declares, and that could hide a global. */
   bool is_defined;  /* In this file, whether or not it was lowered. */
   bool is_external; /* Other files can name it: neither static nor an inline definition. */
   bool is_variadic, is_from_system_header, is_builtin, is_weak;
@@ -99,6 +100,7 @@ typedef struct {
   Diagnostics *diagnostics;
   FunctionList functions;          /* Those with a body or a routine directive, in source order. */
   FunctionList host_functions;     /* Those with a host_body. */
+  Map initializers;                /* A local variable of those -> the Span of its expression. */
   DirectiveList declares;          /* At file scope. */
   int declare_count;               /* Those in functions too. */
   DirectiveList directives;        /* Every directive line, in source order; a combined one once. */

@@ -50,6 +50,11 @@ static bool same_qualifiers(const Type *a, const Type *b) {
          a->is_restrict == b->is_restrict;
 }
 
+bool has_extent(const Type *type) {
+  while (type && !type->extent) type = type->element;
+  return type;
+}
+
 bool same_type(const Type *a, const Type *b) {
   if (a == b) return true;
   if (a->kind != b->kind) return false;

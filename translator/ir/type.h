@@ -70,6 +70,8 @@ bool is_scalar(const Type *type);
 bool is_function_pointer(const Type *type);
 /* An array type with a run-time length in any dimension. */
 bool is_variable_array(const Type *type);
+/* Or one that leads to such an array through pointers. */
+bool has_extent(const Type *type);
 /* What remains when every array dimension is removed. */
 Type *innermost_element(Type *type);
 /* Ignores qualifiers at the top level only. */

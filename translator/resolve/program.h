@@ -58,6 +58,7 @@ typedef struct {
   /* Globals that only its callees use and that no `declare` maps: copied for the construct. */
   VariableList callee_globals;
   const char *unverifiable;
+  struct Group *group; /* Null for the user's own construct: see resolve/grouped.h. */
 } Region;
 
 /* What code, with all that it calls, asks of the device's stack and heap. */
@@ -94,6 +95,8 @@ typedef struct {
 void resolve_device_code(Program *program);
 /* Fills in the rest. */
 void resolve_regions(Program *program);
+/* Finds the captures of a region that has its construct and function. */
+void resolve_region(const Program *program, Region *region);
 
 static inline Capture *find_capture(const Region *region, const Variable *variable) {
   return map_get(&region->capture_by_variable, variable);

@@ -96,7 +96,7 @@ static void find_callee_globals(const Program *program, Region *region) {
   }
 }
 
-static void resolve_region(const Program *program, Region *region) {
+void resolve_region(const Program *program, Region *region) {
   VariableList used =
       free_variables(program, region->construct->body, directive_shadows, program->unit->arena);
   FOR_EACH(variable, used) capture_variable(program, region, variable);

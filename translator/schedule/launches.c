@@ -4,6 +4,7 @@
  * Where the program could tell the difference, the region is one kernel instead. */
 #include "schedule/launches.h"
 
+#include "analysis/syntax.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 #include "schedule/gang_storage.h"
@@ -85,6 +86,19 @@ static bool launcher_runs(const Context *context, const Stmt *stmt) {
   return launcher_runs(context, stmt->body) && launcher_runs(context, stmt->otherwise);
 }
 
+/* The scalar of the device's that a statement sets to a value which the launcher has, or null. */
+static Variable *known_store(const Context *context, const Stmt *stmt) {
+  bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
+  Variable *variable = assigns                      ? enclosing_variable(operand(stmt->expr, 0))
+                       : stmt->kind == STMT_DECLARE ? stmt->variable
+                                                    : NULL;
+  if (!variable || !LIST_HAS(context->plan->spilled, variable) || variable->is_address_taken ||
+      !is_plain_number(variable->type) || variable->type->is_volatile)
+    return NULL;
+  const Expr *value = stored_value(stmt, variable);
+  return value && launcher_can_run(context, value, false) ? variable : NULL;
+}
+
 static void split(Splitter *splitter, Stmt *stmt);
 
 static void split_parts(Splitter *splitter, Stmt *stmt) {
@@ -107,6 +121,8 @@ static void split(Splitter *splitter, Stmt *stmt) {
   bool jumps = has_crossing_jump(context, stmt);
   if (launcher_runs(context, stmt)) {
     splitter->open = NULL;
+  } else if (!splitter->open && known_store(context, stmt)) {
+    map_put(context->arena, &splitter->plan->known_stores, stmt, known_store(context, stmt));
   } else if ((jumps || parallel_loops_in(context, stmt).count) &&
              launcher_runs_header(context, stmt, true)) {
     split_parts(splitter, stmt);
@@ -314,7 +330,7 @@ static bool divide(Splitter *splitter) {
   borrow_indices(context, context->scope->body);
   do {
     plan->launches.count = 0;
-    plan->launch_by_statement = (Map){0};
+    plan->launch_by_statement = plan->known_stores = (Map){0};
     splitter->open = NULL;
     split(splitter, context->scope->body);
   } while (!splitter->is_whole && (return_indices(context) || spill_variables(splitter)));

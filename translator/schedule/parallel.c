@@ -36,7 +36,8 @@ bool is_trusted(const Context *context, const Stmt *loop) {
   const Directive *directive = covering_directive(loop);
   if (!directive || find_clause(directive, CLAUSE_SEQ) || find_clause(directive, CLAUSE_AUTO))
     return false;
-  if (context->is_kernels) return find_clause(directive, CLAUSE_INDEPENDENT);
+  if (context->is_kernels && !directive->is_from_parallel)
+    return find_clause(directive, CLAUSE_INDEPENDENT);
   return is_insistent(directive) || !is_under_vector_loop(context, loop);
 }
 

@@ -352,6 +352,7 @@ typedef struct RegionPlan {
   Map launch_by_statement;
   Map resident;          /* Variables that live in device memory. */
   VariableList spilled;  /* Those of them that the launcher finds a place for. */
+  Map known_stores;      /* Statement -> the one of those that it gives a value the launcher has. */
   VariableList borrowed; /* Indices of the launcher's loops, which it stores to the device last. */
   Demand demand;
   Expr *heap_bytes; /* About what a thread holds, if the launcher can tell. */

@@ -1,5 +1,6 @@
 /* Plans every region and routine of a unit. */
 #include "ir/walk.h"
+#include "resolve/grouped.h"
 #include "resolve/scope.h"
 #include "schedule/checks.h"
 #include "schedule/code.h"
@@ -126,6 +127,33 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
   return choices.items[0].plan;
 }
 
+/* Whether every loop has a kernel of its own kind, as it had in its region. */
+static bool keeps_nests(Arena *arena, const RegionPlan *plan) {
+  FOR_EACH(launch, plan->launches)
+    FOR_EACH(stmt, launch->statements) {
+      if (!launch->is_nest && find_statements(arena, stmt, STMT_FOR).count) return false;
+    }
+  return true;
+}
+
+/* Null if the group gains nothing. Its members have had their errors and warnings. */
+static RegionPlan *plan_group(const Program *program, Region *region, const Version *version) {
+  Unit *unit = program->unit;
+  Diagnostics *diagnostics = unit->diagnostics, unheard = {.arena = unit->arena};
+  if (diagnostics->error_count) return NULL;
+  unit->diagnostics = &unheard;
+  RegionPlan *plan = plan_region(program, region, version);
+  unit->diagnostics = diagnostics;
+  Group *group = region->group;
+  if (unheard.error_count || !keeps_nests(unit->arena, plan) || !group->saves_wait) return NULL;
+  group->is_kept = true;
+  report_remark(diagnostics, REMARK_TRANSFORMATION, region->construct->location,
+                "grouped: where its data is present, the %s runs as one%s",
+                region->construct->directive->name,
+                group->saves_wait ? ", and its reductions stay on the device" : "");
+  return plan;
+}
+
 /* A compiler may move a restricted access across the barriers between a routine's loops. */
 static void drop_restrict(Arena *arena, const Function *function) {
   FOR_EACH(parameter, function->parameters) {
@@ -176,8 +204,11 @@ Schedule schedule_program(const Program *program, const Map *versions) {
   Arena *arena = program->unit->arena;
   Schedule schedule = {0};
   long shared_bytes = 0;
-  FOR_EACH(region, program->regions)
-    LIST_ADD(arena, schedule.regions, plan_region(program, region, map_get(versions, region)));
+  FOR_EACH(region, program->regions) {
+    RegionPlan *plan =
+        (region->group ? plan_group : plan_region)(program, region, map_get(versions, region));
+    if (plan) LIST_ADD(arena, schedule.regions, plan);
+  }
   FOR_EACH(routine, program->routines)
     LIST_ADD(arena, schedule.routines, plan_routine(program, routine, &shared_bytes));
   return schedule;

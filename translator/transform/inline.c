@@ -45,11 +45,6 @@ static bool returns_last(Arena *arena, const Stmt *stmt) {
   return stmt->kind == STMT_BLOCK;
 }
 
-static bool has_extent(const Type *type) {
-  while (type && !type->extent) type = type->element;
-  return type;
-}
-
 typedef struct {
   int nodes;
   bool has_obstacle;

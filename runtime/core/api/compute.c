@@ -12,10 +12,13 @@
 #include "core/queues/shortcuts.h"
 #include "core/queues/submit.h"
 #include "core/regions/arguments.h"
+#include "core/regions/groups.h"
+#include "core/regions/known.h"
 #include "core/regions/loads.h"
 #include "core/regions/traffic.h"
 #include "core/regions/verify.h"
 #include "core/reports/observe.h"
+#include "core/support/readable.h"
 #include "core/tools/callbacks.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
@@ -52,8 +55,15 @@ static void launch_region(Region *region) {
   if (settings.observing) observe_launcher_start(queue);
   prepare_signal(queue);
   note_arguments(region);
-  region->issued_before = queue->issued;
+  Known known;
+  known.count = 0;
+  region->known = &known;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    if (at->result_slot)
+      set_known(&known, queue, at->result_slot->data, at->result_slot->data, at->argument->size,
+                true);
   region->directive->launcher(&region->launch);
+  region->known = NULL;
   queue->needs_stream_wait |= may_reach_host(region);
   queue->issued++;
   note_launch(queue);
@@ -165,6 +175,30 @@ void acc2gpu_compute_end(void) {
   free(directive);
 }
 
+/* The reports speak of each region, and so does an error in its data. */
+int acc2gpu_run_group(acc2gpu_directive *directive) {
+  Queue *queue = current_device() && may_hide_regions() && !settings.verify
+                     ? begin_directive(directive)
+                     : NULL;
+  if (!queue) return 0;
+  bool runs = is_settled(queue->device, directive);
+  directive->data_count = 0;
+  if (runs) run_region(queue, directive);
+  close_queue(queue);
+  return runs;
+}
+
+int acc2gpu_is_steady(const volatile void *host, unsigned long bytes, int is_doubtful) {
+  Device *device = host && may_hide_regions() ? current_device() : NULL;
+  if (!device) return 0;
+  Range range = range_at(host, bytes);
+  lock_device(device);
+  bool is_up = device->is_up, is_mapped = find_overlap(device, range);
+  unlock_device(device);
+  return is_up && (is_mapped || (!is_device_accessible(range.low) &&
+                                 (!is_doubtful || is_readable_on_host(range))));
+}
+
 void acc2gpu_demand(acc2gpu_launch *launch, unsigned demands, long heap_bytes) {
   Region *region = region_of(launch);
   region->demands = demands & ACC2GPU_CALLS_OUT ? demands | exported_demands() : demands;
@@ -188,27 +222,38 @@ void *acc2gpu_scratch(acc2gpu_launch *launch, int slot, unsigned long bytes) {
 }
 
 void acc2gpu_fetch(acc2gpu_launch *launch, void *host, const void *device, unsigned long bytes) {
-  load(region_of(launch)->queue, host, device, bytes, false);
+  Region *region = region_of(launch);
+  if (!read_known(region->known, host, device, bytes))
+    load(region->queue, host, device, bytes, false);
 }
 
 void acc2gpu_store(acc2gpu_launch *launch, void *device, const void *host, unsigned long bytes) {
   store(region_of(launch)->queue, device, host, bytes);
 }
 
-acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch) {
+acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch, const void *target) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
-  if (!region->signal.word && region->has_result && can_signal(queue) && !may_reach_host(region))
+  bool is_result = false;
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    is_result |= at->result_slot && at->result_slot->data == target;
+  if (!region->signal.word && is_result && can_signal(queue) && !may_reach_host(region))
     region->signal = next_signal(queue);
   return region->signal;
 }
 
-int acc2gpu_is_fresh_result(acc2gpu_launch *launch, const void *address) {
-  const Region *region = region_of(launch);
-  if (region->queue->issued != region->issued_before) return 0;
-  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
-    if (at->result_slot && at->result_slot->data == address) return 1;
-  return 0;
+void acc2gpu_set_scalar(acc2gpu_launch *launch, void *device, const void *host,
+                        unsigned long bytes) {
+  set_known(region_of(launch)->known, region_of(launch)->queue, device, host, bytes, false);
+}
+
+int acc2gpu_take_scalar(acc2gpu_launch *launch, void *host, const void *device,
+                        unsigned long bytes) {
+  return take_known(region_of(launch)->known, host, device, bytes);
+}
+
+void acc2gpu_store_scalars(acc2gpu_launch *launch) {
+  store_known(region_of(launch)->known, region_of(launch)->queue);
 }
 
 /* A kernel that fills the device is worth starting while the host goes on, and one that also goes
@@ -231,6 +276,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   size_stack(queue->device, region->demands);
   tell_tools_of_launch(acc_ev_enqueue_launch_start, queue_origin(queue), kernel);
   queue->device->platform = kernel->platform;
+  hand_over_known(region->known, queue, kernel);
   queue_kernel(queue, kernel, haste_of(region, threads));
   if (region->signal.word) expect_signal(queue, region->signal);
   region->signal = (acc2gpu_signal){0};

@@ -69,6 +69,10 @@ void acc2gpu_submit(void) {
   unlock_device(batch.running);
 }
 
+bool may_hide_regions(void) {
+  return !is_ruled_out && !settings.synchronous && !settings.observing && !has_callbacks;
+}
+
 /* A construct ends on the device where it began, which may no longer be the thread's. */
 bool is_batching(const Device *device) {
   return batch.depth && !settings.synchronous && !settings.observing && !has_callbacks &&

@@ -9,6 +9,9 @@
 /* Turns batches off for good if the way that the module was linked lets the program tell. */
 void vet_batches(const acc2gpu_module *module);
 
+/* Whether neither the link nor a report lets the program see each region start and end. */
+bool may_hide_regions(void);
+
 /* Whether the calling thread's batch holds on this device. */
 bool is_batching(const Device *device);
 

@@ -41,13 +41,13 @@ typedef struct Region {
   size_t attached_count;
 
   bool reaches_are_stale;
-  bool is_alone;          /* It changes data that other queues may be using. */
-  bool shares_with_host;  /* It names memory that the host may be able to reach. */
-  bool has_result;        /* It writes one straight into host memory. */
-  acc2gpu_signal signal;  /* That its next kernel sends. */
-  size_t bytes;           /* Of the data that it names. */
-  uint64_t issued_before; /* The queue's count when its launcher began. */
-  size_t threads;         /* In the largest kernel so far. */
+  bool is_alone;         /* It changes data that other queues may be using. */
+  bool shares_with_host; /* It names memory that the host may be able to reach. */
+  bool has_result;       /* It writes one straight into host memory. */
+  acc2gpu_signal signal; /* That its next kernel sends. */
+  size_t bytes;          /* Of the data that it names. */
+  struct Known *known;   /* While its launcher runs. */
+  size_t threads;        /* In the largest kernel so far. */
   unsigned demands;
 } Region;
 

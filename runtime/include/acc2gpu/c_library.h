@@ -13,6 +13,21 @@ extern "C" void __assert_fail(const char *, const char *, unsigned, const char *
 
 namespace acc {
 
+/* A product that the host would have rounded: no compiler can fuse it with a later sum. */
+template <class T> ACC2GPU_ANYWHERE T rounded(T product) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (sizeof product == sizeof(float))
+    return __fmul_rn(product, 1);
+  else
+    return __dmul_rn(product, 1);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(product));
+  return product;
+#else
+  return *(volatile T *)&product;
+#endif
+}
+
 template <class A, class B> ACC2GPU_ANYWHERE auto min(A a, B b) { return b < a ? b : a; }
 template <class A, class B> ACC2GPU_ANYWHERE auto max(A a, B b) { return a < b ? b : a; }
 ACC2GPU_ANYWHERE float min(float a, float b) { return fminf(a, b); }

@@ -125,6 +125,12 @@ template <class T> T *scratch_copy(acc2gpu_launch *launch, int slot, T value) {
   return device;
 }
 
+/* Assigns to such a scalar. A reduction that starts from the value needs no copy for it. */
+template <class T, class Value> void set(acc2gpu_launch *launch, T &device, Value value) {
+  T copy = value;
+  acc2gpu_set_scalar(launch, &device, &copy, sizeof copy);
+}
+
 template <class T> copies<T> make_copies(acc2gpu_launch *launch, int slot, long count, trip teams) {
   count = most(count, 0L);
   return {scratch<T>(launch, slot, teams * count), count};
@@ -140,17 +146,16 @@ total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &sha
   made.partials = scratch<T>(launch, slot, shape.blocks() * count);
   made.count = count;
   made.arrivals = launch->arrivals;
-  made.signal = acc2gpu_next_signal(launch);
-  if constexpr (sizeof(T) <= sizeof made.first) {
-    made.has_first = count == 1 && acc2gpu_is_fresh_result(launch, made.target);
-    if (made.has_first) __builtin_memcpy(made.first, (const void *)made.target, sizeof(T));
-  }
+  made.signal = acc2gpu_next_signal(launch, made.target);
+  made.has_first = count == 1 && sizeof(T) <= sizeof made.first &&
+                   acc2gpu_take_scalar(launch, made.first, made.target, sizeof(T));
   return made;
 }
 
 /* For a kernel with this many inner loops, which have this many results between them. */
 inline split make_split(acc2gpu_launch *launch, int slot, const shape &shape, int loops,
                         int results) {
+  acc2gpu_store_scalars(launch);
   unsigned teams = shape.grid.x * (shape.block.y > 1 ? shape.block.x : 1), parts = shape.grid.y;
   return {-1, loops, parts, teams,
           scratch<char>(launch, slot, trip(results) * parts * teams * split::largest_partial)};

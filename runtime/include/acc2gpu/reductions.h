@@ -141,7 +141,7 @@ template <class Operator, class T> struct total {
   long count;
   unsigned *arrivals;
   acc2gpu_signal signal;
-  long has_first, first[2]; /* The target's value, to spare a read of host memory. */
+  long has_first, first[2]; /* The target's value, where the launcher knows it. */
 
   ACC_DEVICE T value_before(long i) const {
     if constexpr (sizeof(T) <= sizeof first) {
@@ -211,7 +211,9 @@ ACC_DEVICE void finish(const First &first, const Rest &...rest) {
   __threadfence();
   first.publish();
   (rest.publish(), ...);
-  if (gang_team::is_leader()) send(first.signal);
+  acc2gpu_signal signal = first.signal;
+  ((signal = signal.word ? signal : rest.signal), ...);
+  if (gang_team::is_leader()) send(signal);
 }
 
 } // namespace acc

@@ -18,11 +18,9 @@ static bool must_open_block(const char *line) {
          starts_with(line, "#pragma float_control");
 }
 
-/* The end of the code before a statement, so that pragmas such as `unroll` stay with their loop. */
-static size_t place_before(const Host *host, const Stmt *stmt) {
+size_t end_of_code_before(const Host *host, size_t offset) {
   const char *text = host->options->preprocessed;
-  for (size_t end = stmt->directive ? stmt->directive->span.begin : stmt->span.begin, line;;
-       end = line) {
+  for (size_t end = offset, line;; end = line) {
     while (isspace((unsigned char)text[end - 1])) end--;
     for (line = end; line && text[line - 1] != '\n';) line--;
     line += strspn(text + line, " \t");
@@ -30,6 +28,10 @@ static size_t place_before(const Host *host, const Stmt *stmt) {
         map_get(&host->directive_edits, text + line))
       return end;
   }
+}
+
+size_t place_before(const Host *host, const Stmt *stmt) {
+  return end_of_code_before(host, stmt->directive ? stmt->directive->span.begin : stmt->span.begin);
 }
 
 /* Declares what it takes to ask other files about their functions, and returns the question. */
@@ -82,7 +84,7 @@ void open_batch(Host *host, const Stmt *stmt) {
       size_t place = place_before(host, stmt);
       Edit *edit = replace_span(host, (Span){place, place}, take_text(&site));
       const Opened *batch = stretch->batch ? map_get(&host->batch_openings, stretch->batch) : NULL;
-      edit->is_optional = kind != STRETCH_PAUSE;
+      edit->has_own_lines = edit->is_optional = kind != STRETCH_PAUSE;
       edit->opening = batch ? batch->opening : NULL;
       edit->depth = site.out.depth;
       map_put(host->arena, &host->batch_openings, stretch,
@@ -100,7 +102,7 @@ void close_batch(Host *host, const Stmt *stmt) {
       Edit *edit = replace_span(host, (Span){stmt->span.end, stmt->span.end}, opened->closing);
       edit->opening = opened->opening;
       edit->depth = -opened->depth;
-      edit->is_optional = kind != STRETCH_PAUSE;
+      edit->has_own_lines = edit->is_optional = kind != STRETCH_PAUSE;
     }
 }
 

@@ -119,7 +119,7 @@ static void write_lines(Splicer *splicer, const Edit *edit, const char *text) {
 }
 
 static bool fits_in_line(const Splicer *splicer, const Edit *edit) {
-  if (edit->is_optional || edit->depth > 0 ||
+  if (edit->has_own_lines || edit->depth > 0 ||
       memchr(splicer->lines.text + edit->span.begin, '\n', edit->span.end - edit->span.begin) ||
       strchr(edit->text, '\n') || edit->text[0] == '#')
     return false;
@@ -158,7 +158,7 @@ static void write_edit(Splicer *splicer, const Edit *edit) {
 /* A comment after a statement stays on its line when closing lines follow. */
 static size_t past_line_comment(const Splicer *splicer, const Edit *edit, size_t offset) {
   const char *text = splicer->lines.text;
-  if (!(edit->opening || edit->is_optional) || fits_in_line(splicer, edit)) return offset;
+  if (!(edit->opening || edit->has_own_lines) || fits_in_line(splicer, edit)) return offset;
   size_t begin = offset + strspn(text + offset, " \t"), end = begin + strcspn(text + begin, "\r\n");
   if (strncmp(text + begin, "//", 2) != 0) {
     const char *close = strncmp(text + begin, "/*", 2) ? NULL : strstr(text + begin + 2, "*/");

@@ -14,6 +14,7 @@ struct Edit {
   const char *comment; /* The directive that stood here, or null. */
   const char *text;    /* Lines of C, with no newline after the last. */
   bool is_word;        /* Stands for a word or two within a line of the user's. */
+  bool has_own_lines;
   bool is_optional;    /* Left out, with its partner, where either would expand the whole file. */
   const Edit *opening; /* The edit whose braces this one closes, or null. */
   int order;           /* Among insertions at one place. */

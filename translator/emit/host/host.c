@@ -54,8 +54,10 @@ static bool emit_below(void *context, Stmt *stmt) {
 static bool emit_statement(void *context, Stmt *stmt) {
   Host *host = context;
   open_batch(host, stmt);
+  open_group(host, stmt);
   if (!emit_directive(host, stmt))
     walk_stmt(&(Visitor){.stmt = emit_below, .context = &(Descent){host, stmt}}, stmt);
+  close_group(host, stmt);
   close_batch(host, stmt);
   return false;
 }
@@ -169,6 +171,7 @@ void emit_host(const Program *program, Writer *out) {
   else
     host.batches = plan_batches(program);
   if (host.is_multicore && !host.options->has_host_openmp) disable_user_openmp(&host);
+  note_groups(&host);
   note_mapped_variables(&host);
   FOR_EACH(directive, unit->directives) comment_out_directive(&host, directive);
   FOR_EACH(span, unit->stray_restricts) replace_span(&host, span, "/* restrict */")->is_word = true;

@@ -32,6 +32,7 @@ typedef struct {
   Map entered;         /* Names of the variables in `enter data` and `declare` directives. */
   Batches batches;
   Map batch_openings; /* By Stretch. */
+  Map groupings;      /* By the statements of groups. */
   MulticorePlan plan;
   Map gang_limits; /* ThreadedLoop -> C for the most gangs that its region allows it. */
   LIST(ShadowedArray) shadowed_arrays; /* Around the statement at hand, outermost first. */
@@ -275,12 +276,22 @@ void disable_user_openmp(Host *host);
 
 void emit_atomic(Host *host, const Stmt *stmt);
 
-/* batches.c: the first two are called around every statement. */
+/* batches.c: open_batch and close_batch are called around every statement. */
 
+/* Where the code before an offset or statement ends, so that pragmas such as `unroll` stay with
+ * their loop. */
+size_t end_of_code_before(const Host *host, size_t offset);
+size_t place_before(const Host *host, const Stmt *stmt);
 void open_batch(Host *host, const Stmt *stmt);
 void close_batch(Host *host, const Stmt *stmt);
 void define_quiet_symbols(Site *site);
 void describe_replaceable(Site *site, StringList *fields);
+
+/* groups.c: the last two are called around every statement, inside those of batches. */
+
+void note_groups(Host *host);
+void open_group(Host *host, const Stmt *stmt);
+void close_group(Host *host, const Stmt *stmt);
 
 /* module.c */
 

@@ -220,7 +220,7 @@ static bool place_edits(Source *source, const Passage *passage) {
   int earlier_count = source->edits.count;
   FOR_EACH(edit, passage->edits) {
     edit->indent = edit->opening ? edit->opening->indent : indent;
-    if (edit->is_optional && !edit->opening && last < &LIST_LAST(source->lexemes) &&
+    if (edit->has_own_lines && !edit->opening && last < &LIST_LAST(source->lexemes) &&
         edit->span.begin >= span_of(passage->expanded).end)
       edit->indent = indent_at(source, last + 1);
     Edit placed = *edit;

@@ -2,6 +2,7 @@
  * went to a kernel. A variable in device memory is a reference here, which only a fetch reads. */
 #include "emit/kernel/launch.h"
 
+#include "analysis/syntax.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 #include "schedule/context.h"
@@ -32,6 +33,12 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
           printer->out, "[[maybe_unused]] %s = {};",
           declaration_text(printer, stmt->variable->type, variable_name(printer, stmt->variable)));
     if (stmt == LIST_LAST(launch->statements)) print_launch(launcher, launch);
+    return true;
+  }
+  const Variable *set = map_get(&launcher->plan->known_stores, stmt);
+  if (set) {
+    write_line(printer->out, "acc::set(%s, %s, %s);", launcher->handle, variable_name(printer, set),
+               expr_text(printer, stored_value(stmt, set)));
     return true;
   }
   if (stmt->kind == STMT_DECLARE && !stmt->expr) {

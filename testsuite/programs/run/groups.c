@@ -1,0 +1,177 @@
+/* Runs of regions that become one: each gives what its statements would, one by one. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N = 300 };
+static int failures;
+#define CHECK(got, want) \
+  ((got) == (want) ? 0 : printf("line %d: %g, not %g\n", __LINE__, (double)(got), (double)(want)) + failures++)
+
+typedef struct { int n; double *x, *y, scale; } Pair;
+static double last, table[N];
+static int width = N;
+
+static double dot(int n, const double *x, const double *y) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+:sum) present(x[0:n], y[0:n])
+  for (int i = 0; i < n; i++) sum += x[i] * y[i];
+  return sum;
+}
+
+static void total(int n, const double *x, double *result) {
+  double sum = 0;
+#pragma acc kernels
+  for (int i = 0; i < n; i++) sum += x[i];
+  *result = sum;
+}
+
+static void axpy(int n, double a, const double *x, double *y) {
+#pragma acc parallel loop copyin(x[0:n]) copy(y[0:n])
+  for (int i = 0; i < n; i++) y[i] += a * x[i];
+}
+
+static void fill(double *x, double value) {
+#pragma acc parallel loop
+  for (int i = 0; i < width; i++) x[i] = value;
+}
+
+static double project(const Pair *p) {
+  const double along = dot(p->n, p->x, p->y), norm = dot(p->n, p->x, p->x);
+  axpy(p->n, -along / norm, p->x, p->y);
+  return p->scale * sqrt(dot(p->n, p->y, p->y) + along);
+}
+
+static int carried(const Pair *p, int steps, double *older) {
+  double a = 1, b = 2;
+  int step;
+  for (step = 0; step < steps; step++) {
+    double next = a + dot(p->n, p->x, p->x) / N;
+    a = b, b = next;
+    if (step % 2) axpy(p->n, a - a + 1, p->x, p->y);
+  }
+  *older = a;
+  last = b;
+  return step;
+}
+
+static double through_addresses(double *x, double *y) {
+  double first, second;
+  total(N, x, &first);
+  double before = last, *alias = y + 1;
+  last = first * 2;
+  total(N - 1, alias, &second);
+  return first + second + before;
+}
+
+/* The product is rounded before the sum, as the host rounds it. */
+static double unfused(double *x, double *y, double small) {
+  fill(y, -1);
+  double factor = dot(N, x, x) / N + small;
+  double square = factor * (2 - factor);
+  axpy(N, square - 1, x, y);
+  return dot(N, x, y) / N + 1;
+}
+
+static double present_result(double *x) {
+  double sum = 5, other = 0;
+#pragma acc data copyin(sum)
+  {
+#pragma acc parallel loop reduction(+:sum)
+    for (int i = 0; i < N; i++) sum += x[i];
+#pragma acc parallel loop reduction(+:other)
+    for (int i = 0; i < N; i++) other += x[i];
+  }
+  return sum + other;
+}
+
+static double hidden_global(double *x) {
+  enum { width = 1 };
+  fill(x, 3);
+  double sum = dot(N, x, x);
+  return sum + dot(width, x, x);
+}
+
+static int converged(double *x, double *y) {
+  int steps = 0;
+  for (;;) {
+    axpy(N, -dot(N, x, y) / dot(N, x, x) / 2, x, y);
+    double norm = dot(N, y, y);
+    steps++;
+    if (norm < N) return steps;
+  }
+}
+
+static double largest_entry(void) {
+  double top = 0, sum = 0;
+  int is_negative = 0;
+#pragma acc parallel loop reduction(max:top)
+  for (int i = 0; i < N; i++) top = fmax(top, table[i]);
+#pragma acc kernels
+  for (int i = 0; i < N; i++) table[i] = 2 * table[i] / top - 1;
+#pragma acc parallel loop reduction(+:sum) reduction(|:is_negative)
+  for (int i = 0; i < N; i++) sum += fabs(table[i]) == 1, is_negative |= table[i] < 0;
+  return is_negative ? sum : -1;
+}
+
+static void in_members(Pair *p, const Pair *other) {
+  for (int step = 0; step < 2; step++) {
+    p->scale += dot(p->n, p->x, p->x) / N;
+    axpy(p->n, p->scale, p->x, p->y);
+  }
+  last = other->scale + dot(p->n, p->x, p->y);
+}
+
+static double corner_sum(int rows, int columns, const double a[rows][columns]) {
+  double sum = 0;
+#pragma acc parallel loop collapse(2) reduction(+:sum) present(a[0:rows][0:columns])
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j <= 1; j++) sum += a[i][j];
+  return sum;
+}
+
+static double with_extents(int n, int m, double a[n][m]) {
+  double before = corner_sum(n - 1, m, a);
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) a[i][j] = before + i * j;
+  return corner_sum(2, m, a + 1);
+}
+
+int main(void) {
+  double *x = malloc(N * sizeof *x), *y = malloc(N * sizeof *y), older;
+  Pair pair = {N, x, y, 2};
+#pragma acc enter data create(x[0:N], y[0:N])
+  fill(x, 1), fill(y, 3);
+  CHECK(project(&pair), 60);
+  CHECK(carried(&pair, 4, &older), 4);
+  CHECK(older, 3);
+  CHECK(last, 4);
+  CHECK(dot(N, x, y), 2 * N);
+  CHECK(carried(NULL, 0, &older), 0);
+  CHECK(older + last, 3);
+  CHECK(through_addresses(x, y), N + 2 * (N - 1) + 2);
+  CHECK(last, 2 * N);
+  CHECK(unfused(x, y, 0x1p-30), 0);
+  fill(y, 16);
+  CHECK(converged(x, y), 5);
+  double sum = present_result(x);
+  CHECK(sum == 5 + N || sum == 5 + 2 * N, 1); /* The second where the host has the only copy. */
+  fill(y, 0);
+  in_members(&pair, &pair);
+  CHECK(last, 4 + 7 * N);
+  pair.scale = 2;
+  CHECK(with_extents(N / 10, 10, (void *)x), 4 * 58 + 3);
+  CHECK(hidden_global(x), 9 * N + 9);
+
+  /* The same pointer twice, and then data that each region has to copy. */
+  pair.y = x;
+  CHECK(project(&pair), 2 * sqrt(9 * N));
+  for (int i = 0; i < N; i++) table[i] = i % 3;
+  CHECK(largest_entry(), 200);
+  for (int i = 0; i < N; i++) table[i] = i % 5;
+#pragma acc data copy(table)
+  CHECK(largest_entry(), 120);
+  CHECK(table[1], -0.5);
+  return failures;
+}

@@ -1,0 +1,182 @@
+/* A group is tried before its first statement, and the statements are skipped if it ran. They keep
+ * their places, so that what they declare is still in scope afterwards. */
+#include "emit/host/site.h"
+
+#include "resolve/grouped.h"
+
+#include <string.h>
+
+/* What a statement needs to know of its group. */
+typedef struct {
+  const Group *group;
+  const char *ran; /* The variable that says so. */
+  const Edit *attempt;
+  bool is_open; /* A block of skipped statements. */
+} Grouping;
+
+void note_groups(Host *host) {
+  FOR_EACH(region, host->program->regions) {
+    const Group *group = region->group;
+    if (!group || !group->is_kept) continue;
+    Grouping *grouping = NEW(host->arena, Grouping, .group = group);
+    FOR_EACH(stmt, group->statements) map_put(host->arena, &host->groupings, stmt, grouping);
+    FOR_EACH(callee, group->replaceable)
+      LIST_ADD_ONCE(host->arena, host->batches.replaceable, callee);
+  }
+}
+
+static const char *operand_text(Arena *arena, const Expr *value) {
+  return is_lvalue(value) && value->kind != EXPR_DEREFERENCE ? c_text(arena, value)
+                                                             : c_operand(arena, value);
+}
+
+static void add_need(Site *site, Need need, Map *seen) {
+  Arena *arena = site->arena;
+  const Type *type = need.subject->type;
+  const char *subject = operand_text(arena, need.subject);
+  bool is_absent = need.kind == NEED_ABSENT;
+  if (is_absent) drop_register(site->host, need.subject->variable);
+  Dimension dimension = {.length = "1"};
+  if (!is_absent) {
+    dimension.start = c_long_field(site, need.start);
+    dimension.length = c_long_field(site, need.length);
+  }
+  dimension.element_size =
+      is_absent ? pass_size(site, type, subject)
+                : element_size(site, type->element, arena_format(arena, "%s[0]", subject));
+  StringList fields = {0};
+  add_field(arena, &fields, ".action = ACC2GPU_%s",
+            is_absent                   ? "DELETE"
+            : need.kind == NEED_PRESENT ? "PRESENT"
+                                        : "NO_CREATE");
+  add_field(arena, &fields, ".base = %s",
+            (is_absent ? pass_address : pass_target)(site, type, subject));
+  add_field(arena, &fields, ".section = %s", dimension_text(arena, dimension));
+  const char *entry = braced(arena, fields);
+  if (!map_get_text(seen, entry)) add_entry(site, entry);
+  map_put_text(arena, seen, entry, entry);
+}
+
+static const char *output_type(Arena *arena, const Type *type) {
+  return type->kind == TYPE_BOOL ? "unsigned char" : describe_type(arena, type);
+}
+
+static void write_attempt(Site *site, Grouping *grouping) {
+  Arena *arena = site->arena;
+  const Group *group = grouping->group;
+  grouping->ran = generated_name(site, "ran");
+  write_line(&site->out, "/* The %s runs as one, if its data is present. */",
+             site->directive->name);
+  FOR_EACH(output, group->outputs) {
+    output.variable->host_text =
+        generated_name(site, output.target ? table_name(site, output.target->name) : "result");
+    write_line(&site->out, "%s %s = %s;", output_type(arena, output.variable->type),
+               output.variable->host_text, output.start ? c_text(arena, output.start) : "0");
+  }
+  FOR_EACH(input, group->inputs) {
+    if (input.variable->is_hidden ||
+        strcmp(input.variable->name, operand_text(arena, input.value)) != 0)
+      input.variable->host_text = c_text(arena, input.value);
+  }
+  StringList tests = {0};
+  Map seen = {0};
+  FOR_EACH(need, group->needs) {
+    const char *subject = c_text(arena, need.subject);
+    if (need.kind > NEED_READABLE)
+      add_need(site, need, &seen);
+    else
+      add_field(arena, &tests, "acc2gpu_is_steady(%s, sizeof %s, %d)",
+                need.subject->kind == EXPR_DEREFERENCE ? c_text(arena, operand(need.subject, 0))
+                                                       : arena_format(arena, "&%s", subject),
+                subject, need.kind == NEED_READABLE);
+  }
+  LIST_ADD(arena, tests, describe_region(site, group->region, "group", "acc2gpu_run_group"));
+  write_line(&site->out, "int %s = %s;", grouping->ran, join_strings(arena, tests, " && "));
+}
+
+static void insert(Site *site, Grouping *grouping, size_t place, int depth) {
+  Edit *edit = replace_span(site->host, (Span){place, place}, take_text(site));
+  edit->has_own_lines = true;
+  edit->depth = depth;
+  edit->opening = grouping->attempt;
+  if (!grouping->attempt) grouping->attempt = edit;
+}
+
+static void insert_word(Host *host, size_t place, const char *text) {
+  replace_span(host, (Span){place, place}, text)->is_word = true;
+}
+
+static bool is_skipped(const Group *group, const Stmt *stmt) {
+  return LIST_HAS(group->skipped, (Stmt *)stmt);
+}
+
+static const char *output_for(const Group *group, const Variable *target) {
+  FOR_EACH(output, group->outputs) {
+    if (output.target == target) return output.variable->host_text;
+  }
+  return NULL;
+}
+
+/* Variables get their values last, since declarations that are not skipped need the old ones. */
+static void write_results(Site *site, const Grouping *grouping) {
+  const Group *group = grouping->group;
+  FOR_EACH(output, group->outputs) {
+    bool is_initialized = false;
+    FOR_EACH(stmt, group->skipped)
+      is_initialized |= stmt->kind == STMT_DECLARE && stmt->variable == output.target;
+    if (is_initialized) continue;
+    write_line(&site->out, "if (%s) %s %s;", grouping->ran,
+               output.target ? arena_format(site->arena, "%s =", output.target->name) : "return",
+               output.variable->host_text);
+  }
+}
+
+void open_group(Host *host, const Stmt *stmt) {
+  Grouping *grouping = map_get(&host->groupings, stmt);
+  if (!grouping) return;
+  const Group *group = grouping->group;
+  const Stmt *construct = group->region->construct;
+  Site site = start_site(host, construct->directive, construct);
+  if (stmt == group->statements.items[0]) {
+    if (!is_between_braces(host, stmt)) write_line(&site.out, "{");
+    write_attempt(&site, grouping);
+  }
+  bool is_plain = stmt->kind != STMT_DECLARE && stmt->kind != STMT_RETURN;
+  if (stmt->kind == STMT_RETURN) write_results(&site, grouping);
+  bool opens = is_plain && !grouping->is_open;
+  if (opens) write_line(&site.out, "if (!%s) {", grouping->ran);
+  grouping->is_open = is_plain;
+  if (site.out.length) insert(&site, grouping, place_before(host, stmt), opens);
+  if (stmt->kind != STMT_DECLARE || !is_skipped(group, stmt)) return;
+
+  const Span *value = map_get(&host->program->unit->initializers, stmt->variable);
+  const char *result = output_for(group, stmt->variable);
+  bool is_grouped = without_conversions(stmt->expr)->kind == EXPR_ASSIGN;
+  insert_word(host, end_of_code_before(host, value->begin),
+              arena_format(host->arena, " %s ? %s :%s", grouping->ran, result ? result : "0",
+                           is_grouped ? " (" : ""));
+  if (is_grouped) insert_word(host, value->end, ")");
+}
+
+/* Whether one block can hold both: no batch starts or ends between them, and no type is declared.
+ */
+static bool is_joined(Host *host, const Stmt *stmt, const Stmt *next) {
+  return next->kind != STMT_DECLARE && next->kind != STMT_RETURN &&
+         !map_get(&host->batches.by_last, stmt) && !map_get(&host->batches.by_first, next) &&
+         place_before(host, next) == stmt->span.end;
+}
+
+void close_group(Host *host, const Stmt *stmt) {
+  Grouping *grouping = map_get(&host->groupings, stmt);
+  if (!grouping) return;
+  StmtList statements = grouping->group->statements;
+  int next = list_find_pointer(statements.items, statements.count, stmt) + 1;
+  bool is_last = next == statements.count;
+  Site site = start_site(host, NULL, stmt);
+  bool closes = grouping->is_open && (is_last || !is_joined(host, stmt, statements.items[next]));
+  if (closes) write_line(&site.out, "}");
+  grouping->is_open &= !closes;
+  if (is_last && stmt->kind != STMT_RETURN) write_results(&site, grouping);
+  if (is_last && !is_between_braces(host, stmt)) write_line(&site.out, "}");
+  if (site.out.length) insert(&site, grouping, stmt->span.end, -closes);
+}

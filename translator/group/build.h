@@ -1,0 +1,18 @@
+#ifndef GROUP_BUILD_H
+#define GROUP_BUILD_H
+
+#include "group/group.h"
+
+typedef struct {
+  const Program *program;
+  const Function *site;
+  const Map *barred; /* The functions that are not to be inlined. */
+  StmtList statements;
+} Run;
+
+/* How many of the statements, from the first on, a group could take. */
+int longest_run(const Run *run);
+/* Null unless it can take them all. Its region has no name yet. */
+Group *build_group(const Run *run);
+
+#endif

@@ -1,0 +1,105 @@
+/* A group is built by running the host's statements symbolically. Each scalar has a value: an
+ * expression over the group's own locals and over the host's variables as they were at its start.
+ * Code is written only for regions, for control flow, and where a value is needed as a variable. */
+#ifndef GROUP_BUILDER_H
+#define GROUP_BUILDER_H
+
+#include "group/group.h"
+
+enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, LARGEST_VALUE = 32 /* Nodes. */ };
+
+/* A variable of the host's, or a number in a struct, for which one is made up. */
+typedef struct {
+  Variable *variable;
+  Expr *value;
+  const Expr *member;           /* That number. */
+  int depth;                    /* Of the branch or loop in which it may be assigned. */
+  bool is_outer;                /* It is there before the group. */
+  bool is_changed, is_deferred; /* The second: the host skips its initializer. */
+} Cell;
+
+/* What shows only at the end of a branch or loop, so that the statements are gone through again. */
+typedef struct {
+  Map carried;   /* A branch or loop -> the VariableList that it assigns. */
+  Map on_device; /* The variables to which one gives a value that is the device's. */
+  LIST(Cell) members;
+  int count;
+} Lessons;
+
+typedef struct {
+  const Program *program;
+  Arena *arena;
+  Analysis *analysis;
+  const Function *site; /* Which holds the statements. */
+  const Map *barred;    /* Functions whose own groups serve better than inlining them. */
+  Group *group;
+  Function *function;
+  StmtList code; /* Of the block at hand. */
+  Map cells;     /* By variable. */
+  LIST(Cell *) all_cells;
+  Map on_device; /* Locals whose values come from a reduction. */
+  Lessons *lessons;
+  Map starts;  /* A reduced local that no code reads yet -> the invariant that it starts from. */
+  Map retyped; /* Pointer inputs that have a member's type, with the group's extents. */
+  Expr *returned;
+  FunctionList callers;
+  StmtList controls; /* The branches and loops around the code at hand. */
+  int steps, reductions;
+  int waits;    /* Of the members, for their reductions. */
+  bool is_lazy; /* C may skip or repeat the expression at hand, so it can have no effect. */
+  bool has_plain_load, has_exposed_store; /* One could be of the other's variable. */
+  bool has_read_change;                   /* Of a variable whose value is the group's alone. */
+  bool has_uncarried_store;               /* Then its code is wrong, and only its lessons count. */
+  bool has_failed;
+} Builder;
+
+static inline void require(Builder *builder, bool holds) { builder->has_failed |= !holds; }
+
+/* cells.c */
+
+Cell *cell_of(Builder *builder, Variable *variable);
+/* The variable for an lvalue that is one, or a number in a struct. Else null. */
+Variable *variable_at(Builder *builder, Expr *place);
+/* Fails if a load could be of what another name has stored. */
+void require_members_apart(Builder *builder);
+void declare_cell(Builder *builder, Variable *variable, Expr *value);
+void assign_cell(Builder *builder, Variable *variable, Expr *value);
+
+/* values.c. After a failure the first returns a placeholder. */
+
+Expr *value_of(Builder *builder, const Expr *expr);
+/* Has the host make sure that it can load an lvalue once, at the start. */
+void need_steady(Builder *builder, Expr *place);
+bool is_compatible(const Type *a, const Type *b);
+bool is_number(const Type *type);
+
+/* locals.c */
+
+bool is_invariant(const Builder *builder, const Expr *value);
+bool is_on_device(const Builder *builder, const Expr *value);
+void add_statement(Builder *builder, Stmt *stmt);
+Variable *new_local(Builder *builder, const Variable *like);
+/* Declares a new local with this value, or with none. */
+Variable *declare_local(Builder *builder, const Variable *like, Expr *value);
+Variable *input_for(Builder *builder, const char *name, Expr *value, Passing passing);
+/* The hidden input with the length that an array type of the host's has. */
+Variable *extent_input(Builder *builder, Variable *extent);
+/* A value as the group's code has it. `name` is for a variable that it may need. */
+Expr *code_for(Builder *builder, const char *name, Expr *value);
+void require_outer_variables(Builder *builder, const Expr *value);
+void add_need(Builder *builder, Need need);
+/* Fails unless the host can name the variable where the group starts. */
+void require_visible(Builder *builder, const Variable *variable);
+
+/* members.c */
+
+void add_member(Builder *builder, const Stmt *construct);
+void need_data_clauses(Builder *builder, const Directive *directive);
+
+/* statements.c */
+
+void add_host_statement(Builder *builder, const Stmt *stmt);
+/* Null for a function without a result. */
+Expr *add_call(Builder *builder, const Expr *call);
+
+#endif

@@ -1,0 +1,153 @@
+/* Finds the runs that are worth trying as groups: the longest ones, of the outermost blocks, from
+ * one statement that runs a region to another. */
+#include "group/group.h"
+
+#include "analysis/syntax.h"
+#include "group/build.h"
+#include "ir/dump.h"
+#include "ir/walk.h"
+#include "transform/version.h"
+
+#include <string.h>
+
+typedef struct {
+  Program *program;
+  Arena *arena;
+  Map has_regions; /* Function -> bool */
+  Map barred;
+  Map names;
+} Finder;
+
+static bool survey_function(Finder *finder, const Function *function);
+
+typedef struct {
+  Finder *finder;
+  int count;
+} Count;
+
+static bool count_region(void *context, Stmt *stmt) {
+  ((Count *)context)->count += is_compute_construct(stmt);
+  return !is_compute_construct(stmt);
+}
+
+static bool count_call(void *context, Expr *expr) {
+  Count *count = context;
+  count->count += expr->kind == EXPR_CALL && survey_function(count->finder, expr->function);
+  return true;
+}
+
+/* Its compute constructs, and its calls that lead to some. */
+static int places_with_regions(Finder *finder, const Stmt *stmt) {
+  Count count = {finder, 0};
+  walk_stmt(&(Visitor){count_region, count_call, &count}, stmt);
+  return count.count;
+}
+
+/* The declarators of one declaration are statements with one span. */
+static bool is_boundary(StmtList statements, int index) {
+  return index <= 0 || index >= statements.count ||
+         statements.items[index - 1]->span.begin != statements.items[index]->span.begin;
+}
+
+static StmtList part_of(StmtList statements, int start, int end) {
+  return (StmtList){.items = statements.items + start, .count = end - start};
+}
+
+static void name_group(Finder *finder, const Function *site, Group *group) {
+  Arena *arena = finder->arena;
+  Region *region = group->region;
+  const char *stem =
+      arena_format(arena, "%s_%d_group", site->name, region->construct->location.line);
+  int *count = map_get_text(&finder->names, stem);
+  if (!count) map_put_text(arena, &finder->names, stem, NEW(arena, int, 1));
+  region->name = count ? arena_format(arena, "%s%d", stem, ++*count) : stem;
+  region->launcher = arena_format(arena, "acc2gpu_%s_%s", region->name, finder->program->suffix);
+}
+
+/* Returns where the group that starts here ends, or `start` if there is none. `tried` gets the end
+ * of a run that came to nothing, so that its parts are not tried in turn. */
+static int try_run(Finder *finder, const Function *site, StmtList statements, int start,
+                   int *tried) {
+  int first = start;
+  while (!is_boundary(statements, first)) first--;
+  Run run = {finder->program, site, &finder->barred, part_of(statements, first, statements.count)};
+  int end = first + longest_run(&run), last = end;
+  while (last > start && !places_with_regions(finder, statements.items[last - 1])) last--;
+  while (last < end && !is_boundary(statements, last)) last++;
+  if (last <= start || !is_boundary(statements, last)) return start;
+  /* One block or call alone is better grouped from inside. */
+  const Stmt *only = last == start + 1 ? statements.items[start] : NULL;
+  if (only && !is_loop(only) &&
+      (only->body || only->statements.count || places_with_regions(finder, only) < 2))
+    return start;
+  run.statements = part_of(statements, first, last);
+  Group *group = build_group(&run);
+  *tried = last;
+  if (!group) return start;
+  name_group(finder, site, group);
+  LIST_ADD(finder->arena, finder->program->regions, group->region);
+  if (group->saves_wait) map_put(finder->arena, &finder->barred, site, group);
+  return last;
+}
+
+static void find_among(Finder *finder, const Function *site, StmtList statements) {
+  for (int at = 0, tried = 0; at < statements.count;) {
+    Stmt *stmt = statements.items[at];
+    bool has_regions = places_with_regions(finder, stmt);
+    int end = has_regions && at >= tried ? try_run(finder, site, statements, at, &tried) : at;
+    if (end > at) {
+      at = end;
+      continue;
+    }
+    at++;
+    /* A case or label must stay where a jump finds its statement. */
+    if (!has_regions || is_compute_construct(stmt) || stmt->kind == STMT_LABEL ||
+        (stmt->kind == STMT_CONSTRUCT && stmt->directive->kind != DIRECTIVE_DATA))
+      continue;
+    if (stmt->kind == STMT_BLOCK) find_among(finder, site, stmt->statements);
+    if (stmt->body && stmt->kind != STMT_CASE)
+      find_among(finder, site, (StmtList){.items = &stmt->body, .count = 1});
+    if (stmt->otherwise)
+      find_among(finder, site, (StmtList){.items = &stmt->otherwise, .count = 1});
+  }
+}
+
+/* Finds its groups, after those of its callees. Returns whether it leads to a region. */
+static bool survey_function(Finder *finder, const Function *function) {
+  if (!function->host_body || function->routine) return false;
+  bool *has_regions = map_get(&finder->has_regions, function);
+  if (has_regions) return *has_regions;
+  map_put(finder->arena, &finder->has_regions, function,
+          has_regions = NEW(finder->arena, bool, false));
+  *has_regions = places_with_regions(finder, function->host_body);
+  /* --translate keeps the user's #include of a header that holds no directive. */
+  const TranslateOptions *options = finder->program->unit->options;
+  bool can_edit = function->body || !options->edits_user_text ||
+                  !strcmp(function->host_body->location.file, options->source_path);
+  if (*has_regions && can_edit) find_among(finder, function, function->host_body->statements);
+  return *has_regions;
+}
+
+void find_groups(Program *program) {
+  const TranslateOptions *options = program->unit->options;
+  Finder finder = {.program = program, .arena = program->unit->arena};
+  /* The host may load from managed memory what a kernel has just written there. */
+  if (options->has_managed_heap || !is_enabled(program, "group")) return;
+  FOR_EACH(function, program->unit->host_functions) survey_function(&finder, function);
+}
+
+void dump_groups(const Program *program, FILE *stream) {
+  static const char *const needs[] = {"steady", "readable", "absent", "present", "alone"};
+  Arena *arena = program->unit->arena;
+  FOR_EACH(region, program->regions) {
+    const Group *group = region->group;
+    if (!group) continue;
+    fprintf(stream, "group %s%s\n", group->region->name,
+            group->saves_wait ? ", which saves a wait" : "");
+    FOR_EACH(need, group->needs)
+      fprintf(stream, "if %s: %s\n", needs[need.kind], describe_expr(arena, need.subject));
+    FOR_EACH(input, group->inputs) fprintf(stream, "in: %s\n", describe_expr(arena, input.value));
+    FOR_EACH(output, group->outputs) fprintf(stream, "out: %s\n", output.variable->name);
+    dump_tree(arena, group->region->construct->body, stream);
+  }
+}
