@@ -1,5 +1,5 @@
 /* Where long lines of generated code are broken. */
-#include "emit/host/wrap.h"
+#include "emit/text/wrap.h"
 #include "unit.h"
 
 /* 45 columns. */

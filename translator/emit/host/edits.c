@@ -3,7 +3,7 @@
  * text a #line comes only where the count has slipped. */
 #include "emit/host/edits.h"
 
-#include "emit/host/wrap.h"
+#include "emit/text/wrap.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef EMIT_HOST_EDITS_H
 #define EMIT_HOST_EDITS_H
 
-#include "emit/host/lexemes.h"
+#include "emit/text/lexemes.h"
 #include "ir/options.h"
 #include "support/map.h"
 #include "support/writer.h"

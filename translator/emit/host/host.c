@@ -4,7 +4,7 @@
 
 #include "emit/host/macros.h"
 #include "emit/host/site.h"
-#include "emit/host/wrap.h"
+#include "emit/text/wrap.h"
 #include "ir/walk.h"
 
 #include <acc2gpu/format.h>

@@ -1,6 +1,6 @@
 #include "emit/host/macros.h"
 
-#include "emit/host/lexemes.h"
+#include "emit/text/lexemes.h"
 #include "support/strings.h"
 
 #include <ctype.h>

@@ -7,7 +7,7 @@
 #include "emit/host/edits.h"
 #include "emit/host/expansion.h"
 #include "emit/host/macros.h"
-#include "emit/host/wrap.h"
+#include "emit/text/wrap.h"
 #include "support/strings.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "emit/kernel/device.h"
 
 #include "acc2gpu/format.h"
-#include "emit/host/wrap.h"
 #include "emit/kernel/emitter.h"
+#include "emit/text/wrap.h"
 
 #include <string.h>
 

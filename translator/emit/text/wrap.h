@@ -1,6 +1,6 @@
 /* Generated code is put together in lines of any length, and broken once its margin is known. */
-#ifndef EMIT_HOST_WRAP_H
-#define EMIT_HOST_WRAP_H
+#ifndef EMIT_TEXT_WRAP_H
+#define EMIT_TEXT_WRAP_H
 
 #include "support/writer.h"
 

@@ -1,8 +1,8 @@
 /* A line is broken at the last of its best gaps that fit: those in the fewest brackets, and then
  * those after the loosest operator. What follows is aligned with the bracket that it is in. */
-#include "emit/host/wrap.h"
+#include "emit/text/wrap.h"
 
-#include "emit/host/lexemes.h"
+#include "emit/text/lexemes.h"
 #include "support/strings.h"
 
 #include <ctype.h>

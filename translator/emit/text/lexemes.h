@@ -1,7 +1,7 @@
 /* Just enough of C's tokens to find places in a text, preprocessed or not, and the user's line for
  * each. Punctuation comes one character at a time, and a preprocessor line is one lexeme. */
-#ifndef EMIT_HOST_LEXEMES_H
-#define EMIT_HOST_LEXEMES_H
+#ifndef EMIT_TEXT_LEXEMES_H
+#define EMIT_TEXT_LEXEMES_H
 
 #include "support/diagnostics.h"
 

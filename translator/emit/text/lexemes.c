@@ -1,4 +1,4 @@
-#include "emit/host/lexemes.h"
+#include "emit/text/lexemes.h"
 
 #include "support/writer.h"
 
