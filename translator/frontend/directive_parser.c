@@ -393,7 +393,7 @@ ParsedDirective *parse_directive(Unit *unit, const char *line, Location location
   directive->kind = parsed->rule->kind;
   directive->name = parsed->rule->name;
   directive->is_combined = parsed->rule->is_combined;
-  if (directive->kind == DIRECTIVE_DEEP_COPY) {
+  if (directive->kind == DIRECTIVE_IGNORED) {
     report_warning(unit->diagnostics, location_at(&parser, begin),
                    "nvc's '%s' directive is ignored: a clause that names a struct does not move "
                    "what its members point to",

@@ -33,8 +33,8 @@ static const DirectiveRule directive_rules[] = {
   {"cache",         DIRECTIVE_CACHE,      false, false, 0},
   {"declare",       DIRECTIVE_DECLARE,    false, false, ~(KindSet)0},
   {"routine",       DIRECTIVE_ROUTINE,    false, false, 0},
-  {"shape",         DIRECTIVE_DEEP_COPY,  false, false, 0},
-  {"policy",        DIRECTIVE_DEEP_COPY,  false, false, 0},
+  {"shape",         DIRECTIVE_IGNORED,    false, false, 0},
+  {"policy",        DIRECTIVE_IGNORED,    false, false, 0},
 };
 
 enum {

@@ -109,10 +109,16 @@ static bool ends_block(const Source *source, const Directive *data, const Scan *
 /* `cache` may come between a loop's header and its body. */
 static void mark_directive(MarkedText *marked, ParsedDirective *parsed, Scan *scan) {
   Unit *unit = marked->source->unit;
+  if (parsed->directive->kind == DIRECTIVE_UPDATE && scan->brace_depth <= 0) {
+    report_warning(unit->diagnostics, parsed->directive->location,
+                   "'update' outside a function never runs; a global in 'declare' starts with its "
+                   "initial value anyway");
+    parsed->directive->kind = DIRECTIVE_IGNORED;
+  }
   DirectiveKind kind = parsed->directive->kind;
   LIST_ADD(unit->arena, unit->directives, parsed->directive);
   unit->declare_count += parsed->directive->kind == DIRECTIVE_DECLARE;
-  if (kind == DIRECTIVE_DEEP_COPY) return;
+  if (kind == DIRECTIVE_IGNORED) return;
   Marker marker = {.parsed = parsed,
                    .operands = directive_operands(unit->arena, parsed),
                    .is_at_file_scope = scan->brace_depth <= 0,

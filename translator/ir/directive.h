@@ -24,7 +24,7 @@ typedef enum {
   DIRECTIVE_ATOMIC,
   DIRECTIVE_DECLARE,
   DIRECTIVE_ROUTINE,
-  DIRECTIVE_DEEP_COPY /* nvc's `shape` and `policy`, which are ignored. */
+  DIRECTIVE_IGNORED /* nvc's `shape` and `policy`, and `update` at file scope. */
 } DirectiveKind;
 
 typedef enum {

@@ -73,6 +73,17 @@ static void reductions_on_kernels(void) {
   assert(change == 8 && bins[0] == 200 && bins[1] == 200 && product == 16);
 }
 
+static int first_index = 27;
+#pragma acc declare create(first_index)
+#pragma acc update device(first_index)
+
+static void update_at_file_scope(void) {
+  int seen = 0;
+#pragma acc serial copyout(seen)
+  seen = first_index;
+  assert(seen == 27);
+}
+
 static void privates_on_kernels(void) {
   int i, k, sum, sums[300];
 #pragma acc kernels private(i, k, sum)
@@ -174,6 +185,7 @@ int main(void) {
   open_sections();
   reductions_on_kernels();
   privates_on_kernels();
+  update_at_file_scope();
   reductions_on_members();
   acc_set_device(acc_device_host);
   assert(acc_get_device() == acc_device_host);
