@@ -34,7 +34,7 @@ FILES = {
     "other/loop.h": """#include <stdlib.h>
 static int count(void) {
   int n = 0;
-#pragma acc parallel loop reduction(+:n) device_type(radeon) vector_length(64)
+#pragma acc parallel loop reduction(+:n) device_type(radeon) seq
   for (int i = 0; i < 7; i++) n += abs(FORCED);
   return n;
 }
