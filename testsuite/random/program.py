@@ -8,6 +8,7 @@ import arithmetic
 import clusters
 import dense
 import dependences
+import fusions
 import helpers
 import inference
 import irregular
@@ -68,6 +69,10 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     clusters.marching_stencil: 1,
     clusters.contiguous_lines: 3,
     lines.local_sums: 2,
+    fusions.neighbouring_loops: 4,
+    fusions.neighbouring_nests: 3,
+    fusions.reloaded_fields: 2,
+    fusions.recomputed_fluxes: 2,
     lines.recurrences: 3,
     lines.long_rows: 3,
     lines.uneven_rows: 2,

@@ -109,13 +109,20 @@ typedef struct {
   Verdict verdict;
   /* Conditions, to be checked at run time. They use only variables that are declared outside the
    * compute construct and that it does not write. */
-  Expr *condition;           /* Or null. */
-  VariablePairList disjoint; /* Pointers or arrays that must not overlap. */
-  const char *reason;        /* Unless independent: the two accesses that conflict, with lines. */
-  const char *advice;        /* The change that would free the loop, or null. */
+  Expr *condition;                   /* Or null. */
+  VariablePairList disjoint;         /* Pointers or arrays that must not overlap. */
+  VariablePairList disjoint_or_same; /* Only crossing_dependence has such. */
+  const char *reason; /* Unless independent: the two accesses that conflict, with lines. */
+  const char *advice; /* The change that would free the loop, or null. */
 } Dependence;
 
 const Dependence *loop_dependence(Analysis *analysis, const Stmt *loop);
+/* The same for just the memory that one list of the loop's statements touches in one iteration, and
+ * the other list in another. Atomics are no exception. */
+const Dependence *crossing_dependence(Analysis *analysis, const Stmt *loop, StmtList earlier,
+                                      StmtList later);
+/* Whether two loops of one construct leave each other's arrays alone. */
+const Dependence *order_dependence(Analysis *analysis, const Stmt *first, const Stmt *second);
 
 /* Whether two pointers or arrays, unchanged in the construct or routine around `at`, may lead to
  * the same memory. */

@@ -29,7 +29,8 @@ typedef struct {
   Conflict conflict; /* The pair being judged. */
   int budget;
   PolynomialList conditions;
-  PairSet disjoint;
+  PairSet disjoint, disjoint_or_same;
+  bool may_be_same; /* It is worth asking whether two names could stand for one object. */
   Dependence *dependence;
 } Judge;
 
@@ -254,6 +255,20 @@ static bool can_test_range(const Trace *trace, const Address *address) {
          (address->root == ROOT_TARGET || type->kind == TYPE_ARRAY);
 }
 
+/* Whether the pair would not conflict if its two pointers were equal. */
+static bool allows_same_start(Judge *judge, const Address *names[2]) {
+  const Reference *a = judge->conflict.first, *b = judge->conflict.second;
+  if (!judge->may_be_same || names[0] != a->address || names[1] != b->address ||
+      !same_polynomial(a->address->bytes, b->address->bytes) ||
+      !same_type(names[0]->variable->type->element, names[1]->variable->type->element))
+    return false;
+  Relation relation =
+      relate_in_object(judge, (Place){a->address, a->size}, (Place){b->address, b->size});
+  Conflict conflict = judge->conflict;
+  conflict.budget = &(int){BUDGET_FOR_A_BETTER_REASON};
+  return relation == SAME_OBJECT && rule_out(conflict, NULL);
+}
+
 static void judge_names(Judge *judge, const Address *names[2]) {
   Variable *first = names[0]->variable;
   Variable *second = names[1]->variable;
@@ -270,12 +285,15 @@ static void judge_names(Judge *judge, const Address *names[2]) {
                              (names[0]->root == ROOT_TARGET ? first : second)->name));
     return;
   }
-  add_pair_once(judge->arena, &judge->disjoint, &judge->dependence->disjoint,
-                (VariablePair){first, second});
+  VariablePair pair = {first, second};
+  if (allows_same_start(judge, names))
+    add_pair_once(judge->arena, &judge->disjoint_or_same, &judge->dependence->disjoint_or_same,
+                  pair);
+  else
+    add_pair_once(judge->arena, &judge->disjoint, &judge->dependence->disjoint, pair);
 }
 
 static void judge_pair(Judge *judge, const Reference *write, const Reference *other) {
-  if (write->access.is_atomic && other->access.is_atomic) return;
   judge->conflict.first = write;
   judge->conflict.second = other;
   judge->conflict.equations.count = 0;
@@ -320,15 +338,23 @@ static bool repeats(const Reference *later, const Reference *earlier) {
          later->access.is_write <= earlier->access.is_write;
 }
 
-/* Unrolled solvers name the same few elements thousands of times. */
-static ReferenceList shared_references(Judge *judge) {
+static bool is_in_any(const Stmt *stmt, const Map *statements) {
+  while (stmt && !map_get(statements, stmt)) stmt = stmt->parent;
+  return stmt;
+}
+
+/* Unrolled solvers name the same few elements thousands of times. With no statements, of all. */
+static ReferenceList shared_references(Judge *judge, StmtList statements) {
   const Loop *loop = judge->conflict.loop;
+  Map chosen = {0};
+  FOR_EACH(stmt, statements) map_put(judge->arena, &chosen, stmt, stmt);
   ReferenceList shared = {0};
   Map latest = {0};
   for (int i = loop->first_reference; i < loop->end_reference; i++) {
     Reference *reference = judge->conflict.trace->references.items[i];
     const Address *address = reference->address;
-    if (is_private(judge, address)) continue;
+    if ((chosen.count && !is_in_any(reference->access.stmt, &chosen)) || is_private(judge, address))
+      continue;
     const void *key =
         (const void *)(uintptr_t)(hash_polynomial((uintptr_t)address->variable, address->bytes) |
                                   1);
@@ -341,14 +367,16 @@ static ReferenceList shared_references(Judge *judge) {
 }
 
 static void check_references(Judge *judge) {
-  ReferenceList shared = shared_references(judge);
+  ReferenceList shared = shared_references(judge, (StmtList){0});
   long pairs = 0;
   FOR_EACH(write, shared) {
     if (!write->access.is_write) continue;
     pairs += shared.count;
     if (pairs > MOST_PAIRS) judge->budget = -1;
     FOR_EACH(other, shared) {
-      if (other_index >= write_index || !other->access.is_write) judge_pair(judge, write, other);
+      if ((other_index >= write_index || !other->access.is_write) &&
+          !(write->access.is_atomic && other->access.is_atomic))
+        judge_pair(judge, write, other);
       if (pairs > MOST_PAIRS) refuse_pair(judge, MAYBE_DEPENDENT, SAY_INDEPENDENT);
       Verdict verdict = judge->dependence->verdict;
       if (verdict == DEPENDENT || (verdict == MAYBE_DEPENDENT && judge->budget < 0)) return;
@@ -385,4 +413,63 @@ const Dependence *loop_dependence(Analysis *analysis, const Stmt *loop) {
   judge_loop(&(Judge){analysis, analysis->arena, loop, .budget = BUDGET, .dependence = dependence});
   map_put(analysis->arena, &analysis->dependences, loop, dependence);
   return dependence;
+}
+
+/* Two parts of the code */
+
+static Judge judge_of(Analysis *analysis, const Stmt *loop) {
+  Trace *trace = trace_of(analysis, loop);
+  Judge judge = {analysis, analysis->arena, loop, .budget = BUDGET,
+                 .dependence = NEW(analysis->arena, Dependence, .verdict = INDEPENDENT)};
+  judge.conflict = (Conflict){.trace = trace, .loop = map_get(&trace->loops, loop)};
+  if (trace->has_side_entry || !judge.conflict.loop) refuse(&judge, MAYBE_DEPENDENT, NULL, NULL);
+  return judge;
+}
+
+static void judge_across(Judge *judge, ReferenceList earlier, ReferenceList later,
+                         void (*judge_one)(Judge *, const Reference *, const Reference *)) {
+  if ((long)earlier.count * later.count > MOST_PAIRS) refuse(judge, MAYBE_DEPENDENT, NULL, NULL);
+  FOR_EACH(a, earlier) {
+    for (int i = 0; i < later.count && judge->dependence->verdict == INDEPENDENT; i++) {
+      const Reference *b = later.items[i];
+      if (a->access.is_write)
+        judge_one(judge, a, b);
+      else if (b->access.is_write)
+        judge_one(judge, b, a);
+    }
+  }
+}
+
+const Dependence *crossing_dependence(Analysis *analysis, const Stmt *loop, StmtList earlier,
+                                      StmtList later) {
+  Judge judge = judge_of(analysis, loop);
+  if (judge.dependence->verdict != INDEPENDENT || !earlier.count || !later.count)
+    return judge.dependence;
+  judge.conflict.budget = &judge.budget, judge.may_be_same = true;
+  judge_across(&judge, shared_references(&judge, earlier), shared_references(&judge, later),
+               judge_pair);
+  if (judge.dependence->verdict == INDEPENDENT)
+    judge.dependence->condition = conditions_expr(&judge.conflict.trace->algebra, judge.conditions);
+  return judge.dependence;
+}
+
+static void judge_roots(Judge *judge, const Reference *write, const Reference *other) {
+  const Address *names[] = {write->address, other->address};
+  judge->conflict.first = write;
+  judge->conflict.second = other;
+  if (names[0]->root == ROOT_OPAQUE || names[1]->root == ROOT_OPAQUE ||
+      names[0]->variable == names[1]->variable)
+    refuse_pair(judge, MAYBE_DEPENDENT, NULL);
+  else if (roots_may_overlap(judge->conflict.trace, names[0], names[1]) &&
+           may_share_bytes(judge->analysis, write, other))
+    judge_names(judge, names);
+}
+
+const Dependence *order_dependence(Analysis *analysis, const Stmt *first, const Stmt *second) {
+  Judge judge = judge_of(analysis, first), other = judge_of(analysis, second);
+  if (other.dependence->verdict != INDEPENDENT) return other.dependence;
+  if (judge.dependence->verdict == INDEPENDENT)
+    judge_across(&judge, shared_references(&judge, (StmtList){0}),
+                 shared_references(&other, (StmtList){0}), judge_roots);
+  return judge.dependence;
 }

@@ -36,7 +36,8 @@ struct Loop {
   int depth;         /* From 1. */
   Atom *counter;     /* Differs between any two iterations. Null if the loop is not counted. */
   const Fact *facts; /* Those that hold before it. */
-  const Polynomial *extent; /* From its first index to its limit, if it steps evenly. */
+  const Polynomial *extent;        /* From its first index to its limit, if it steps evenly. */
+  const Polynomial *first, *limit; /* Of a counted loop over integers. */
   int first_reference, end_reference;
 };
 

@@ -237,8 +237,8 @@ static void bind_index(Tracer *tracer, Loop *loop, Value first) {
   loop->counter = new_atom(algebra, (Atom){.kind = ATOM_COUNTER, .loop = loop});
   Value limit = evaluate(tracer, form->limit);
   const Polynomial *step = evaluate(tracer, form->step).number;
-  const Polynomial *start = bound_value(tracer, first);
-  const Polynomial *end = bound_value(tracer, limit);
+  const Polynomial *start = loop->first = bound_value(tracer, first);
+  const Polynomial *end = loop->limit = bound_value(tracer, limit);
   const Polynomial *span = first.address && limit.address
                                ? pointer_distance(tracer, limit.address, first.address, type)
                                : difference(algebra, end, start);

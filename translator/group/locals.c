@@ -113,18 +113,6 @@ Variable *extent_input(Builder *builder, Variable *extent) {
   return input;
 }
 
-/* The host rounded the product before any sum, and a device's compiler would fuse the two. */
-static Expr *rounded(Arena *arena, Expr *product) {
-  Function *barrier =
-      NEW(arena, Function, .name = "rounded", .label = "product.rounded", .result = product->type,
-          .is_builtin = true, .is_from_system_header = true);
-  LIST_ADD(arena, barrier->parameters, hidden_variable(arena, "x", product->type));
-  Expr *call = NEW(arena, Expr, .kind = EXPR_CALL, .type = product->type, .function = barrier,
-                   .location = product->location);
-  LIST_ADD(arena, call->operands, product);
-  return call;
-}
-
 static bool is_constant(const Expr *value) {
   FOR_EACH(child, value->operands) {
     if (!is_constant(child)) return false;
@@ -158,7 +146,8 @@ Expr *code_for(Builder *builder, const char *name, Expr *value) {
   FOR_EACH(child, value->operands)
     LIST_ADD(arena, code->operands, code_for(builder, is_for_device ? "operand" : NULL, child));
   bool may_fuse = is_for_device && code->op == OP_MULTIPLY && code->type->kind == TYPE_FLOAT;
-  return may_fuse ? rounded(arena, code) : code;
+  /* The host rounded the product before any sum, and a device's compiler would fuse the two. */
+  return may_fuse ? rounded_expr(arena, code) : code;
 }
 
 void add_need(Builder *builder, Need need) {

@@ -239,3 +239,14 @@ bool uses_mailbox(const LibraryFunction *function) {
 }
 
 bool is_library_name(Arena *arena, const char *name) { return match_name(arena, name).entry; }
+
+Expr *rounded_expr(Arena *arena, Expr *product) {
+  Function *barrier =
+      NEW(arena, Function, .name = "rounded", .label = "product.rounded", .result = product->type,
+          .is_builtin = true, .is_from_system_header = true);
+  LIST_ADD(arena, barrier->parameters, hidden_variable(arena, "x", product->type));
+  Expr *call = NEW(arena, Expr, .kind = EXPR_CALL, .type = product->type, .function = barrier,
+                   .location = product->location);
+  LIST_ADD(arena, call->operands, product);
+  return call;
+}

@@ -27,6 +27,9 @@ bool draws_random_numbers(const LibraryFunction *function);
 /* Whether it is in acc2gpu/c_process.h. */
 bool uses_mailbox(const LibraryFunction *function);
 
+/* The same float or double, which no compiler can take into a fused multiply-add. */
+Expr *rounded_expr(Arena *arena, Expr *product);
+
 /* Real or complex. The device computes it in software, as a C++ class. */
 static inline bool is_long_double(const Type *type) {
   if (type->kind == TYPE_COMPLEX) type = type->element;

@@ -8,9 +8,8 @@
 
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
-  "group inline narrow scalarize hoist flatten forward count split interchange tile stage spread " \
-  "balance share march lines parts "                                                               \
-  "divide"
+  "group inline narrow scalarize hoist flatten forward count split interchange fuse recompute "    \
+  "tile stage spread balance share march lines parts divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 

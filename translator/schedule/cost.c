@@ -3,12 +3,15 @@
 #include "analysis/footprint.h"
 #include "analysis/syntax.h"
 #include "ir/walk.h"
+#include "support/strings.h"
 
 #include <stdlib.h>
 
 /* Operations are expression nodes, of which about three make an instruction. */
 enum {
   CALL_OPERATIONS = 10,
+  SLOW_CALL_OPERATIONS = 100, /* exp, pow and their kin. */
+  OPERATIONS_PER_BYTE = 16,   /* Half of what a card does in the time that a load takes. */
   MOST_OPERATIONS = 1 << 20,
   MOST_UNROLLED_TRIPS = 32,
   DEEPEST_CALL = 3,
@@ -292,6 +295,45 @@ Chunk choose_chunk(const Context *context, const Stmt *body, int strided, Cluste
   }
   lines->count = 0;
   return (Chunk){0};
+}
+
+/* A launch is saved in any case, and traffic where data is shared. But the heaviest part sets the
+ * registers for all, and a team waits for each store that it leaves to its leader. */
+bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, bool has_teams) {
+  long operations = 0, long_loops = 0, later_stores = 0;
+  FOR_EACH(body, bodies) {
+    Work work = work_of(context, body);
+    long_loops += work.has_long_loop;
+    operations += work.has_long_loop ? 0 : work.operations;
+    AccessList accesses = accesses_in(context->analysis, body);
+    FOR_EACH(access, accesses) later_stores += body_index && access->is_write;
+  }
+  if (has_teams && later_stores > 1) return false;
+  if (long_loops) return long_loops == 1 && shares_data && operations <= 3L * SMALL_BODY;
+  return operations <= (shares_data ? TILE_CODE : 2L * SMALL_BODY);
+}
+
+bool may_be_thin(const Context *context, const Nest *nest) {
+  Work work = work_of(context, nest->body);
+  double trips = 1;
+  FOR_EACH(loop, nest->order) trips *= constant_trips(loop) ? (double)constant_trips(loop) : 1;
+  return !work.has_long_loop && work.operations <= ROW_CODE && trips <= MOST_THIN_TRIPS;
+}
+
+bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes) {
+  long operations = work_of(context, body).operations;
+  ExprList calls = find_expressions(context->arena, body, EXPR_CALL);
+  FOR_EACH(call, calls) {
+    if (!call->function->body &&
+        !is_one_of(call->function->name, "sqrt sqrtf fabs fabsf fmax fmaxf fmin fminf"))
+      operations += SLOW_CALL_OPERATIONS;
+  }
+  return times * operations <= OPERATIONS_PER_BYTE * bytes;
+}
+
+bool tile_shares_loads(const Context *context, const Nest *nest) {
+  Tile tile;
+  return choose_tile(context, nest, 1, &tile) && tile.saving > 0.2;
 }
 
 void bound_registers(const Context *context, Kernel *kernel) {

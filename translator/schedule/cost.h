@@ -60,6 +60,24 @@ void bound_registers(const Context *context, Kernel *kernel);
 /* Sets what a finished kernel's launcher needs to shape its grid. */
 void choose_grid(Kernel *kernel);
 
+/* Whether nests with these bodies gain as one kernel, given that the last shares data or not.
+ * Only the first may have teams. */
+bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, bool has_teams);
+/* Whether a nest may turn out to have so few trips that it can run beside any other. */
+bool may_be_thin(const Context *context, const Nest *nest);
+/* Whether it pays to run a body so many more times for each point, to spare loading these bytes. */
+bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes);
+/* Whether a nest's tile spares so many loads that fusion must not cost it that. */
+bool tile_shares_loads(const Context *context, const Nest *nest);
+
+/* Fused nests may differ by this many iterations at an edge. Up to this many, a loop is all launch.
+ */
+enum {
+  MOST_FUSED_NESTS = 16,
+  WIDEST_EDGE = 8,
+  MOST_THIN_TRIPS = 1 << 18,
+  MOST_UNROLLED_FIELDS = 8
+};
 /* In bytes of a thread's registers. From half of that to twice as much, times were within 2%. */
 enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
 /* What one access can move, and the largest struct whose members gain from being known aligned. */

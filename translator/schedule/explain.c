@@ -275,11 +275,55 @@ static void explain_launch(const Context *context, const Launch *launch, Map *pa
   }
 }
 
+static bool is_fused(const RegionPlan *plan, const Launch *launch) {
+  const Launch *holder = map_get(&plan->launch_by_statement, launch->statements.items[0]);
+  return holder != launch && !launch->runs_ahead;
+}
+
+/* The tuning is the fused kernel's, and the loops are the user's. */
+static void explain_fusion(const Context *context, const Launch *launch, Map *parallel) {
+  StringList lines = {0};
+  FOR_EACH(member, launch->members) {
+    if (!member->runs_ahead)
+      LIST_ADD(context->arena, lines,
+               arena_format(context->arena, "%d", member->statements.items[0]->location.line));
+  }
+  const Version *fusion = launch->fusion;
+  Variant tests = {.disjoint = fusion->disjoint};
+  if (fusion->condition) LIST_ADD(context->arena, tests.conditions, fusion->condition);
+  StringList texts = {0};
+  if (has_checks(tests)) LIST_ADD(context->arena, texts, checks_text(context, &tests));
+  if (fusion->disjoint_or_same.count)
+    LIST_ADD(context->arena, texts,
+             arena_format(context->arena, "unless they are equal, %s",
+                          checks_text(context, &(Variant){.disjoint = fusion->disjoint_or_same})));
+  Location first = launch->statements.items[0]->location;
+  TELL(context, first, "fused: the loops on lines %s run as one%s%s",
+       join_strings(context->arena, lines, ", "), texts.count ? " where, at run time, " : "",
+       join_strings(context->arena, texts, ", and "));
+  explain_version(context, fusion);
+  explain_version(context, launch->version);
+  FOR_EACH(variant, launch->variants) {
+    explain_variant(context, &variant, first);
+    if (!variant.is_tuned) break;
+  }
+  FOR_EACH(member, launch->members) {
+    if (member->runs_ahead) continue;
+    if (member_index)
+      TELL(context, member->statements.items[0]->location,
+           "fused: it runs in the kernel of the loop on line %d", first.line);
+    const Variant *plain = member->variants.items;
+    while (plain->is_tuned) plain++;
+    explain_code(context, plain->kernel, &plain->kernel->code, false, parallel);
+  }
+}
+
 static const char *placement_text(const Context *context) {
   const RegionPlan *plan = context->plan;
   const Kernel *first = LIST_LAST(plan->launches.items[0]->variants).kernel;
-  if (plan->launches.count > 1)
-    return arena_format(context->arena, "%d kernels", plan->launches.count);
+  int kernels = 0;
+  FOR_EACH(launch, plan->launches) kernels += !is_fused(plan, launch);
+  if (kernels > 1) return arena_format(context->arena, "%d kernels", kernels);
   if (plan->launches.items[0]->variants.items[0].kernel->top || first->top) return "one kernel";
   if (is_serial(plan->launches.items[0]->variants.items[0].kernel))
     return "one kernel of one thread";
@@ -310,8 +354,11 @@ void explain_region(const Context *context) {
                 directive->name, context->region->function->name, placement_text(context));
   explain_version(context, context->plan->version);
   FOR_EACH(launch, context->plan->launches) {
-    bool is_told_by_shortcut = map_get(&parallel, as_written(launch->statements.items[0]));
-    if (!is_told_by_shortcut) explain_launch(context, launch, &parallel);
+    bool is_told = map_get(&parallel, as_written(launch->statements.items[0]));
+    if (launch->fusion)
+      explain_fusion(context, launch, &parallel);
+    else if (!is_told)
+      explain_launch(context, launch, &parallel);
   }
   explain_sequential_loops(context, context->scope, &parallel);
   explain_hints(context, context->scope);

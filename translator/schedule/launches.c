@@ -7,6 +7,7 @@
 #include "analysis/syntax.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
+#include "schedule/fusions.h"
 #include "schedule/gang_storage.h"
 #include "schedule/gangs.h"
 #include "schedule/kernels.h"
@@ -357,13 +358,20 @@ static void plan_parts(const Context *context) {
     else
       plan_plain_launch(context, launch);
   }
-  if (!context->is_fallback) add_shortcuts(context);
+  if (context->is_fallback) return;
+  add_shortcuts(context);
+  add_fusions(context);
+}
+
+bool divide_region(const Context *context) {
+  start_over(context);
+  return is_worth_dividing(context) &&
+         divide(&(Splitter){.context = context, .plan = context->plan});
 }
 
 void plan_launches(const Context *context) {
   Splitter splitter = {.context = context, .plan = context->plan};
-  start_over(context);
-  if (is_worth_dividing(context) && divide(&splitter)) {
+  if (divide_region(context)) {
     plan_parts(context);
     return;
   }

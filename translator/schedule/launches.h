@@ -4,6 +4,8 @@
 
 #include "schedule/context.h"
 
+/* Lists the launches, with no kernels yet. False if the region must be one. */
+bool divide_region(const Context *context);
 /* Fills in the context's plan. */
 void plan_launches(const Context *context);
 

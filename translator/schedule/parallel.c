@@ -94,7 +94,7 @@ static bool has_bounds(const Context *context, const Variable *variable) {
   return capture && capture->argument >= 0 && !gang_storage_item(context, variable);
 }
 
-static bool can_check(const Context *context, const Dependence *dependence) {
+bool can_check(const Context *context, const Dependence *dependence) {
   if (!dependence->condition && !dependence->disjoint.count) return true;
   if (!context->allows_conditions || !launcher_can_run(context, dependence->condition, false))
     return false;

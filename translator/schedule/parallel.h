@@ -18,6 +18,8 @@ bool is_parallel(const Context *context, const Stmt *stmt);
 const Accumulations *reduced_elements(const Context *context, const Stmt *loop);
 /* What a parallel loop needs to hold at run time, or null. */
 const Dependence *needed_checks(const Context *context, const Stmt *loop);
+/* Whether the launcher can test its conditions. */
+bool can_check(const Context *context, const Dependence *dependence);
 /* A constant trip count too small to occupy lanes. */
 bool is_short(const Stmt *loop);
 bool has_unit_step(const Stmt *loop);

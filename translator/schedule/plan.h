@@ -330,8 +330,10 @@ typedef struct {
 
 typedef LIST(Variant) VariantList;
 
+typedef LIST(struct Launch *) LaunchList;
+
 /* Statements that go to the device together. The first variant that applies runs. */
-typedef struct {
+typedef struct Launch {
   StmtList statements;
   VariantList variants;
   bool is_nest;
@@ -339,9 +341,15 @@ typedef struct {
    */
   bool is_optional;
   const Version *version; /* Of its nest, if the first variants come from one. */
+  /* Of several nests that it runs as one. Where the conditions of that fail, its members run. */
+  const Version *fusion;
+  LaunchList members;
+  bool runs_ahead; /* A member that is not fused, and is launched first. */
 } Launch;
 
-typedef LIST(Launch *) LaunchList;
+static inline bool has_launch_tests(const Version *fusion) {
+  return fusion->condition || fusion->disjoint.count || fusion->disjoint_or_same.count;
+}
 
 /* The launcher runs the region's body itself, but for the statements that belong to a launch. */
 typedef struct RegionPlan {

@@ -6,8 +6,10 @@
 #include "schedule/code.h"
 #include "schedule/cost.h"
 #include "schedule/explain.h"
+#include "schedule/fusions.h"
 #include "schedule/launches.h"
 #include "schedule/tables.h"
+#include "transform/fuse.h"
 
 static Context context_for(const Program *program, const Stmt *scope) {
   return (Context){.program = program,
@@ -47,10 +49,19 @@ static const char *kernel_suffix(const Kernel *kernel) {
 }
 
 static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name) {
-  Map taken = {0};
+  Map taken = {0}, stems = {0};
+  int parts = 0;
   FOR_EACH(launch, plan->launches) {
     const char *stem = name;
-    if (plan->launches.count > 1) stem = arena_format(arena, "%s_part%d", stem, launch_index + 1);
+    parts += !launch->fusion;
+    if (plan->launches.count > 1) stem = arena_format(arena, "%s_part%d", stem, parts);
+    if (launch->fusion) stem = arena_format(arena, "%s_lines", name);
+    FOR_EACH(member, launch->members) {
+      if (!member->runs_ahead)
+        stem = arena_format(arena, "%s_%d", stem, member->statements.items[0]->location.line);
+    }
+    if (map_get_text(&stems, stem)) stem = arena_format(arena, "%s_again%d", stem, launch_index);
+    map_put_text(arena, &stems, stem, launch);
     bool is_alone = launch->variants.items[0].kernel == LIST_LAST(launch->variants).kernel;
     FOR_EACH(variant, launch->variants) {
       Kernel *kernel = variant.kernel;
@@ -91,6 +102,16 @@ static Context region_context(const Program *program, Region *region) {
   return context;
 }
 
+/* The version, or one made from it whose nests stand together. */
+static const Version *with_gathered_nests(const Program *program, Region *region,
+                                          const Version *version) {
+  Context context = region_context(program, version ? version->region : region);
+  context.diagnostics = &(Diagnostics){.arena = context.arena};
+  const Version *gathered =
+      divide_region(&context) && may_fuse(&context) ? gather_nests(&context, version) : NULL;
+  return gathered ? gathered : version;
+}
+
 /* The code as written is always planned, since errors and warnings speak of that. A version that
  * the planner would refuse is dropped. Each plan falls back on the next, down to one that has no
  * conditions. */
@@ -100,6 +121,7 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
   LIST(Context) choices = {0};
   bool is_covered = false;
   check_private_items(&written);
+  if (!written.diagnostics->error_count) version = with_gathered_nests(program, region, version);
   for (; version && !is_covered && !written.diagnostics->error_count; version = version->simpler) {
     Context rewritten = region_context(program, version->region);
     rewritten.diagnostics = &(Diagnostics){.arena = arena};

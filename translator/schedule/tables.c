@@ -21,10 +21,12 @@ static bool note_launcher_use(void *survey, Expr *expr) {
   return true;
 }
 
-static bool note_launch(void *context, Stmt *stmt) {
-  Survey *survey = context;
-  const Launch *launch = map_get(&survey->plan->launch_by_statement, stmt);
-  if (!launch) return true;
+static void note_kernels(Survey *survey, const Launch *launch) {
+  if (launch->fusion) {
+    need_pairs(survey, launch->fusion->disjoint);
+    need_pairs(survey, launch->fusion->disjoint_or_same);
+  }
+  FOR_EACH(member, launch->members) note_kernels(survey, member);
   FOR_EACH(variant, launch->variants) {
     need_pairs(survey, variant.disjoint);
     need(survey, variant.kernel->walked);
@@ -32,7 +34,13 @@ static bool note_launch(void *context, Stmt *stmt) {
       map_put(survey->arena, parameter->kind == PARAMETER_TABLE ? &survey->folded : &survey->needed,
               parameter->variable, parameter);
   }
-  return launch->is_optional;
+}
+
+static bool note_launch(void *context, Stmt *stmt) {
+  Survey *survey = context;
+  const Launch *launch = map_get(&survey->plan->launch_by_statement, stmt);
+  if (launch && stmt == launch->statements.items[0]) note_kernels(survey, launch);
+  return !launch || launch->is_optional;
 }
 
 void find_folded_tables(Arena *arena, const RegionPlan *plan) {

@@ -76,6 +76,72 @@ void fill_block(Stmt *block, StmtList statements) {
   FOR_EACH(stmt, statements) stmt->parent = block;
 }
 
+/* `restrict` and the cache directive hold only within their block. */
+bool can_lose_braces(Arena *arena, const Stmt *block, Map *declared) {
+  bool can = true;
+  FOR_EACH(stmt, block->statements) {
+    can &= stmt->kind != STMT_STANDALONE && stmt->kind != STMT_CASE;
+    if (stmt->kind != STMT_DECLARE) continue;
+    const Variable *variable = stmt->variable;
+    can &=
+        !map_get(declared, variable) && !variable->type->is_restrict && !variable->size_expression;
+    map_put(arena, declared, variable, stmt);
+  }
+  return can;
+}
+
+typedef struct {
+  Arena *arena;
+  const Map *values;
+} Renamer;
+
+static Expr *renamed(void *context, const Expr *expr) {
+  const Renamer *renamer = context;
+  bool has_variable = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_COMPOUND_LITERAL;
+  const Expr *value = has_variable ? map_get(renamer->values, expr->variable) : NULL;
+  if (expr->operands.count && !value) return NULL;
+  Expr *copy = copy_expr(renamer->arena, value && !expr->operands.count ? value : expr);
+  copy->location = expr->location;
+  if (expr->kind == EXPR_COMPOUND_LITERAL) {
+    copy->variable = value->variable;
+    copy->operands.items[0] = rewrite_expr(renamer->arena, operand(expr, 0), renamed, context);
+  }
+  return copy;
+}
+
+Stmt *renamed_copy(Arena *arena, const Stmt *stmt, Map *values, Map *copies) {
+  Stmt *copy = copy_stmt(arena, stmt, copies);
+  StmtList declarations = find_statements(arena, copy, STMT_DECLARE);
+  FOR_EACH(declaration, declarations) {
+    Variable *variable = arena_copy(arena, declaration->variable, sizeof *variable);
+    /* A const one's value may have been another index's. */
+    if (is_scalar(variable->type)) variable->constant_value = NULL;
+    map_put(arena, values, declaration->variable, variable_expr(arena, variable));
+    declaration->variable = variable;
+  }
+  rewrite_stmt(arena, copy, renamed, &(Renamer){arena, values});
+  StmtList loops = find_statements(arena, copy, STMT_FOR);
+  FOR_EACH(loop, loops) {
+    const Expr *index = loop->form ? map_get(values, loop->form->index) : NULL;
+    if (index) loop->form->index = index->variable;
+  }
+  return copy;
+}
+
+void set_header(Arena *arena, Stmt *loop, LoopForm form) {
+  loop->form = arena_copy(arena, &form, sizeof form);
+  loop->statements = (StmtList){0};
+  LIST_ADD(arena, loop->statements,
+           declaration_stmt(arena, loop->location, form.index, form.first));
+  LIST_LAST(loop->statements)->parent = loop;
+  loop->expr = binary_expr(
+      arena, form.comparison, int_type(),
+      converted_expr(arena, form.limit->type, variable_expr(arena, form.index)), form.limit);
+  loop->step =
+      binary_expr(arena, OP_ADD, form.index->type, variable_expr(arena, form.index), form.step);
+  loop->step->kind = EXPR_ASSIGN;
+}
+
 void put_in_place_of(Stmt *old, Stmt *stmt) {
   Stmt *parent = stmt->parent = old->parent;
   if (parent->body == old) parent->body = stmt;

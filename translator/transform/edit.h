@@ -16,6 +16,14 @@ Stmt *declaration_stmt(Arena *arena, Location at, Variable *variable, Expr *valu
 Stmt *assignment_stmt(Arena *arena, Location at, Variable *variable, Expr *value);
 /* Makes these a block's statements, and it their parent. */
 void fill_block(Stmt *block, StmtList statements);
+/* Whether a block's declarations mean the same in the one around it, where those in the set are.
+ * Adds its own. */
+bool can_lose_braces(Arena *arena, const Stmt *block, Map *declared);
+/* A copy with no node in common, and new variables for those that it declares. `values` has what
+ * takes the place of others, and gets those too. Directives are not rewritten. */
+Stmt *renamed_copy(Arena *arena, const Stmt *stmt, Map *values, Map *copies);
+/* Makes a loop a counted one, which declares its index. */
+void set_header(Arena *arena, Stmt *loop, LoopForm form);
 void put_in_place_of(Stmt *old, Stmt *stmt);
 
 #endif

@@ -89,16 +89,8 @@ static Expr *whole_rows(Arena *arena, Expr *count, Expr *width) {
 /* Gives a loop the header `for (index = 0; index < limit; index++)`. */
 static void count_up(Arena *arena, Stmt *loop, Variable *index, Expr *limit) {
   Expr *zero = converted_expr(arena, index->type, integer_expr(arena, int_type(), 0));
-  loop->statements = (StmtList){0};
-  LIST_ADD(arena, loop->statements,
-           NEW(arena, Stmt, .kind = STMT_DECLARE, .location = loop->location, .parent = loop,
-               .variable = index, .expr = zero));
-  loop->expr = binary_expr(arena, OP_LESS, int_type(),
-                           converted_expr(arena, limit->type, variable_expr(arena, index)), limit);
-  loop->step = NEW(arena, Expr, .kind = EXPR_INCREMENT, .type = index->type, .op = OP_ADD);
-  LIST_ADD(arena, loop->step->operands, variable_expr(arena, index));
-  loop->form =
-      NEW(arena, LoopForm, index, zero, OP_LESS, limit, integer_expr(arena, long_type(), 1));
+  set_header(arena, loop,
+             (LoopForm){index, zero, OP_LESS, limit, integer_expr(arena, long_type(), 1)});
 }
 
 static bool counts_from_zero(const NestEdit *edit, const Stmt *loop) {

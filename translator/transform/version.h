@@ -31,7 +31,8 @@ typedef struct Version {
   bool names_all_memory;   /* It follows no pointer that is still loaded. */
   /* The conditions, besides that every hoisted load can be read. */
   VariablePairList disjoint;
-  Expr *condition;    /* Or null. */
+  VariablePairList disjoint_or_same; /* Of fused nests. */
+  Expr *condition;                   /* Or null. */
   int loops_to_prove; /* This many of the nest's outer loops must turn out to be parallel. */
 } Version;
 

@@ -16,6 +16,7 @@ namespace acc {
 /* A product that the host would have rounded: no compiler can fuse it with a later sum. */
 template <class T> ACC2GPU_ANYWHERE T rounded(T product) {
 #if defined(__CUDA_ARCH__)
+  if (product != product) return product; /* It may be a mere copy, with bits of its own. */
   if constexpr (sizeof product == sizeof(float))
     return __fmul_rn(product, 1);
   else

@@ -7,15 +7,17 @@
  *   unsigned shuffle_xor_word(value, lane_mask, width)
  *   char *dynamic_shared()               Aligned to 16 bytes.
  *   bool any_in_block(bool)              A barrier that tells whether any thread passed true.
- *   void start_copy<count>(T *shared, const T *from)   Of 4, 8 or 16 aligned bytes of device
- * memory. void end_copy_group() void wait_for_copies<groups>()       The calling thread's, but for
- * that many latest groups. void trap() void send(acc2gpu_signal)            After all that the
- * calling thread has seen or done. bool is_local(const void *)          Whether the address is in
- * the calling thread's own memory. T *assume_aligned_16(T *) void expect_device_memory(const
- * volatile void *)   Not local or shared; only emu checks. bool has_bitwise_atomics(const void *)
- * Whether atomicAnd and its kin work there. void add_by_runs(address, value, add)   Calls
- * add(value), or lets a neighbouring lane with the same address call it for the sum of their
- * values.
+ *   void start_copy<count>(T *shared, const T *from)   4, 8 or 16 aligned bytes of device memory.
+ *   void end_copy_group()
+ *   void wait_for_copies<groups>()       The calling thread's, but for that many latest groups.
+ *   void trap()
+ *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
+ *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
+ *   T *assume_aligned_16(T *)
+ *   void expect_device_memory(const volatile void *)   Not local or shared; only emu checks.
+ *   bool has_bitwise_atomics(const void *)             Whether atomicAnd and its kin work there.
+ *   void add_by_runs(address, value, add)   Calls add(value), or lets a neighbouring lane with the
+ *                                           same address call it for the sum of their values.
  *
  * and for launchers:
  *

@@ -368,7 +368,7 @@ static void print_value(Launcher *launcher, LaunchValue value) {
              expr_text(printer, value.value));
 }
 
-void print_launch(Launcher *launcher, const Launch *launch) {
+static void print_variants(Launcher *launcher, const Launch *launch) {
   Writer *out = launcher->printer->out;
   bool is_alone = launcher->plan->launches.count == 1 &&
                   launch->statements.items[0] == launcher->plan->region->construct->body;
@@ -391,4 +391,30 @@ void print_launch(Launcher *launcher, const Launch *launch) {
   }
   if (launch->variants.count > 1 || launch->is_optional) write_close(out, "}");
   if (!is_alone) write_close(out, "}");
+}
+
+void print_launch(Launcher *launcher, const Launch *launch) {
+  Writer *out = launcher->printer->out;
+  const Version *fusion = launch->fusion;
+  StringList tests = {0};
+  if (fusion) {
+    FOR_EACH(value, fusion->values) print_value(launcher, value);
+    if (fusion->condition)
+      LIST_ADD(launcher->arena, tests, conjunct_text(launcher->printer, fusion->condition));
+    add_overlap_tests(launcher, fusion->disjoint, &tests);
+    FOR_EACH(pair, fusion->disjoint_or_same)
+      LIST_ADD(launcher->arena, tests,
+               TEXT(launcher, "acc::apart_or_same(%s, %s)",
+                    (const char *)map_get(&launcher->bounds, pair.first),
+                    (const char *)map_get(&launcher->bounds, pair.second)));
+  }
+  if (tests.count) print_test(out, tests, true);
+  FOR_EACH(member, launch->members) {
+    if (member->runs_ahead) print_variants(launcher, member);
+  }
+  print_variants(launcher, launch);
+  if (!tests.count) return;
+  print_else(out);
+  FOR_EACH(member, launch->members) print_variants(launcher, member);
+  write_close(out, "}");
 }

@@ -58,9 +58,9 @@ static bool note_needed(void *context, Expr *expr) {
   return true;
 }
 
-static bool is_launch_value(const Launch *launch, const Variable *variable) {
-  if (launch->version)
-    FOR_EACH(value, launch->version->values) {
+static bool is_value_of(const Version *version, const Variable *variable) {
+  if (version)
+    FOR_EACH(value, version->values) {
       if (value.variable == variable) return true;
     }
   return false;
@@ -73,10 +73,14 @@ static void note_measured(Launcher *launcher, VariablePairList pairs) {
   }
 }
 
-static bool note_passed(void *context, Stmt *stmt) {
-  Launcher *launcher = context;
-  const Launch *launch = map_get(&launcher->plan->launch_by_statement, stmt);
-  if (!launch) return true;
+static void note_launch(Launcher *launcher, const Launch *launch) {
+  if (launch->fusion) {
+    note_measured(launcher, launch->fusion->disjoint);
+    note_measured(launcher, launch->fusion->disjoint_or_same);
+  }
+  FOR_EACH(member, launch->members) {
+    if (member->runs_ahead || has_launch_tests(launch->fusion)) note_launch(launcher, member);
+  }
   FOR_EACH(variant, launch->variants) {
     note_measured(launcher, variant.disjoint);
     FOR_EACH(stage, variant.kernel->stages) {
@@ -87,11 +91,18 @@ static bool note_passed(void *context, Stmt *stmt) {
     if (variant.kernel->walked)
       LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->walked);
     FOR_EACH(parameter, variant.kernel->parameters) {
-      if (parameter->kind < PARAMETER_LOCAL && !is_launch_value(launch, parameter->variable))
+      if (parameter->kind < PARAMETER_LOCAL && !is_value_of(launch->version, parameter->variable) &&
+          !is_value_of(launch->fusion, parameter->variable))
         LIST_ADD_ONCE(launcher->arena, launcher->needed, parameter->variable);
     }
   }
-  return launch->is_optional;
+}
+
+static bool note_passed(void *context, Stmt *stmt) {
+  Launcher *launcher = context;
+  const Launch *launch = map_get(&launcher->plan->launch_by_statement, stmt);
+  if (launch && stmt == launch->statements.items[0]) note_launch(launcher, launch);
+  return !launch || launch->is_optional;
 }
 
 /* The name of the acc::argument of a variable whose bounds the launcher tests. */

@@ -1,0 +1,272 @@
+"""Regions of several nests, which could be fused but for a shift, an alias, a bound or a scalar."""
+
+from contextlib import nullcontext
+
+from arrays import Array
+from case import Case
+from values import INT, SIGNED, Value, constant
+
+MARGIN = 3  # How far past its size a loop may reach.
+
+
+def bounded(text: str) -> str:
+    return f"(long)({text}) % 23"
+
+
+class Steps:
+    """What the nests of a region have in common."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.kind = case.rng.choice(SIGNED)
+        self.index_type = case.rng.choice(["int", "int", "int", "long"])
+        self.scalars = ["2", case.result(INT, 3)]
+        self.totals: list[str] = []
+        self.families: dict[str, str] = {}  # By an array's name, that of its memory.
+        self.temporary = case.name("t")
+        case.locals.append(f"long {self.temporary} = 1;")
+
+    def between(self) -> None:
+        """A scalar statement, perhaps one that needs a reduction's result."""
+        case, rng = self.case, self.case.rng
+        value = bounded(f"{rng.choice(self.scalars)} * 3 + {rng.choice(self.scalars)}")
+        if case.chance(0.6):
+            self.scalars.append(case.name("s"))
+            case.line(f"long {self.scalars[-1]} = {value};")
+        else:
+            case.line(f"{rng.choice(self.scalars[1:])} = {value};")
+
+    def start_total(self) -> str:
+        case = self.case
+        if self.totals and case.chance(0.3):
+            return case.rng.choice(self.totals)
+        if case.chance(0.5):
+            self.totals.append(case.result(INT, 1))
+            return self.totals[-1]
+        total = case.name("sum")
+        case.line(f"long {total} = 0;")
+        return total
+
+    def may_race(self, target: tuple[Array, str], sources: list[tuple[Array, str]]) -> bool:
+        family = self.families.get(target[0].name, target[0].name)
+        return any(
+            self.families.get(array.name, array.name) == family and text != target[1]
+            for array, text in sources
+        )
+
+    def body(self, target: str, sources: list[str], total: str) -> None:
+        case, rng = self.case, self.case.rng
+        terms = [*sources, bounded(rng.choice([x for x in self.scalars if x != total]))]
+        if case.chance(0.07):
+            case.line(f"if ({sources[0]} > 4) continue;")
+        if case.chance(0.2):
+            case.line(f"{self.temporary} = {bounded(terms[0])};")
+            terms[0] = self.temporary
+        value = " + ".join(f"{number} * {term}" for number, term in enumerate(terms, 1))
+        if total and case.chance(0.6):
+            case.line(f"{total} += {bounded(value)};")
+            return
+        test = f"if ({sources[0]} > -3) " * case.chance(0.15)
+        form = rng.choice(["{} = {}", "{} = {}", "{} += {}", "{} = ({}) * " + f"({self.kind})2"])
+        case.line(test + form.format(target, bounded(value)) + ";")
+        if total:
+            case.line(f"{total} += {bounded(target)};")
+
+    def directive(self, is_free: bool, total: str, clauses: str = "") -> None:
+        case = self.case
+        if is_free and case.chance(0.7):
+            private = f"private({self.temporary})" * case.chance(0.3)
+            reduction = f"reduction(+:{total})" * (bool(total) and case.chance(0.7))
+            case.pragma("loop independent", clauses, private, reduction)
+
+    def header(self, index: str, first: str, limit: str) -> str:
+        return f"for ({self.index_type} {index} = {first}; {index} < {limit}; {index}++)"
+
+
+def row_loop(steps: Steps, limit: Value, target: Array, source: Array) -> None:
+    """A sum over a row of its own for each element, as in a sparse product."""
+    case = steps.case
+    width = case.size(case.rng.choice([5, 40]))
+    table = case.array([constant(target.count), width], steps.kind, plain=True)
+    case.pragma("loop independent")
+    with case.block(steps.header("i", "0", str(limit))):
+        case.line("long row = 0;")
+        case.pragma("loop independent reduction(+:row)")
+        with case.block(f"for (int e = 0; e < {width} - i % 3; e++)"):
+            factors = table.at("i", "e"), source.at(f"(i + e) % {limit}")
+            case.line(f"row += {bounded(' * '.join(map(str, factors)))};")
+        case.line(f"{target.at('i')} = row % 23;")
+
+
+def neighbouring_loops(case: Case) -> None:
+    rng, steps = case.rng, Steps(case)
+    most = rng.choice([rng.randint(0, 4), rng.randint(1, 200), rng.randint(2000, 9000)])
+    extent = constant(most + 3 * MARGIN)
+    arrays = [case.array([extent], steps.kind, written=True, plain=True) for _ in range(3)]
+    if case.chance(0.3):
+        arrays.append(case.alias(arrays[0], [constant(most + 2 * MARGIN)], rng.choice([0, 0, 1])))
+        steps.families[arrays[-1].name] = arrays[0].name
+    sizes = [case.size(most)] * 5 + [case.size(most), case.size(rng.randint(0, most))]
+    misses = rng.choice([0, 0.1, 0.3])
+    repeats = f"for (int step = 0; step < {case.size(2)}; step++)" if case.chance(0.3) else ""
+
+    def element(array: Array) -> tuple[Array, str]:
+        subscript = rng.choice(["i + 1", "i + 2", "i / 2", "1"]) if case.chance(misses) else "i"
+        return array, str(array.at(subscript))
+
+    with case.region("kernels"), case.block(repeats):
+        if case.chance(0.25):
+            row_loop(steps, sizes[0], arrays[1], arrays[2])
+        for _ in range(rng.randint(2, 6)):
+            while case.chance(0.35):
+                steps.between()
+            total = steps.start_total() if case.chance(0.3) else ""
+            target = element(rng.choice(arrays))
+            sources = [element(rng.choice(arrays)) for _ in range(rng.randint(1, 3))]
+            is_free = not steps.may_race(target, sources) and not target[1].endswith(
+                ("/ 2]", "[1]")
+            )
+            first = rng.choice(["1", "2"]) if case.chance(misses) else "0"
+            limit = str(rng.choice(sizes)) + rng.choice([" - 1", " + 1"]) * case.chance(misses)
+            with case.block() if case.chance(0.3) else nullcontext():
+                steps.directive(is_free, total)
+                with case.block(steps.header("i", first, limit)):
+                    steps.body(target[1], [text for _, text in sources], total)
+            steps.scalars += [total] * bool(total)
+        case.line(f"{steps.scalars[1]} = {bounded(' + '.join(steps.scalars))};")
+
+
+def neighbouring_nests(case: Case) -> None:
+    """Sweeps over a plane or its interior, flat loops over all of it, and loops along its edges."""
+    rng, steps = case.rng, Steps(case)
+    rows, columns = (case.length(2, rng.choice([6, 40, 150])) for _ in range(2))
+    cells = rng.choice([f"{rows} * {columns}", str(case.size(rows.high * columns.high))])
+    if case.chance(0.15):
+        cells = str(case.size(rng.randint(0, rows.high * columns.high)))
+    arrays = [case.array([rows, columns], steps.kind, written=True, plain=True) for _ in range(3)]
+    edge_odds, flat_odds, inset_odds = (rng.choice([0, 0.3, 0.9]) for _ in range(3))
+
+    with case.region("kernels"), case.block():
+        for _ in range(rng.randint(2, 6)):
+            if case.chance(0.2):
+                steps.between()
+            total = steps.start_total() if case.chance(0.25) else ""
+            insets = [int(case.chance(inset_odds)) for _ in range(4)]
+            headers = [
+                steps.header("i", str(insets[0]), f"{rows} - {insets[1]}".removesuffix(" - 0")),
+                steps.header("j", str(insets[2]), f"{columns} - {insets[3]}".removesuffix(" - 0")),
+            ]
+            places = [("i", "j")] * 4
+            places += [("i - 1", "j")] * insets[0] + [("i + 1", "j")] * insets[1]
+            places += [("i", "j - 1")] * insets[2] + [("i", "j + 1")] * insets[3]
+            chosen = [rng.choice(arrays) for _ in range(rng.randint(2, 4))]
+            spots = [("i", "j")] + [rng.choice(places) for _ in chosen[1:]]
+            if case.chance(edge_odds):
+                side = rng.randrange(2)
+                size, headers = (columns, rows)[side], [headers[side]]
+                lines = ["0", "1", f"{size} - 1", f"{size} - 2"]
+                spots = [
+                    (rng.choice(lines), "j") if side else ("i", rng.choice(lines)) for _ in chosen
+                ]
+            texts = [str(array.at(*spot)) for array, spot in zip(chosen, spots)]
+            if case.chance(flat_odds / 2):
+                headers = [steps.header("c", "0", cells)]
+                texts = [f"{array.name}[c]" for array in chosen]
+            if case.chance(0.1):
+                headers.reverse()
+            elements = list(zip(chosen, texts))
+            is_free = not steps.may_race(elements[0], elements[1:])
+            steps.directive(is_free, total, "collapse(2)" * (len(headers) - 1))
+            with case.block(" ".join(headers)):
+                steps.body(texts[0], texts[1:], total)
+            steps.scalars += [total] * bool(total)
+        case.line(f"{steps.scalars[1]} = {bounded(' + '.join(steps.scalars))};")
+
+
+def reloaded_fields(case: Case) -> None:
+    """Fields that lie one after another in an array, stored by one loop and loaded by the next."""
+    rng, steps = case.rng, Steps(case)
+    fields, most = rng.randint(2, 5), rng.choice([rng.randint(1, 9), rng.randint(100, 3000)])
+    size = case.size(most)
+    pitch = rng.choice([size, size, case.size(most + rng.randint(0, 2))])
+    extent = constant(fields * pitch.high + MARGIN)
+    arrays = [case.array([extent], steps.kind, written=True, plain=True) for _ in range(3)]
+    if case.chance(0.25):
+        arrays.append(case.alias(arrays[0], [constant(extent.high - 1)], rng.randint(0, 1)))
+        steps.families[arrays[-1].name] = arrays[0].name
+    place = rng.choice([f"{{}} * {pitch} + i"] * 2 + [f"i * {fields} + {{}}"])
+
+    with case.region("kernels"), case.block():
+        for _ in range(rng.randint(2, 3)):
+            total = steps.start_total() if case.chance(0.4) else ""
+            steps.directive(len(arrays) == 3, total)
+            with case.block(steps.header("i", "0", str(size))):
+                for _ in range(rng.randint(1, 3)):
+                    trips = rng.choice([fields, fields, fields - 1]) if case.chance(0.5) else 0
+                    choices = [str(rng.randrange(fields)) for _ in range(2)]
+                    choices += (["q"] * 8 + [f"({trips - 1} - q)"]) * bool(trips)
+                    texts = [
+                        str(rng.choice(arrays).at(place.format(rng.choice(choices))))
+                        for _ in range(3)
+                    ]
+                    with (
+                        case.block(f"for (int q = 0; q < {trips}; q++)") if trips else nullcontext()
+                    ):
+                        steps.body(texts[0], texts[1:], total)
+
+
+def recomputed_fluxes(case: Case) -> None:
+    """Loops that fill temporaries with fields, and a stencil on those, which may stray or overwrite."""
+    rng, steps = case.rng, Steps(case)
+    sizes = [case.length(3, rng.choice([6, 70])) for _ in range(rng.choice([1, 2, 2]))]
+    indices, fields = ["i", "j"][: len(sizes)], rng.choice([1, 1, 2, 3])
+    points = " * ".join(map(str, sizes))
+    count = sizes[0].high * sizes[-1].high ** (len(sizes) - 1)
+    pitch = rng.choice([points, points, case.size(count), case.size(count + case.chance(0.5))])
+    arrays = [
+        case.array([constant(fields * (count + 1) + 1)], steps.kind, written=True, plain=True)
+        for _ in range(4)
+    ]
+    source, result, temporaries = arrays[0], arrays[1], arrays[2 : rng.randint(3, 4)]
+    is_aliased = case.chance(0.25)
+    if is_aliased:
+        result = case.alias(rng.choice(arrays), [constant(fields * (count + 1))], rng.randint(0, 1))
+    elif case.chance(0.1):
+        result = source
+
+    def at(array: Array, field: int | str, shifts: list[int], stride: object = points) -> str:
+        terms = [f"({index} + {shift})" for index, shift in zip(indices, shifts)]
+        terms[0] += f" * {sizes[1]}" if len(sizes) > 1 else ""
+        return str(array.at(f"{field} * ({stride}) + {' + '.join(terms)}"))
+
+    def headers(insets: list[int]) -> str:
+        return " ".join(
+            steps.header(index, str(insets[2 * k]), f"{sizes[k]} - {insets[2 * k + 1]}")
+            for k, index in enumerate(indices)
+        )
+
+    def shifts_within(insets: list[int]) -> list[int]:
+        return [rng.randint(-insets[2 * k], insets[2 * k + 1]) for k in range(len(sizes))]
+
+    still, inner = [0] * len(sizes), [1] * 2 * len(sizes)
+    reaches = []
+    with case.region("kernels"), case.block():
+        for temporary in temporaries:
+            insets = [rng.randint(0, 1) for _ in inner]
+            reaches.append(inner if case.chance(0.1) else [1 - inset for inset in insets])
+            steps.directive(True, "", "collapse(2)" * (len(sizes) - 1))
+            with case.block(headers(insets)):
+                kept = rng.choice([steps.temporary, "long kept"])
+                case.line(f"{kept} = {at(source, 0, shifts_within(insets))};")
+                for field in range(fields):
+                    value = f"{kept.split()[-1]} - {at(source, field, still)}"
+                    case.line(f"{at(temporary, field, still, pitch)} = {value};")
+        total = steps.start_total() if case.chance(0.25) else ""
+        is_free = not is_aliased and result is not source
+        steps.directive(is_free, total, f"collapse({len(sizes) + 1})")
+        with case.block(f"{steps.header('v', '0', str(fields))} {headers(inner)}"):
+            shifts = [shifts_within(reach) for reach in reaches]
+            loads = [at(array, "v", shift) for array, shift in zip(temporaries, shifts)]
+            loads += [at(array, "v", still) for array in [*temporaries, source] if case.chance(0.7)]
+            steps.body(at(result, "v", still), loads, total)
+        case.line(f"{steps.scalars[1]} = {bounded(total or '0')};")
