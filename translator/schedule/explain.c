@@ -280,8 +280,7 @@ static bool is_fused(const RegionPlan *plan, const Launch *launch) {
   return holder != launch && !launch->runs_ahead;
 }
 
-/* The tuning is the fused kernel's, and the loops are the user's. */
-static void explain_fusion(const Context *context, const Launch *launch, Map *parallel) {
+void explain_fusion(const Context *context, const Launch *launch) {
   StringList lines = {0};
   FOR_EACH(member, launch->members) {
     if (!member->runs_ahead)
@@ -302,16 +301,23 @@ static void explain_fusion(const Context *context, const Launch *launch, Map *pa
        join_strings(context->arena, lines, ", "), texts.count ? " where, at run time, " : "",
        join_strings(context->arena, texts, ", and "));
   explain_version(context, fusion);
+  FOR_EACH(member, launch->members) {
+    if (member_index && !member->runs_ahead)
+      TELL(context, member->statements.items[0]->location,
+           "fused: it runs in the kernel of the loop on line %d", first.line);
+  }
+}
+
+/* The tuning is the fused kernel's, and the loops are the user's. */
+static void explain_fused_launch(const Context *context, const Launch *launch, Map *parallel) {
+  explain_fusion(context, launch);
   explain_version(context, launch->version);
   FOR_EACH(variant, launch->variants) {
-    explain_variant(context, &variant, first);
+    explain_variant(context, &variant, launch->statements.items[0]->location);
     if (!variant.is_tuned) break;
   }
   FOR_EACH(member, launch->members) {
     if (member->runs_ahead) continue;
-    if (member_index)
-      TELL(context, member->statements.items[0]->location,
-           "fused: it runs in the kernel of the loop on line %d", first.line);
     const Variant *plain = member->variants.items;
     while (plain->is_tuned) plain++;
     explain_code(context, plain->kernel, &plain->kernel->code, false, parallel);
@@ -356,7 +362,7 @@ void explain_region(const Context *context) {
   FOR_EACH(launch, context->plan->launches) {
     bool is_told = map_get(&parallel, as_written(launch->statements.items[0]));
     if (launch->fusion)
-      explain_fusion(context, launch, &parallel);
+      explain_fused_launch(context, launch, &parallel);
     else if (!is_told)
       explain_launch(context, launch, &parallel);
   }

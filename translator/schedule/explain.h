@@ -5,6 +5,8 @@
 #include "schedule/context.h"
 
 void explain_region(const Context *context);
+/* Just which loops a launch has fused, and on what conditions. */
+void explain_fusion(const Context *context, const Launch *launch);
 void explain_routine(const Context *context, const RoutinePlan *plan);
 
 #endif

@@ -167,12 +167,18 @@ static RegionPlan *plan_group(const Program *program, Region *region, const Vers
   RegionPlan *plan = plan_region(program, region, version);
   unit->diagnostics = diagnostics;
   Group *group = region->group;
-  if (unheard.error_count || !keeps_nests(unit->arena, plan) || !group->saves_wait) return NULL;
+  bool gains = group->saves_wait;
+  FOR_EACH(launch, plan->launches) gains |= launch->fusion != NULL;
+  if (unheard.error_count || !keeps_nests(unit->arena, plan) || !gains) return NULL;
   group->is_kept = true;
   report_remark(diagnostics, REMARK_TRANSFORMATION, region->construct->location,
                 "grouped: where its data is present, the %s runs as one%s",
                 region->construct->directive->name,
                 group->saves_wait ? ", and its reductions stay on the device" : "");
+  Context context = context_for(program, region->construct);
+  FOR_EACH(launch, plan->launches) {
+    if (launch->fusion) explain_fusion(&context, launch);
+  }
   return plan;
 }
 
