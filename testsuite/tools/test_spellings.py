@@ -67,6 +67,13 @@ class SpellingTest(ScratchCase):
         self.assert_refused("a.c", alone, r"a\.c:2:\d+: error: a no-break space")
         self.assert_refused("a.cpp", alone, "only C is translated")
 
+    def test_a_macro_never_hides_a_directive(self):
+        source = "#pragma accuracy high\n#define wait pause\nvoid f(void) {\n#pragma acc wait\n}\n"
+        self.write("a.c", source)
+        errors = self.call("acc2gpu -fsyntax-only a.c", 1).stderr
+        self.assertRegex(errors, r"a\.c:4:\d+: error: .*'pause'")
+        self.assertEqual(errors.count("error"), 1)
+
     def test_a_directive_in_capitals_gets_a_warning(self):
         self.write("a.c", "int f(int);\n#pragma ACC routine(f) seq\n")
         self.assertIn("in lower case", self.call("acc2gpu -fsyntax-only a.c").stderr)

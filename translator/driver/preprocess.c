@@ -129,6 +129,37 @@ static Bytes expand_remaining_directives(Driver *driver, const Source *source, B
   return (Bytes){writer_text(&result), result.length};
 }
 
+/* Where a macro makes a directive's name one that GCC does not know, it leaves out the blank after
+ * `acc`, and the directive would pass for someone else's pragma. Its plain output tells them apart.
+ */
+static Bytes with_blanks_restored(Driver *driver, const Source *source, Bytes text) {
+  static const char start[] = "#pragma acc";
+  if (!bytes_contain(text, start)) return text;
+  bool has_suspect = false;
+  FOR_EACH_LINE(line, end, text)
+    has_suspect |= starts_with(line, start) && !starts_with(line, DIRECTIVE);
+  if (!has_suspect || host_is_clang(driver)) return text;
+  StringList command = preprocessor_command(driver, source, 0), written = {0};
+  ADD_WORDS(driver->arena, &command, "-fno-openacc");
+  Bytes plain = run_preprocessor(driver, command, temporary_path(driver->workspace, "log"));
+  if (!plain.text) return text;
+  FOR_EACH_LINE(line, end, plain) {
+    if (starts_with(line, start)) LIST_ADD(driver->arena, written, line);
+  }
+  Writer result = {.arena = driver->arena};
+  int at = 0;
+  FOR_EACH_LINE(line, end, text) {
+    bool was_directive = starts_with(line, start) && at < written.count &&
+                         starts_with(written.items[at++], DIRECTIVE);
+    if (was_directive && !starts_with(line, DIRECTIVE)) {
+      write_text(&result, DIRECTIVE);
+      line += strlen(start);
+    }
+    write_bytes(&result, line, (size_t)(end - line));
+  }
+  return (Bytes){writer_text(&result), result.length};
+}
+
 /* With the line markers that a preprocessor starts with, if it was told to leave them out. */
 static Bytes read_preprocessed(Arena *arena, const char *path) {
   Bytes text = without_byte_order_mark(read_file(arena, path));
@@ -146,7 +177,7 @@ Bytes preprocess(Driver *driver, const Source *source, const char *log) {
     return read_preprocessed(driver->arena, source->path);
   }
   Bytes text = run_preprocessor(driver, preprocessor_command(driver, source, FLAG_DEPENDENCY), log);
-  return expand_remaining_directives(driver, source, text);
+  return expand_remaining_directives(driver, source, with_blanks_restored(driver, source, text));
 }
 
 /* C would declare the routine to return an int, and half of an address would be lost. */
