@@ -8,10 +8,12 @@
 
 namespace acc {
 
+enum { widest_narrow_team = 32 };
+
 /* Calls visit(team) with the block's worker_team, compiled for each usual width so that a short
  * inner loop's strides and shuffles are constants. False if the block has another width. */
 template <unsigned width, class Visit> ACC_DEVICE bool with_narrow_team(Visit visit) {
-  if constexpr (width > 32) {
+  if constexpr (width > widest_narrow_team) {
     return false;
   } else {
     if (blockDim.x != width) return with_narrow_team<2 * width>(visit);
@@ -87,10 +89,13 @@ ACC_DEVICE void for_each_balanced_row(Trips trips, Body body, Parts &...parts) {
 
   Position next = blockIdx.x * blockDim.y + threadIdx.y;
   /* Even rows end here. Inside the loop below, this would have to keep registers for that. */
-  bool is_found = false;
-  if constexpr (is_unrolled)
-    if (with_narrow_team<1>([&](auto team) { is_found = finds_long_row(team, next); }) && !is_found)
-      return;
+  if constexpr (is_unrolled) {
+    bool is_done = false;
+    with_narrow_team<1>([&](auto team) { is_done = !finds_long_row(team, next); });
+    if (is_done) return;
+  }
+  /* A team's width is a power of two. Asking again spares the code above a variable. */
+  bool is_found = is_unrolled && blockDim.x <= widest_narrow_team;
   while (is_found || finds_long_row(worker_team(), next)) {
     __syncthreads();
     unsigned warps = gang_team::size() / warp_size(), warp = gang_team::rank() / warp_size();

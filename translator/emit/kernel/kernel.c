@@ -140,17 +140,9 @@ static const char *purpose_text(const Kernel *kernel) {
   return is_serial(kernel) ? "One thread runs this in order." : NULL;
 }
 
-/* Which of the region's loops a launch runs, where that is not plain. */
+/* Which of the region's loops a launch runs. A fused loop has a directive that says so. */
 static void print_origin(Emitter *emitter, const Launch *launch) {
-  StringList lines = {0};
-  FOR_EACH(stmt, launch->statements) {
-    if (stmt->kind == STMT_FOR)
-      LIST_ADD(emitter->arena, lines, TEXT(emitter, "%d", stmt->location.line));
-  }
-  if (launch->is_nest && lines.count > 1)
-    write_line(emitter->out, "/* Fused from the loops at lines %s. */",
-               join_strings(emitter->arena, lines, ", "));
-  else if (emitter->region->launches.count > 1)
+  if (emitter->region->launches.count > 1 && !launch->fusion)
     write_line(emitter->out, "/* The %s line %d. */", launch->is_nest ? "loop at" : "code from",
                launch->statements.items[0]->location.line);
 }
