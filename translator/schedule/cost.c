@@ -32,6 +32,7 @@ enum {
   MARCH_BYTES = 72 << 10,
   MARCH_IN_FLIGHT = 12 << 10,
   MARCH_COLUMNS = 200, /* Of a thread's registers. */
+  MARCH_LOADS = 480,   /* A thread whose rows read more needs the registers of the third block. */
   /* A thread's staged lines: nine warps fit a multiprocessor. */
   LINE_BYTES = 704,
   /* A chunk of a line is from a sector to a cache line. */
@@ -336,6 +337,13 @@ bool tile_shares_loads(const Context *context, const Nest *nest) {
   return choose_tile(context, nest, 1, &tile) && tile.saving > 0.2;
 }
 
+static bool has_light_rows(const Context *context, const Kernel *marching) {
+  const Nest *nest = &marching->top->nest;
+  return footprint_of(context->analysis, nest->body, nest->order,
+                      (int[]){1, marching->march.height, 1})
+             .bytes <= MARCH_LOADS;
+}
+
 void bound_registers(const Context *context, Kernel *kernel) {
   Work work = kernel->top ? work_of(context, kernel->top->nest.body) : (Work){0};
   const Stage *accumulators = find_stage(kernel, STAGE_REGISTERS, STAGE_ACCUMULATE);
@@ -346,7 +354,10 @@ void bound_registers(const Context *context, Kernel *kernel) {
   if (accumulators)
     kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
   else if (kernel->march.lanes)
-    kernel->fewest_blocks = work.operations <= LOOKAHEAD_CODE ? 3 : 2;
+    kernel->fewest_blocks =
+        work.operations <= LOOKAHEAD_CODE && has_light_rows(context, kernel) ? 3 : 2;
+  else if (kernel->line_bytes)
+    kernel->fewest_blocks = 2; /* Shared memory holds few threads, so registers need no saving. */
   else if (kernel->is_balanced && kernel->has_short_rows)
     kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
