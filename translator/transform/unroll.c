@@ -11,17 +11,13 @@ enum { MOST_NEW_NODES = 4000 };
 typedef struct {
   const Version *version;
   const Variable *array;
-  long room;  /* In nodes. */
-  Map values; /* By variable, what takes its place in one trip. */
+  long room; /* In nodes. */
 } Unroller;
 
-/* Every leaf is replaced, so that trips share no node. */
-static Expr *replace_leaf(void *context, const Expr *expr) {
-  Unroller *unroller = context;
-  const Expr *value =
-      expr->kind == EXPR_VARIABLE ? map_get(&unroller->values, expr->variable) : NULL;
-  unroller->room--;
-  return expr->operands.count ? NULL : copy_expr(unroller->version->arena, value ? value : expr);
+static bool take_room(void *unroller, Expr *expr) {
+  (void)expr;
+  ((Unroller *)unroller)->room--;
+  return true;
 }
 
 static bool is_swept(const Unroller *unroller, const Stmt *loop) {
@@ -54,22 +50,10 @@ static bool can_repeat(Arena *arena, const Stmt *loop) {
 
 static Stmt *one_trip(Unroller *unroller, const Stmt *loop, Expr *index) {
   Arena *arena = unroller->version->arena;
-  Stmt *trip = copy_stmt(arena, loop->body, &(Map){0});
-  unroller->values = (Map){0};
-  map_put(arena, &unroller->values, loop->form->index, index);
-  StmtList inside = all_statements(arena, trip);
-  FOR_EACH(stmt, inside) {
-    if (stmt->kind != STMT_DECLARE) continue;
-    Variable *own = arena_copy(arena, stmt->variable, sizeof *own);
-    own->constant_value = NULL;
-    map_put(arena, &unroller->values, stmt->variable, variable_expr(arena, own));
-    stmt->variable = own;
-  }
-  FOR_EACH(stmt, inside) {
-    const Expr *own = stmt->kind == STMT_FOR ? map_get(&unroller->values, stmt->form->index) : NULL;
-    if (own) stmt->form->index = own->variable;
-  }
-  rewrite_stmt(arena, trip, replace_leaf, unroller);
+  Map values = {0};
+  map_put(arena, &values, loop->form->index, index);
+  Stmt *trip = renamed_copy(arena, loop->body, &values, &(Map){0});
+  walk_stmt(&(Visitor){.expr = take_room, .context = unroller}, trip);
   return trip;
 }
 
