@@ -166,23 +166,6 @@ static Expr *comparison(Arena *arena, Expr *left, Operator op, const Expr *right
                      copy_expr(arena, right));
 }
 
-static bool is_conjunction(const Expr *expr) {
-  return expr->kind == EXPR_BINARY && expr->op == OP_AND;
-}
-
-void require_at_launch(Version *version, Expr *condition) {
-  if (!condition) return;
-  if (is_conjunction(condition)) {
-    FOR_EACH(side, condition->operands) require_at_launch(version, side);
-    return;
-  }
-  const Expr *rest = version->condition;
-  for (; rest && is_conjunction(rest); rest = operand(rest, 0))
-    if (same_expr(operand(rest, 1), condition)) return;
-  if (!rest || !same_expr(rest, condition))
-    version->condition = conjunction(version->arena, version->condition, condition);
-}
-
 /* Subscripts may use the bound too, and can be compared only if they are spelt alike. */
 static void require_equal(Fuser *fuser, Part *part, Expr *bound, Expr *value, Expr *tested) {
   Arena *arena = fuser->arena;

@@ -39,8 +39,6 @@ Fit fit_of_all(const Context *context, NestList nests);
 Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const Map *copies);
 /* Has it speak of a copy of its construct. */
 void move_to_copy(Fused *fused, Stmt *construct, const Map *copies);
-/* Adds to what must hold at launch. */
-void require_at_launch(Version *version, Expr *condition);
 
 /* A version in which nests follow each other wherever only braces and movable scalar statements
  * part them. Null if it would be no different. The context's region has been divided. */

@@ -185,6 +185,7 @@ bool hoist_members(Version *version, const Stmt *source, const Map *stored) {
     hoister.holders = fixed_holders(hoister.analysis, arena, version->region, source);
     walk_stmt(&(Visitor){.expr = note_addressed, .context = &hoister}, source);
     rewrite_stmt(arena, version->construct, replace_load, &hoister);
+    merge_twins(version, &hoister.holders);
     if (!version->hoisted.count) return false;
     finish_construct(version->program, version->region, version->construct);
     if (list_checks(version, hoister.checked)) break;

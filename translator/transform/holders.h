@@ -9,6 +9,9 @@ Map fixed_holders(Analysis *analysis, Arena *arena, const Region *region, const 
 /* Has the launcher check that nothing which the version writes overlaps these. False if it may
  * write where the launcher cannot see. */
 bool list_checks(Version *version, VariableList holders);
+/* Before the construct is finished: puts hoisted pointers in the place of a group's inputs that the
+ * host took from the same members, on condition that they are equal. */
+void merge_twins(Version *version, const Map *holders);
 /* Last of all: adds the hoisted variables to the region's captures. */
 void capture_hoisted(Version *version);
 

@@ -22,6 +22,7 @@ static Version *with_flat_tables(const Region *region, Version *simpler, bool is
   FOR_EACH(remark, simpler->remarks) LIST_ADD(arena, version->remarks, remark);
   FOR_EACH(load, simpler->hoisted) LIST_ADD(arena, version->hoisted, load);
   FOR_EACH(pair, simpler->disjoint) LIST_ADD(arena, version->disjoint, pair);
+  version->condition = simpler->condition;
   if (!flatten_tables(version, source, simpler->region)) return NULL;
   version->region->construct = version->construct;
   return version;

@@ -39,6 +39,25 @@ Variable *new_variable(const Version *version, const char *name, Type *type) {
              .location = version->construct->location, .function = version->region->function);
 }
 
+static bool is_conjunction(const Expr *expr) {
+  return expr->kind == EXPR_BINARY && expr->op == OP_AND;
+}
+
+void require_at_launch(Version *version, Expr *condition) {
+  if (!condition) return;
+  if (is_conjunction(condition)) {
+    FOR_EACH(side, condition->operands) require_at_launch(version, side);
+    return;
+  }
+  const Expr *rest = version->condition;
+  for (; rest && is_conjunction(rest); rest = operand(rest, 0))
+    if (same_expr(operand(rest, 1), condition)) return;
+  if (!rest || !same_expr(rest, condition))
+    version->condition =
+        rest ? binary_expr(version->arena, OP_AND, int_type(), version->condition, condition)
+             : condition;
+}
+
 void note_step(Version *version, Location at, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

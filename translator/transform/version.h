@@ -55,6 +55,8 @@ void finish_construct(const Program *program, const Region *region, const Stmt *
 
 /* A local of the region's function. */
 Variable *new_variable(const Version *version, const char *name, Type *type);
+/* Adds to what must hold at launch. */
+void require_at_launch(Version *version, Expr *condition);
 void note_step(Version *version, Location at, const char *format, ...) REPORT_FORMAT(3);
 void dump_version(const Version *version, FILE *stream);
 

@@ -231,6 +231,9 @@ static void print_guard(Launcher *launcher, const Version *version) {
   FOR_EACH(load, version->hoisted) print_hoisted(launcher, reader, load);
   LIST_ADD(launcher->arena, tests, TEXT(launcher, "%s.has_read_all", reader));
   add_overlap_tests(launcher, version->disjoint, &tests);
+  if (version->condition)
+    LIST_ADD(launcher->arena, tests,
+             TEXT(launcher, "(%s)", expr_text(launcher->printer, version->condition)));
   write_line(out, "if (!%s) return false;", join_strings(launcher->arena, tests, " || !"));
   write_line(out, "%s.rely_on_reads(%s);", reader,
              version->names_all_memory ? "acc::and_no_other_pointer" : "");

@@ -1,0 +1,78 @@
+"""Which kernels run where nests can be fused."""
+
+from scratch import ScratchCase
+
+# Prints the name of each kernel that is launched.
+SPY = """\
+#define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT
+#include <acc2gpu_runtime.h>
+#include <stdio.h>
+void __real_acc2gpu_run(acc2gpu_launch *, const acc2gpu_kernel *);
+void __wrap_acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
+  printf("%s ", kernel->name);
+  __real_acc2gpu_run(launch, kernel);
+}
+"""
+POINTERS = """\
+#include <stdio.h>
+static void step(int n, int m, int *a, int *b) {
+#pragma acc parallel loop present(a[0:n])
+  for (int i = 0; i < n; i++) a[i] += 1;
+#pragma acc parallel loop present(a[0:m], b[0:m])
+  for (int i = 0; i < m; i++) b[i] = 2 * (b[i] + (i < 0 ? a[i] : 0));
+}
+int a[9], b[9];
+int main(void) {
+#pragma acc enter data copyin(a, b)
+  step(8, 8, a, b), puts("apart");
+  step(8, 8, a, a), puts("same");
+  step(8, 8, a, a + 1), puts("shifted");
+  step(8, 7, a, b), puts("shorter");
+#pragma acc exit data copyout(a, b)
+  printf("%d %d %d\\n", a[0], a[1], a[8]);
+}
+"""
+TWINS = """\
+#include <stdio.h>
+typedef struct { int *u; } Grid;
+static void fill(int n, int *u) {
+#pragma acc parallel loop present(u[0:2 * n])
+  for (int i = 0; i < n; i++) u[i] = i, u[n + i] = 1;
+}
+static int total(int n, Grid *g) {
+  fill(n, g->u);
+  int sum = 0;
+#pragma acc parallel loop present(g[0:1]) reduction(+:sum)
+  for (int i = 0; i < n; i++) sum += g->u[i] + g->u[n + i];
+  return sum;
+}
+int a[8], b[8];
+int main(void) {
+  Grid grid = {a}, *g = &grid;
+#pragma acc enter data copyin(g[0:1], b) copyin(g->u[0:8])
+  printf("%d\\n", total(4, g));
+  g->u = b;
+  printf("%d\\n", total(3, g));
+}
+"""
+
+
+class FusionTest(ScratchCase):
+    backend = "emu"
+
+    def lines_of(self, source):
+        self.write("spy.c", SPY)
+        self.write("a.c", source)
+        self.call("acc2gpu a.c spy.c -Wl,--wrap=acc2gpu_run -o app")
+        return self.output("./app").splitlines()
+
+    def test_regions_are_fused_only_where_the_launcher_finds_that_legal(self):
+        *runs, values = self.lines_of(POINTERS)
+        fused = [run.split()[-1] for run in runs if "_lines_4_6" in run]
+        self.assertEqual(fused, ["apart", "same"])
+        self.assertEqual(values, "6 11 0")
+
+    def test_a_member_and_the_hosts_copy_of_it_are_one_array_if_they_are_equal(self):
+        same, different = self.lines_of(TWINS)
+        self.assertRegex(same, r"^\w+_lines_5_11\w* 10$")
+        self.assertRegex(different, r"^\w+_as_written_part1.* 8$")
