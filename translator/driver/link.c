@@ -94,6 +94,11 @@ static void add_runtime(Driver *driver, const LinkInputs *inputs, StringList *co
   ADD_WORDS(driver->arena, command, "-Wl,-Bdynamic");
   if (has_own_c_library(driver)) ADD_WORDS(driver->arena, command, "-Wl,--allow-shlib-undefined");
   add_strings(driver->arena, command, runtime_link_flags(driver, memory));
+  /* For -lcuda on a machine without NVIDIA's driver. The program must not find these when it runs.
+   */
+  const char *stubs = toolkit_folder(driver, "lib64/stubs");
+  if (!stubs) stubs = toolkit_folder(driver, "lib/stubs");
+  if (stubs) ADD_WORDS(driver->arena, command, arena_format(driver->arena, "-L%s", stubs));
   /* Programs written for nvc call omp_get_wtime without asking for OpenMP. */
   if (!driver->line->has_openmp && !driver->target->uses_openmp)
     ADD_WORDS(driver->arena, command, "-lgomp");
