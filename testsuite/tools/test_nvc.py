@@ -124,9 +124,10 @@ class NvcTest(ScratchCase):
         self.call("nvc -cudalib=nvtx3 a.c -lnvToolsExt")
         self.assertEqual(self.output("./a.out"), "4950")
 
+    @needs_backend("cuda")
     def test_driver_api_links_without_a_driver(self):
         self.write("d.c", "#include <cuda.h>\nint main(void) { return cuInit(0); }\n")
-        self.call("nvc d.c -lcuda", LIBRARY_PATH="")
+        self.call("nvc --backend=cuda d.c -lcuda", LIBRARY_PATH="")
         dynamic = self.output("readelf -d a.out")
         self.assertIn("libcuda.so.1", dynamic)
         self.assertNotIn("stubs", dynamic)
