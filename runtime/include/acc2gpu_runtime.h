@@ -138,6 +138,8 @@ typedef struct acc2gpu_launch {
   /* Set by the launcher, of the version that it runs. */
   int names_all_memory; /* It reaches memory only through arguments and followed pointers. */
   int keeps_reads;      /* It changes no byte that acc2gpu_read or acc2gpu_follow has read. */
+  int declines;         /* It is a group's, and its conditions do not hold. */
+  int line;             /* In a group, that of the next kernel's loop, for the reports. */
   unsigned long threads_in_heap; /* How many the heap has room for; 0 if the region needs none. */
 } acc2gpu_launch;
 
@@ -266,7 +268,7 @@ int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes);
 int acc2gpu_bounds_copy(const volatile void *pointer, const volatile void *member,
                         unsigned long bytes);
 
-/* Around an atomic construct in host code that has no OpenMP. */
+/* Around an atomic construct in host code. They do nothing unless a module locks its atomics. */
 void acc2gpu_begin_atomic(void);
 void acc2gpu_end_atomic(void);
 
@@ -303,6 +305,7 @@ typedef struct acc2gpu_module {
   int global_count;
   int (*bind_global)(int index, void *device); /* For the current device; 0 on success. */
   int uses_heap;
+  int locks_atomics; /* It has atomic constructs in host code, and no OpenMP. */
   unsigned exported_demands;
   const acc2gpu_function *batched;
   int batched_count;

@@ -79,10 +79,12 @@ class GroupTest(ScratchCase):
     def test_a_group_runs_only_on_present_data(self):
         self.write("spy.c", SPY)
         self.call(f"acc2gpu {PROGRAM} spy.c -Wl,--wrap=acc2gpu_run_group -lm -o app")
-        tried = " ".join(self.output("./app").split())
+        tried = " ".join(x for x in self.output("./app").split() if not x.startswith("main"))
         self.assertEqual(
             re.sub(r"(converged=1 )+", "converged=1 ", tried),
             "project=1 carried=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
             "in_members=1 with_extents=1 hidden_global=1 project=1 largest_entry=0 largest_entry=1",
         )
+        profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
+        self.assertRegex(profile, r"groups\.c:\d+ +kernel +project_\d+_group")
         self.assertNotIn("=1", self.output("./app", NVCOMPILER_ACC_SYNCHRONOUS="1"))

@@ -301,3 +301,33 @@ class OneSourceTwice(ScratchCase):
             sources = f"-DFACTOR={factor} scaled.host.c -x c++ scaled.cu -x none"
             self.call(f"cc -shared -fPIC {flags} {sources} {linked} -o {factor}.so")
         self.assert_own_kernels()
+
+
+BUMP = """\
+extern long count;
+void NAME(void) {
+#pragma acc atomic
+  count += 1;
+}
+"""
+BUMPS = """\
+#include <stdio.h>
+long count;
+void with(void), without(void);
+int main(void) {
+#pragma omp parallel for num_threads(2) schedule(static)
+  for (int i = 0; i < 2000000; i++) i < 1000000 ? with() : without();
+  printf("%ld", count);
+}
+"""
+
+
+class HostAtomics(ScratchCase):
+    backend = "emu"
+
+    def test_files_with_and_without_openmp_share_a_counter(self):
+        self.write("bump.c", BUMP)
+        self.write("main.c", BUMPS)
+        self.call("acc2gpu -DNAME=without -c bump.c -o without.o")
+        self.call("acc2gpu -DNAME=with -fopenmp main.c bump.c without.o -o app")
+        self.assertEqual(self.output("./app"), "2000000")

@@ -356,6 +356,7 @@ typedef struct RegionPlan {
   const Region *region;
   const Version *version;      /* Null for the code as written, */
   struct RegionPlan *fallback; /* which runs where the version's conditions fail. */
+  bool declines; /* It launches nothing, and leaves the work of a group to its members. */
   LaunchList launches;
   Map launch_by_statement;
   Map resident;          /* Variables that live in device memory. */

@@ -114,7 +114,7 @@ static const Version *with_gathered_nests(const Program *program, Region *region
 
 /* The code as written is always planned, since errors and warnings speak of that. A version that
  * the planner would refuse is dropped. Each plan falls back on the next, down to one that has no
- * conditions. */
+ * conditions. A group falls back on the host's own statements. */
 static RegionPlan *plan_region(const Program *program, Region *region, const Version *version) {
   Context written = region_context(program, region);
   Arena *arena = written.arena;
@@ -132,9 +132,11 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
     LIST_ADD(arena, choices, rewritten);
     is_covered = !has_conditions(version);
     written.is_fallback = !is_flattened(version);
+    if (region->group) break;
   }
-  plan_launches(&written);
-  check_races(&written);
+  written.plan->declines = region->group && choices.count;
+  if (!written.plan->declines) plan_launches(&written);
+  if (!region->group) check_races(&written);
   if (!is_covered) LIST_ADD(arena, choices, written);
 
   FOR_EACH(choice, choices) {
@@ -144,7 +146,7 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
     if (choice_index) choices.items[choice_index - 1].plan->fallback = choice.plan;
   }
   if (!written.diagnostics->error_count) verify_plan(choices.items[0].plan);
-  if (wants_remarks(program->unit->options)) explain_region(&choices.items[0]);
+  if (wants_remarks(program->unit->options) && !region->group) explain_region(&choices.items[0]);
   find_folded_tables(arena, choices.items[0].plan);
   return choices.items[0].plan;
 }

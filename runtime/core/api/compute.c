@@ -70,7 +70,12 @@ static void launch_region(Region *region) {
   if (settings.observing) observe_launcher_end(queue);
 }
 
-static Verification *run_region(Queue *queue, const acc2gpu_directive *directive) {
+typedef struct Outcome {
+  Verification *verification;
+  bool is_declined;
+} Outcome;
+
+static Outcome run_region(Queue *queue, const acc2gpu_directive *directive) {
   size_t most_added = directive->link_count + 1;
   if (directive->use & ACC2GPU_USES_GLOBALS) most_added += queue->device->modules.globals;
   Binding bindings[directive->argument_count + most_added];
@@ -100,7 +105,7 @@ static Verification *run_region(Queue *queue, const acc2gpu_directive *directive
   if (is_sync(queue) && is_batching(queue->device) &&
       (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
     queue->host_needs = queue->issued;
-  return verification;
+  return (Outcome){verification, region.launch.declines};
 }
 
 /* A region whose host version this thread is in, and whose end has work to do. */
@@ -144,7 +149,7 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
     return 1;
   }
   tell_tools(acc_ev_compute_construct_start, queue_origin(queue), EXPLICIT);
-  Verification *verification = run_region(queue, directive);
+  Verification *verification = run_region(queue, directive).verification;
   close_queue(queue);
   tell_tools(acc_ev_compute_construct_end, queue_origin(queue), EXPLICIT);
   if (!verification) return 0;
@@ -183,7 +188,7 @@ int acc2gpu_run_group(acc2gpu_directive *directive) {
   if (!queue) return 0;
   bool runs = is_settled(queue->device, directive);
   directive->data_count = 0;
-  if (runs) run_region(queue, directive);
+  runs = runs && !run_region(queue, directive).is_declined;
   close_queue(queue);
   return runs;
 }
@@ -269,6 +274,13 @@ static Haste haste_of(const Region *region, size_t threads) {
   return region->bytes < LONG_KERNEL_BYTES ? AT_ONCE_IF_IDLE : AT_ONCE;
 }
 
+static void report_kernel(Region *region, const acc2gpu_kernel *kernel) {
+  if (region->launch.line) current_site.line = region->launch.line;
+  observe_kernel(region->queue, kernel);
+  current_site.line = region->directive->line;
+  if (is_timing()) observe_traffic(region->queue, estimate_traffic(region, kernel));
+}
+
 void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
@@ -283,8 +295,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   region->threads = larger(region->threads, threads);
   note_kernel(region);
   note_launch(queue);
-  if (settings.observing) observe_kernel(queue, kernel);
-  if (settings.observing && is_timing()) observe_traffic(queue, estimate_traffic(region, kernel));
+  if (settings.observing) report_kernel(region, kernel);
   tell_tools_of_launch(acc_ev_enqueue_launch_end, queue_origin(queue), kernel);
 }
 

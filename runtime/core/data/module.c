@@ -27,7 +27,7 @@ static Module head, *tail = &head;
 static atomic_size_t registered;
 static atomic_bool has_thread_locals; /* Then the globals depend on which thread asks. */
 static atomic_uint all_exported_demands;
-static atomic_bool has_heap_user;
+static atomic_bool has_heap_user, has_atomic_locker;
 
 static void *duplicate(const void *items, size_t count, size_t size) {
   return count ? memcpy(reallocate(NULL, count, size), items, count * size) : NULL;
@@ -65,6 +65,7 @@ void acc2gpu_register(const acc2gpu_module *module) {
       ACC2GPU_CALLS_OUT)
     all_exported_demands |= ACC2GPU_RECURSES;
   if (module->uses_heap) has_heap_user = true;
+  if (module->locks_atomics) has_atomic_locker = true;
   acc2gpu_module copy = *module;
   copy.globals = duplicate(module->globals, module->global_count, sizeof *module->globals);
   for (int i = 0; i < module->global_count; i++)
@@ -97,6 +98,7 @@ static void declare(Queue *queue, const acc2gpu_directive *directive, uint64_t b
 
 unsigned exported_demands(void) { return all_exported_demands; }
 bool some_module_uses_heap(void) { return has_heap_user; }
+bool some_module_locks_atomics(void) { return has_atomic_locker; }
 
 void declare_modules(Device *device) {
   ModuleState *state = &device->modules;

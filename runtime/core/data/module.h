@@ -22,5 +22,6 @@ void visit_present_globals(Device *device, void (*visit)(void *context, const ac
 /* Of all modules together. */
 unsigned exported_demands(void);
 bool some_module_uses_heap(void);
+bool some_module_locks_atomics(void);
 
 #endif

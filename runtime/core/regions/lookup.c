@@ -177,6 +177,11 @@ static bool may_leave_mapping(const Binding *binding, Range reach) {
        mapping->is_row && (row = next_overlap(mapping->device, reach, row));)
     if (row->block == mapping->block && row->offset != mapping->offset && covers(reach, row->host))
       return true;
+  /* Beside a section that a clause names, the other sections may belong to other queues. */
+  if (mapping == named_mapping(mapping->device, argument) &&
+      !(argument->data->action & ACC2GPU_IMPLICIT) &&
+      !covers(mapping->host, based_at(mapping->device, host_of(argument))))
+    return false;
   Range present = intersection(hull(mapping->host, binding->pieces), reach);
   size_t absent = range_size(reach) - range_size(present);
   return is_written(argument) && absent > range_size(reach) / 4 &&

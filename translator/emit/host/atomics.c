@@ -1,5 +1,6 @@
 /* Atomic constructs in host code. With OpenMP they are its atomic, in a form that it has. Without,
- * the program may still have threads of its own, so they take the runtime's lock. */
+ * the program may still have threads of its own, so they take the runtime's lock. Once one file
+ * does, all must. */
 #include "emit/host/site.h"
 
 #include "ir/walk.h"
@@ -34,31 +35,34 @@ static const char *restated(Arena *arena, const Atomic *atomic) {
                       atomic->captures_old ? update : read);
 }
 
-static void emit_locked(Host *host, const Stmt *stmt) {
+static void write_openmp(Site *site) {
+  static const char *const kinds[] = {"read", "write", "update", "capture"};
+  const Stmt *stmt = site->stmt;
+  const Atomic *atomic = stmt->atomic;
+  const Type *type = atomic->target->type;
+  if (type->kind == TYPE_COMPLEX || type->size > (long)sizeof(long)) {
+    write_line(&site->out, "#pragma omp critical(acc2gpu_atomic)");
+    return;
+  }
+  write_line(&site->out, "#pragma omp atomic %s", kinds[atomic->kind - CLAUSE_READ]);
+  if (!has_openmp_form(site->arena, stmt) && can_restate(atomic))
+    replace_span(site->host, stmt->body->span, restated(site->arena, atomic));
+}
+
+void emit_atomic(Host *host, const Stmt *stmt) {
   Site site = start_site(host, stmt->directive, stmt);
+  if (host->is_multicore) {
+    write_openmp(&site);
+    place_at_directive(&site);
+    return;
+  }
+  bool has_openmp = host->options->has_host_openmp;
+  host->locks_atomics |= !has_openmp;
   write_open(&site.out, "{");
   write_line(&site.out, "acc2gpu_begin_atomic();");
+  if (has_openmp) write_openmp(&site);
   const Edit *opening = place_at_directive(&site);
   write_line(&site.out, "acc2gpu_end_atomic();");
   write_close(&site.out, "}");
   place_after_statement(&site, opening);
-}
-
-void emit_atomic(Host *host, const Stmt *stmt) {
-  static const char *const kinds[] = {"read", "write", "update", "capture"};
-  if (!host->is_multicore && !host->options->has_host_openmp) {
-    emit_locked(host, stmt);
-    return;
-  }
-  const Atomic *atomic = stmt->atomic;
-  const Type *type = atomic->target->type;
-  Site site = start_site(host, stmt->directive, stmt);
-  if (type->kind == TYPE_COMPLEX || type->size > (long)sizeof(long)) {
-    write_line(&site.out, "#pragma omp critical(acc2gpu_atomic)");
-  } else {
-    write_line(&site.out, "#pragma omp atomic %s", kinds[atomic->kind - CLAUSE_READ]);
-    if (!has_openmp_form(host->arena, stmt) && can_restate(atomic))
-      replace_span(host, stmt->body->span, restated(host->arena, atomic));
-  }
-  place_at_directive(&site);
 }

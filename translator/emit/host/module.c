@@ -130,6 +130,7 @@ const char *module_text(Host *host) {
     describe_globals(&site, &fields);
     Demand exported = host->program->exported_demand;
     if (host->program->uses_heap) add_field(arena, &fields, ".uses_heap = 1");
+    if (host->locks_atomics) add_field(arena, &fields, ".locks_atomics = 1");
     StringList demands = {0};
     if (exported.recurses) LIST_ADD(arena, demands, "ACC2GPU_RECURSES");
     if (exported.uses_heap) LIST_ADD(arena, demands, "ACC2GPU_USES_HEAP");

@@ -36,7 +36,7 @@ typedef struct {
   MulticorePlan plan;
   Map gang_limits; /* ThreadedLoop -> C for the most gangs that its region allows it. */
   LIST(ShadowedArray) shadowed_arrays; /* Around the statement at hand, outermost first. */
-  bool has_shadows;
+  bool has_shadows, locks_atomics;
 } Host;
 
 typedef struct {

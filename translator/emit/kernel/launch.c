@@ -374,6 +374,12 @@ static void print_variants(Launcher *launcher, const Launch *launch) {
                   launch->statements.items[0] == launcher->plan->region->construct->body;
   Map names = {0};
   if (!is_alone) write_open(out, "{");
+  const Stmt *first = launch->statements.items[0];
+  Location at = first->directive ? first->directive->location : first->location;
+  const Region *region = launcher->plan->region;
+  if (region->group)
+    write_line(out, "%s->line = %d;", launcher->handle,
+               strcmp(at.file, region->construct->location.file) ? 0 : at.line);
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
   FOR_EACH(variant, launch->variants) start_call(launcher, &variant, &names);

@@ -298,6 +298,11 @@ static void print_function(Printer *printer, const RegionPlan *plan, StringList 
              launcher.handle);
   for (int i = 0; !plan->fallback && i < tried.count - 1; i++)
     write_line(printer->out, "if (%s(%s)) return;", tried.items[i], launcher.handle);
+  if (plan->declines) {
+    write_line(printer->out, "%s->declines = 1;", launcher.handle);
+    write_close(printer->out, "}\n");
+    return;
+  }
   print_variables(&launcher);
   print_demand(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
