@@ -18,6 +18,7 @@ import members
 import nests
 import solvers
 import spellings
+import steps
 import tiles
 from case import Case, Device
 
@@ -46,6 +47,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     dependences.convergence: 1,
     solvers.line_solver: 4,
     solvers.time_steps: 2,
+    steps.whole_steps: 8,
     inference.nan_extrema: 3,
     inference.fragile_reductions: 1,
     inference.wrapping_index: 1,
