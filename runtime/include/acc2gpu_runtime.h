@@ -253,6 +253,12 @@ static __inline__ __attribute__((__unused__)) void *acc2gpu_pointer_at(const voi
   return acc2gpu_value;
 }
 
+/* Spares a warning about a group's input that its statements assign before they read it. */
+static __inline__ __attribute__((__unused__)) int acc2gpu_may_be_unset(void *acc2gpu_a) {
+  __asm__("" : : "r"(acc2gpu_a) : "memory");
+  return 1;
+}
+
 /* For the ends of a reach. */
 static __inline__ __attribute__((__unused__)) long acc2gpu_min(long acc2gpu_a, long acc2gpu_b) {
   return acc2gpu_a < acc2gpu_b ? acc2gpu_a : acc2gpu_b;

@@ -32,9 +32,12 @@ static enum CXChildVisitResult note_declaration(CXCursor cursor, CXCursor parent
                                                 CXClientData data) {
   (void)parent;
   Lowering *lowering = ((Notes *)data)->lowering;
-  if (clang_isDeclaration(cursor.kind) && cursor.kind != CXCursor_FieldDecl)
-    map_put_text(lowering->arena, &((Notes *)data)->function->local_names,
-                 spelling_of(lowering, cursor), data);
+  if (clang_isDeclaration(cursor.kind) && cursor.kind != CXCursor_FieldDecl) {
+    Map *names = &((Notes *)data)->function->local_names;
+    const char *name = spelling_of(lowering, cursor);
+    const int *count = map_get_text(names, name);
+    map_put_text(lowering->arena, names, name, NEW(lowering->arena, int, count ? *count + 1 : 1));
+  }
   Variable *variable =
       cursor.kind == CXCursor_VarDecl ? lowered_declaration(lowering, cursor) : NULL;
   CXCursor value = variable ? clang_Cursor_getVarDeclInitializer(cursor) : clang_getNullCursor();

@@ -131,6 +131,8 @@ Variable *variable_for(Lowering *lowering, CXCursor cursor) {
                  .storage = storage_of(cursor),
                  .is_thread_local = clang_getCursorTLSKind(cursor) != CXTLS_None,
                  .location = location_at(lowering, offset_of(first)));
+  variable->starts_in_block =
+      has_linkage && clang_getCursorLexicalParent(first).kind != CXCursor_TranslationUnit;
   record_cursor(lowering, cursor, variable);
   (has_linkage ? describe_global : describe_local)(lowering, variable, cursor);
   variable->alignment = asked_alignment(lowering, cursor, variable->type);

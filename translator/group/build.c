@@ -26,8 +26,12 @@ static bool add_to_run(Builder *builder, Stmt *stmt) {
   if (builder->has_failed) return false;
   if (stmt->kind == STMT_DECLARE) {
     if (!stmt->expr || (!has_side_effects(stmt->expr) && !builder->has_read_change)) return true;
-    require(builder, is_number(stmt->variable->type) &&
-                         map_get(&builder->program->unit->initializers, stmt->variable));
+    const Type *type = stmt->variable->type;
+    require(builder,
+            is_number(type) && map_get(&builder->program->unit->initializers, stmt->variable));
+    /* The host chooses its value with `?:`, which would widen an `__auto_type`. */
+    require(builder,
+            type->size >= int_type()->size || without_conversions(stmt->expr) != stmt->expr);
     cell_of(builder, stmt->variable)->is_deferred = true;
   }
   LIST_ADD(builder->arena, builder->group->skipped, stmt);
@@ -67,6 +71,7 @@ int longest_run(const Run *run) { return run_through(&(Builder){0}, run); }
 typedef struct {
   Variable *target;
   Expr *value;
+  bool may_stay;
 } Wanted;
 
 typedef LIST(Wanted) WantedList;
@@ -101,9 +106,11 @@ static WantedList wanted_values(Builder *builder) {
     if (has_static_storage(variable) ||
         (!builder->returned &&
          (variable->is_address_taken || is_live_after(builder->analysis, last, variable))))
-      LIST_ADD(builder->arena, wanted, (Wanted){variable, cell->value});
+      LIST_ADD(builder->arena, wanted,
+               (Wanted){variable, cell->value,
+                        cell->is_outer && is_exposed(variable) && !cell->is_surely_changed});
   }
-  if (builder->returned) LIST_ADD(builder->arena, wanted, (Wanted){NULL, builder->returned});
+  if (builder->returned) LIST_ADD(builder->arena, wanted, (Wanted){.value = builder->returned});
   return wanted;
 }
 
@@ -129,14 +136,15 @@ static void add_outputs(Builder *builder) {
         start ? output.value->variable
               : NEW(arena, Variable, .name = name, .location = builder->function->location);
     if (!start && is_invariant(builder, output.value)) start = output.value;
-    if (start) require_outer_variables(builder, start);
+    if (start) require_outer_names(builder, start);
     variable->declared_type = variable->type = unqualified_type(arena, output.value->type);
     if (!start)
       LIST_ADD(arena, stores,
                assignment_stmt(arena, LIST_LAST(builder->group->statements)->location, variable,
-                               code_for(builder, NULL, output.value)));
+                               code_for(builder, NULL, kept_on_host(builder, output.value))));
     variable->storage = STORAGE_EXTERNAL, variable->function = NULL;
-    LIST_ADD(arena, builder->group->outputs, (GroupOutput){variable, output.target, start});
+    LIST_ADD(arena, builder->group->outputs,
+             (GroupOutput){variable, output.target, start, output.may_stay});
   }
   StmtList code = {0};
   FOR_EACH(stmt, builder->code) {

@@ -4,6 +4,7 @@
 #ifndef GROUP_BUILDER_H
 #define GROUP_BUILDER_H
 
+#include "analysis/syntax.h"
 #include "group/group.h"
 
 enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, LARGEST_VALUE = 32 /* Nodes. */ };
@@ -12,11 +13,18 @@ enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, LARGEST_VALUE = 32 /* Nodes. */ };
 typedef struct {
   Variable *variable;
   Expr *value;
-  const Expr *member;           /* That number. */
-  int depth;                    /* Of the branch or loop in which it may be assigned. */
-  bool is_outer;                /* It is there before the group. */
-  bool is_changed, is_deferred; /* The second: the host skips its initializer. */
+  const Expr *member;                 /* That number. */
+  int depth;                          /* Of the branch or loop in which it may be assigned. */
+  bool is_outer;                      /* It is there before the group. */
+  bool is_changed, is_surely_changed; /* The second: outside any branch or loop. */
+  bool is_deferred;                   /* The host skips its initializer. */
 } Cell;
+
+/* Counts of what makes the order of two operands matter. */
+typedef struct {
+  int loads, stores; /* Of exposed scalars, and through pointers. */
+  int writers;       /* The members that write device memory. */
+} Effects;
 
 /* What shows only at the end of a branch or loop, so that the statements are gone through again. */
 typedef struct {
@@ -44,6 +52,7 @@ typedef struct {
   Expr *returned;
   FunctionList callers;
   StmtList controls; /* The branches and loops around the code at hand. */
+  Effects effects;
   int steps, reductions;
   int waits;    /* Of the members, for their reductions. */
   bool is_lazy; /* C may skip or repeat the expression at hand, so it can have no effect. */
@@ -54,6 +63,11 @@ typedef struct {
 } Builder;
 
 static inline void require(Builder *builder, bool holds) { builder->has_failed |= !holds; }
+
+/* Whether code that does not name it could reach it. */
+static inline bool is_exposed(const Variable *variable) {
+  return has_static_storage(variable) || variable->is_address_taken;
+}
 
 /* cells.c */
 
@@ -68,6 +82,8 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value);
 /* values.c. After a failure the first returns a placeholder. */
 
 Expr *value_of(Builder *builder, const Expr *expr);
+/* Of its operands or arguments. Fails if their order matters, which is the compiler's choice. */
+ExprList operand_values(Builder *builder, const Expr *expr);
 /* Has the host make sure that it can load an lvalue once, at the start. */
 void need_steady(Builder *builder, Expr *place);
 bool is_compatible(const Type *a, const Type *b);
@@ -81,12 +97,17 @@ void add_statement(Builder *builder, Stmt *stmt);
 Variable *new_local(Builder *builder, const Variable *like);
 /* Declares a new local with this value, or with none. */
 Variable *declare_local(Builder *builder, const Variable *like, Expr *value);
+/* The same, for one that kernels will write. */
+Variable *declare_on_device(Builder *builder, const Variable *like, Expr *value);
 Variable *input_for(Builder *builder, const char *name, Expr *value, Passing passing);
 /* The hidden input with the length that an array type of the host's has. */
 Variable *extent_input(Builder *builder, Variable *extent);
 /* A value as the group's code has it. `name` is for a variable that it may need. */
 Expr *code_for(Builder *builder, const char *name, Expr *value);
-void require_outer_variables(Builder *builder, const Expr *value);
+/* For a value that a kernel may store: the launcher does its arithmetic, so that none is fused. */
+Expr *kept_on_host(Builder *builder, Expr *value);
+/* Fails unless the host has all its variables and structs where the group starts. */
+void require_outer_names(Builder *builder, const Expr *value);
 void add_need(Builder *builder, Need need);
 /* Fails unless the host can name the variable where the group starts. */
 void require_visible(Builder *builder, const Variable *variable);

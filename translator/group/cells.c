@@ -35,9 +35,10 @@ static Expr *outer_extent(Builder *builder, const Variable *extent) {
                        !has_side_effects(extent->size_expression));
   FOR_EACH(read, size->uses) {
     const Variable *variable = read->variable;
+    const int *namesakes = map_get_text(&builder->site->local_names, variable->name);
+    require(builder, !namesakes || *namesakes == 1);
     require(builder, variable->type->is_const ||
-                         (!has_static_storage(variable) && !variable->is_address_taken &&
-                          is_scalar(variable->type) &&
+                         (!is_exposed(variable) && is_scalar(variable->type) &&
                           !is_assigned(builder->arena, builder->site->host_body, variable)));
   }
   return value_of(builder, extent->size_expression);
@@ -55,8 +56,7 @@ Cell *cell_of(Builder *builder, Variable *variable) {
     return new_cell(builder, (Cell){variable, outer_extent(builder, variable), .is_outer = true});
   require_visible(builder, variable);
   /* The host's compiler would warn of a variable that has no value yet. */
-  bool is_unset = is_number(variable->type) && !has_static_storage(variable) &&
-                  !variable->is_address_taken &&
+  bool is_unset = is_number(variable->type) && !is_exposed(variable) &&
                   !is_read_from(builder->analysis, builder->group->statements.items[0], variable);
   Expr *value =
       is_unset ? zero_of(builder->arena, variable->type) : variable_expr(builder->arena, variable);
@@ -130,8 +130,9 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value) {
     learn_carried(builder, builder->controls.items[depth], variable);
     builder->has_uncarried_store = true;
   }
-  builder->has_exposed_store |=
-      cell->is_outer && (variable->is_address_taken || has_static_storage(variable));
+  builder->has_exposed_store |= cell->is_outer && is_exposed(variable);
+  builder->effects.stores += is_exposed(variable);
+  cell->is_surely_changed |= !builder->controls.count;
   cell->value = kept_small(builder, variable, value);
   cell->is_changed = true;
 }

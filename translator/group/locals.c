@@ -52,20 +52,39 @@ Variable *declare_local(Builder *builder, const Variable *like, Expr *value) {
   return local;
 }
 
+Expr *kept_on_host(Builder *builder, Expr *value) {
+  if (is_on_device(builder, value) || is_lvalue(value) ||
+      !find_subexpressions(builder->arena, value, EXPR_BINARY).count)
+    return value;
+  Variable like = {.name = "value", .type = value->type, .location = builder->function->location};
+  return variable_expr(builder->arena, declare_local(builder, &like, value));
+}
+
+Variable *declare_on_device(Builder *builder, const Variable *like, Expr *value) {
+  Variable *local = declare_local(builder, like, kept_on_host(builder, value));
+  map_put(builder->arena, &builder->on_device, local, local);
+  return local;
+}
+
 void require_visible(Builder *builder, const Variable *variable) {
   const Function *site = builder->site;
   size_t start = builder->group->statements.items[0]->span.begin;
   require(builder, !variable->is_hidden && variable->location.offset < start &&
                        (variable->function == site || !variable->function));
   if (variable->function) return;
-  require(builder, variable->location.offset < site->host_body->span.begin);
+  require(builder,
+          variable->location.offset < site->host_body->span.begin && !variable->starts_in_block);
   require(builder, !map_get_text(&site->local_names, variable->name));
 }
 
-/* A variable whose address is in the value must be one that the host has at the start. */
-void require_outer_variables(Builder *builder, const Expr *value) {
-  ExprList names = find_subexpressions(builder->arena, value, EXPR_VARIABLE);
-  FOR_EACH(name, names) require_visible(builder, name->variable);
+void require_outer_names(Builder *builder, const Expr *value) {
+  if (value->kind == EXPR_VARIABLE) require_visible(builder, value->variable);
+  const Type *type = value->type;
+  while (type->element) type = type->element;
+  require(builder,
+          type->kind != TYPE_RECORD ||
+              type->record->location.offset < builder->group->statements.items[0]->span.begin);
+  FOR_EACH(child, value->operands) require_outer_names(builder, child);
 }
 
 Variable *input_for(Builder *builder, const char *name, Expr *value, Passing passing) {
@@ -75,7 +94,7 @@ Variable *input_for(Builder *builder, const char *name, Expr *value, Passing pas
     if (input.passing == passing && same_expr(input.value, value)) return input.variable;
   }
   require(builder, is_invariant(builder, value) && group->inputs.count < MOST_INPUTS);
-  if (!builder->has_failed) require_outer_variables(builder, value);
+  if (!builder->has_failed) require_outer_names(builder, value);
   const Expr *named = without_conversions(value);
   Variable *input =
       NEW(arena, Variable, .name = is_lvalue(named) ? describe_expr(arena, named) : name,
@@ -155,7 +174,7 @@ void add_need(Builder *builder, Need need) {
   for (int i = 0; i < COUNT_OF(parts) && !builder->has_failed; i++) {
     if (!parts[i]) continue;
     require(builder, is_invariant(builder, parts[i]));
-    require_outer_variables(builder, parts[i]);
+    require_outer_names(builder, parts[i]);
   }
   FOR_EACH(known, builder->group->needs) {
     bool is_alike =

@@ -3,6 +3,7 @@
 #include "group/builder.h"
 
 #include "analysis/coverage.h"
+#include "analysis/function_index.h"
 #include "analysis/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
@@ -115,15 +116,8 @@ static Type *group_type(Member *member, const Type *type) {
 static bool may_be_present(Builder *builder, const Capture *capture, const Stmt *construct) {
   Variable *variable = capture->variable;
   if (capture->passing == PASS_VALUE || !cell_of(builder, variable)->is_outer) return false;
-  StmtList others = all_statements(builder->arena, function_body_of(construct));
-  FOR_EACH(other, others) {
-    if (!other->directive || other->kind == STMT_FOR || is_compute_construct(other)) continue;
-    FOR_EACH(clause, other->directive->clauses)
-      FOR_EACH(item, clause->items) {
-        if (item->variable == variable) return true;
-      }
-  }
-  return has_static_storage(variable) || variable->is_address_taken;
+  return is_exposed(variable) ||
+         map_get(&index_of_function(builder->analysis, construct)->mapped, variable);
 }
 
 static void bind_scalar(Member *member, const Capture *capture, const Use *use) {
@@ -135,6 +129,7 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
     return;
   }
   const Cell *cell = cell_of(builder, variable);
+  builder->effects.loads += is_exposed(variable);
   bool is_reduced = capture->is_written && !capture->is_private;
   require(builder, !use->is_address_taken && !use->is_atomic_target &&
                        !LIST_HAS(member->usage->globals, variable));
@@ -159,10 +154,10 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
             code_for(builder, variable->name, cell->value));
     return;
   }
-  Variable *local = declare_local(builder, variable, cell->value);
+  Variable *local =
+      (is_reduced ? declare_on_device : declare_local)(builder, variable, cell->value);
   bind(member, variable, local);
   if (!is_reduced) return;
-  map_put(member->arena, &builder->on_device, local, local);
   if (!builder->controls.count && is_invariant(builder, cell->value))
     map_put(member->arena, &builder->starts, local, cell->value);
   assign_cell(builder, variable, variable_expr(member->arena, local));
@@ -189,6 +184,7 @@ static void bind_capture(Member *member, const Capture *capture) {
   const Use *use = find_use(member->usage, variable);
   if (variable->size_expression) return;   /* It comes with the types that have it. */
   if (variable->is_hidden && !use) return; /* A number of gangs. */
+  builder->effects.writers += capture->is_written && !is_number(type);
   require(builder, use && !variable->is_hidden && !type->is_volatile && !capture->compared_with &&
                        (!capture->implicit || !capture->item));
   /* The group finds a pointer's data by the pointer alone. */

@@ -23,9 +23,12 @@ static CarriedList start_carrying(Builder *builder, const Stmt *stmt) {
     Variable *variable = variables->items[i];
     Cell *cell = cell_of(builder, variable);
     if (cell->depth != builder->controls.count - 1) continue;
-    Variable *home = declare_local(builder, variable, cell->value);
-    if (map_get(&builder->lessons->on_device, variable))
-      map_put(builder->arena, &builder->on_device, home, home);
+    if (is_variable(cell->value, variable) && variable->storage == STORAGE_AUTOMATIC &&
+        !map_get(&builder->program->unit->initializers, variable))
+      LIST_ADD_ONCE(builder->arena, builder->group->unset, variable);
+    Variable *home = map_get(&builder->lessons->on_device, variable)
+                         ? declare_on_device(builder, variable, cell->value)
+                         : declare_local(builder, variable, cell->value);
     cell->value = variable_expr(builder->arena, home);
     LIST_ADD(builder->arena, all, (Carried){cell, home, cell->depth++});
   }
@@ -51,6 +54,8 @@ static void store_carried(Builder *builder, CarriedList all) {
   FOR_EACH(carried, all) {
     if (is_home(carried)) continue;
     bool is_for_device = is_on_device(builder, carried.cell->value);
+    if (map_get(&builder->on_device, carried.home))
+      carried.cell->value = kept_on_host(builder, carried.cell->value);
     Stmt *store = assignment_stmt(arena, carried.home->location, carried.home,
                                   code_for(builder, NULL, carried.cell->value));
     LIST_ADD(arena, stores, store);
@@ -139,9 +144,7 @@ Expr *add_call(Builder *builder, const Expr *call) {
                        !callee->is_variadic && callee != builder->site &&
                        !LIST_HAS(builder->callers, callee) && !map_get(builder->barred, callee) &&
                        call->operands.count == callee->parameters.count);
-  ExprList arguments = {0};
-  FOR_EACH(argument, call->operands)
-    LIST_ADD(builder->arena, arguments, value_of(builder, argument));
+  ExprList arguments = operand_values(builder, call);
   FOR_EACH(parameter, callee->parameters) {
     if (builder->has_failed) return NULL;
     require(builder, is_compatible(parameter->type, operand(call, parameter_index)->type));

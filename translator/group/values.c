@@ -34,6 +34,37 @@ static Expr *with_operands(Builder *builder, const Expr *expr, Expr *first, Expr
   return builder->has_failed ? (Expr *)expr : rebuilt_expr(builder->arena, expr, operands);
 }
 
+ExprList operand_values(Builder *builder, const Expr *expr) {
+  const Effects *now = &builder->effects, first = *now;
+  int first_member = builder->group->members.count;
+  bool was_lazy = builder->is_lazy;
+  bool is_ordered = expr->kind == EXPR_CONDITIONAL || expr->op == OP_AND || expr->op == OP_OR;
+  ExprList values = {0};
+  FOR_EACH(child, expr->operands) {
+    Effects before = *now;
+    int members = builder->group->members.count;
+    LIST_ADD(builder->arena, values, value_of(builder, child));
+    builder->is_lazy |= is_ordered;
+    bool had_stores = before.stores > first.stores, has_stores = now->stores > before.stores;
+    bool conflicts = (had_stores && (has_stores || now->loads > before.loads)) ||
+                     (has_stores && before.loads > first.loads) ||
+                     (members > first_member && builder->group->members.count > members &&
+                      now->writers > first.writers);
+    require(builder, is_ordered || !conflicts);
+  }
+  builder->is_lazy = was_lazy;
+  return values;
+}
+
+/* A value may move, and be computed where the host would not have: that must not trap. */
+static Expr *safe_to_move(Builder *builder, Expr *value) {
+  long long divisor = 0;
+  if (is_integer(value->type) && (value->op == OP_DIVIDE || value->op == OP_REMAINDER) &&
+      (builder->controls.count || builder->is_lazy))
+    require(builder, constant_integer(operand(value, 1), &divisor) && divisor > 0);
+  return value;
+}
+
 /* An lvalue, with values in place of the pointers and subscripts that lead to it. */
 static Expr *place_of(Builder *builder, const Expr *lvalue) {
   if (lvalue->type->is_volatile) return failure(builder, lvalue);
@@ -45,8 +76,8 @@ static Expr *place_of(Builder *builder, const Expr *lvalue) {
   case EXPR_DEREFERENCE:
     return with_operands(builder, lvalue, value_of(builder, operand(lvalue, 0)), NULL);
   case EXPR_SUBSCRIPT: {
-    Expr *pointer = value_of(builder, operand(lvalue, 0));
-    return with_operands(builder, lvalue, pointer, value_of(builder, operand(lvalue, 1)));
+    ExprList parts = operand_values(builder, lvalue);
+    return with_operands(builder, lvalue, parts.items[0], parts.items[1]);
   }
   default: return failure(builder, lvalue);
   }
@@ -58,8 +89,10 @@ void need_steady(Builder *builder, Expr *place) {
   Variable *holder = enclosing_variable(place);
   bool is_certain = !builder->controls.count && !builder->is_lazy;
   require(builder, is_invariant(builder, place) && !(holder && is_scalar(holder->type)));
-  builder->has_plain_load |= !holder && object == place;
-  if (!builder->has_failed) require_outer_variables(builder, place);
+  /* A pointer into a struct may lead to any of its members, where an array's name cannot. */
+  builder->has_plain_load |= object == place && place->kind != EXPR_VARIABLE &&
+                             !(holder && operand(place, 0)->kind == EXPR_CONVERT);
+  if (!builder->has_failed) require_outer_names(builder, place);
   if (object->kind != EXPR_VARIABLE && !(holder && is_certain))
     add_need(builder, (Need){.kind = is_certain ? NEED_STEADY : NEED_READABLE, .subject = object});
 }
@@ -67,6 +100,7 @@ void need_steady(Builder *builder, Expr *place) {
 static Expr *loaded(Builder *builder, Expr *place) {
   if (builder->has_failed) return place;
   Variable *variable = variable_at(builder, place);
+  builder->effects.loads += !variable || is_exposed(variable);
   if (!variable) {
     need_steady(builder, place);
     return place;
@@ -79,21 +113,23 @@ static Expr *loaded(Builder *builder, Expr *place) {
 static Expr *assigned(Builder *builder, const Expr *expr) {
   Arena *arena = builder->arena;
   Expr *place = place_of(builder, operand(expr, 0));
+  require(builder, !has_side_effects(operand(expr, 0)));
   Variable *variable = builder->has_failed ? NULL : variable_at(builder, place);
   if (!variable) return failure(builder, expr);
   Type *type = unqualified_type(arena, place->type);
   Expr *value = expr->kind == EXPR_ASSIGN
                     ? value_of(builder, operand(expr, 1))
                     : cast_to(arena, promoted_type(place), integer_expr(arena, int_type(), 1));
+  /* The value's calls may come before the target is found. */
+  if (!builder->has_failed) require(builder, same_expr(place, place_of(builder, operand(expr, 0))));
   Expr *before = NULL;
   if (expr->op != OP_NONE) {
     if (!is_number(type)) return failure(builder, expr);
     bool shifts = expr->op == OP_SHIFT_LEFT || expr->op == OP_SHIFT_RIGHT;
     Type *computed = shifts ? promoted_type(place) : value->type;
     before = loaded(builder, place);
-    value =
-        cast_to(arena, type,
-                binary_expr(arena, expr->op, computed, cast_to(arena, computed, before), value));
+    value = binary_expr(arena, expr->op, computed, cast_to(arena, computed, before), value);
+    value = cast_to(arena, type, safe_to_move(builder, value));
   }
   assign_cell(builder, variable, value);
   return expr->is_postfix ? before : loaded(builder, place);
@@ -110,23 +146,11 @@ static bool is_exact_function(Arena *arena, const Function *function) {
 }
 
 static Expr *computed(Builder *builder, const Expr *expr) {
-  bool was_lazy = builder->is_lazy;
-  ExprList operands = {0};
-  FOR_EACH(child, expr->operands) {
-    Expr *value = value_of(builder, child);
-    require(builder, is_number(value->type) || expr->type->kind == TYPE_POINTER);
-    LIST_ADD(builder->arena, operands, value);
-    builder->is_lazy |= expr->kind == EXPR_CONDITIONAL || expr->op == OP_AND || expr->op == OP_OR;
-  }
-  builder->is_lazy = was_lazy;
   Expr *value = arena_copy(builder->arena, expr, sizeof *expr);
-  value->operands = operands;
-  /* Its parts may move, and be computed where the host would not have. */
-  long long divisor = 0;
-  if (is_integer(expr->type) && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) &&
-      (builder->controls.count || was_lazy))
-    require(builder, constant_integer(operands.items[1], &divisor) && divisor > 0);
-  return value;
+  value->operands = operand_values(builder, expr);
+  FOR_EACH(child, value->operands)
+    require(builder, is_number(child->type) || expr->type->kind == TYPE_POINTER);
+  return safe_to_move(builder, value);
 }
 
 static Expr *converted(Builder *builder, const Expr *expr) {
@@ -139,7 +163,9 @@ static Expr *converted(Builder *builder, const Expr *expr) {
     require(builder,
             from->type->kind == TYPE_POINTER && !expr->type->element->is_volatile &&
                 (!expr->is_explicit || !(has_extent(from->type) || has_extent(expr->type))) &&
-                is_compatible(from->type, expr->type));
+                is_compatible(from->type, expr->type) &&
+                innermost_element(from->type->element)->is_const <=
+                    innermost_element(expr->type->element)->is_const);
     return value;
   }
   require(builder, is_number(from->type));

@@ -29,6 +29,7 @@ struct Variable {
   bool is_address_taken; /* By & anywhere in its function. */
   bool is_confined;      /* A file-scope static, of which the IR shows every use. */
   bool is_thread_local;
+  bool starts_in_block; /* A global whose first declaration is in a function. */
   long alignment;       /* What its declaration or typedef asks beyond its type's own, or 0. */
   bool shows_alignment; /* Device code could tell if that were lost. */
   bool is_hidden;       /* Made by the translator. */

@@ -86,7 +86,7 @@ struct Function {
   /* Starts by declaring the parameters' extents. Null if not defined here, or not lowered. */
   Stmt *body;
   Stmt *host_body;  /* For batches: lowered even if `body` is not, and null if it uses OpenMP. */
-  Map local_names;  /* With that, by text: all that it declares, and that could hide a global. */
+  Map local_names;  /* With that, by text: how often it declares each name, as an int. */
   bool is_defined;  /* In this file, whether or not it was lowered. */
   bool is_external; /* Other files can name it: neither static nor an inline definition. */
   bool is_variadic, is_from_system_header, is_builtin, is_weak;

@@ -17,7 +17,8 @@ typedef struct {
 /* Where the group leaves a variable's last value, or with no `target`, what is returned. */
 typedef struct {
   Variable *variable, *target;
-  Expr *start; /* The host's value that the variable starts with, or null. */
+  Expr *start;   /* The host's value that the variable starts with, or null. */
+  bool may_stay; /* The statements may not store to it, while another thread does. */
 } GroupOutput;
 
 /* What must hold for the group to run. Expressions are the host's, like an input's. */
@@ -42,6 +43,7 @@ typedef struct Group {
   LIST(GroupInput) inputs;
   LIST(GroupOutput) outputs;
   LIST(Need) needs;         /* Each can be tested once those before it hold. */
+  VariableList unset;       /* Among the inputs, though they may have no value yet. */
   FunctionList replaceable; /* The external functions that it has inlined. */
   bool saves_wait;          /* The host waits less often than for its members. */
   bool is_kept;             /* Set by the scheduler. */

@@ -2,6 +2,7 @@
  * their places, so that what they declare is still in scope afterwards. */
 #include "emit/host/site.h"
 
+#include "ir/walk.h"
 #include "resolve/grouped.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ typedef struct {
   const Group *group;
   const char *ran; /* The variable that says so. */
   const Edit *attempt;
-  bool is_open; /* A block of skipped statements. */
+  bool has_braces; /* Around the whole. */
+  bool is_open;    /* A block of skipped statements. */
 } Grouping;
 
 void note_groups(Host *host) {
@@ -67,11 +69,22 @@ static void write_attempt(Site *site, Grouping *grouping) {
   grouping->ran = generated_name(site, "ran");
   write_line(&site->out, "/* The %s runs as one, if its data is present. */",
              site->directive->name);
+  /* Nothing is loaded before the tests of its needs. */
+  bool has_tests = group->unset.count;
+  FOR_EACH(need, group->needs) has_tests |= need.kind <= NEED_READABLE;
+  StringList steps = {0};
   FOR_EACH(output, group->outputs) {
-    output.variable->host_text =
+    const char *name = output.variable->host_text =
         generated_name(site, output.target ? table_name(site, output.target->name) : "result");
-    write_line(&site->out, "%s %s = %s;", output_type(arena, output.variable->type),
-               output.variable->host_text, output.start ? c_text(arena, output.start) : "0");
+    const char *type = output_type(arena, output.variable->type);
+    const char *start = output.start ? c_text(arena, output.start) : "0";
+    bool is_late =
+        has_tests && output.start && find_subexpressions(arena, output.start, EXPR_VARIABLE).count;
+    write_line(&site->out, "%s %s = %s;", type, name, is_late ? "0" : start);
+    if (is_late) add_field(arena, &steps, "%s = %s", name, start);
+    if (!output.may_stay) continue;
+    write_line(&site->out, "%s %s_before = 0;", type, name);
+    add_field(arena, &steps, "%s_before = %s", name, output.target->name);
   }
   FOR_EACH(input, group->inputs) {
     if (input.variable->is_hidden ||
@@ -79,6 +92,10 @@ static void write_attempt(Site *site, Grouping *grouping) {
       input.variable->host_text = c_text(arena, input.value);
   }
   StringList tests = {0};
+  FOR_EACH(variable, group->unset) {
+    drop_register(site->host, variable);
+    add_field(arena, &tests, "acc2gpu_may_be_unset(&%s)", variable->name);
+  }
   Map seen = {0};
   FOR_EACH(need, group->needs) {
     const char *subject = c_text(arena, need.subject);
@@ -90,7 +107,8 @@ static void write_attempt(Site *site, Grouping *grouping) {
                                                        : arena_format(arena, "&%s", subject),
                 subject, need.kind == NEED_READABLE);
   }
-  LIST_ADD(arena, tests, describe_region(site, group->region, "group", "acc2gpu_run_group"));
+  LIST_ADD(arena, steps, describe_region(site, group->region, "group", "acc2gpu_run_group"));
+  add_field(arena, &tests, steps.count > 1 ? "(%s)" : "%s", join_strings(arena, steps, ", "));
   write_line(&site->out, "int %s = %s;", grouping->ran, join_strings(arena, tests, " && "));
 }
 
@@ -125,10 +143,24 @@ static void write_results(Site *site, const Grouping *grouping) {
     FOR_EACH(stmt, group->skipped)
       is_initialized |= stmt->kind == STMT_DECLARE && stmt->variable == output.target;
     if (is_initialized) continue;
-    write_line(&site->out, "if (%s) %s %s;", grouping->ran,
+    const char *name = output.variable->host_text, *test = grouping->ran;
+    if (output.may_stay)
+      test = arena_format(site->arena, "%s && __builtin_memcmp(&%s, &%s_before, sizeof %s)", test,
+                          name, name, name);
+    write_line(&site->out, "if (%s) %s %s;", test,
                output.target ? arena_format(site->arena, "%s =", output.target->name) : "return",
-               output.variable->host_text);
+               name);
   }
+}
+
+/* C89 needs a block for the attempt's declarations, and C++ for any jump past them. */
+static bool declares_nothing(const Host *host, StmtList statements) {
+  FOR_EACH(stmt, statements) {
+    if (stmt->kind == STMT_DECLARE ||
+        (stmt_index && place_before(host, stmt) != statements.items[stmt_index - 1]->span.end))
+      return false;
+  }
+  return true;
 }
 
 void open_group(Host *host, const Stmt *stmt) {
@@ -138,7 +170,8 @@ void open_group(Host *host, const Stmt *stmt) {
   const Stmt *construct = group->region->construct;
   Site site = start_site(host, construct->directive, construct);
   if (stmt == group->statements.items[0]) {
-    if (!is_between_braces(host, stmt)) write_line(&site.out, "{");
+    grouping->has_braces = declares_nothing(host, group->statements);
+    if (grouping->has_braces) write_line(&site.out, "{");
     write_attempt(&site, grouping);
   }
   bool is_plain = stmt->kind != STMT_DECLARE && stmt->kind != STMT_RETURN;
@@ -151,10 +184,16 @@ void open_group(Host *host, const Stmt *stmt) {
 
   const Span *value = map_get(&host->program->unit->initializers, stmt->variable);
   const char *result = output_for(group, stmt->variable);
-  bool is_grouped = without_conversions(stmt->expr)->kind == EXPR_ASSIGN;
+  /* An integer must not pass through the type that its initializer has. */
+  const Type *type = stmt->variable->type;
+  const Expr *written = without_conversions(stmt->expr);
+  bool is_cast = type->kind == TYPE_INTEGER && !same_type(type, written->type);
+  bool is_grouped = is_cast || written->kind == EXPR_ASSIGN;
+  const char *cast =
+      is_cast ? arena_format(host->arena, "(%s)", describe_type(host->arena, type)) : "";
   insert_word(host, end_of_code_before(host, value->begin),
               arena_format(host->arena, " %s ? %s :%s", grouping->ran, result ? result : "0",
-                           is_grouped ? " (" : ""));
+                           is_grouped ? arena_format(host->arena, " %s(", cast) : ""));
   if (is_grouped) insert_word(host, value->end, ")");
 }
 
@@ -177,6 +216,6 @@ void close_group(Host *host, const Stmt *stmt) {
   if (closes) write_line(&site.out, "}");
   grouping->is_open &= !closes;
   if (is_last && stmt->kind != STMT_RETURN) write_results(&site, grouping);
-  if (is_last && !is_between_braces(host, stmt)) write_line(&site.out, "}");
+  if (is_last && grouping->has_braces) write_line(&site.out, "}");
   if (site.out.length) insert(&site, grouping, stmt->span.end, -closes);
 }
