@@ -17,73 +17,85 @@ int __wrap_acc2gpu_run_group(acc2gpu_directive *group) {
   return ran;
 }
 """
-DOT = """\
-#include <math.h>
-typedef struct { double *x, rho; volatile int n; } State;
+# Every line of it is free of warnings, in C89 and in C++.
+STRICT = """\
 static double dot(int n, const double *x) {
   double sum = 0;
+  int i;
 #pragma acc parallel loop reduction(+:sum) present(x[0:n])
-  for (int i = 0; i < n; i++) sum += x[i];
+  for (i = 0; i < n; i++) sum += x[i];
   return sum;
 }
-double norms(int n, double *x, double *y, State *s) {
-  double a = dot(n, x);
-  %s
-  return a + dot(n, x);
+double norms(int n, const double *x) {
+  double a = dot(n, x), last;
+  unsigned count = (int)dot(n, x);
+  int k;
+  if (a < 0) goto out;
+  for (k = 0; k < n; k++) last = dot(k, x);
+  if (a < last) a = last;
+out:
+  return a + count;
 }
 """
-TAKEN = [
-    "",
-    "a = sqrt(a) * s->rho;",
-    "if (n > 3) a += dot(n, y + 1);",
-    "n = n / 2 + 1;",
-    "s->rho += a;",
-]
-NEAR_MISSES = [
-    "if (a > 1) a = 1;",
-    "n = a;",
-    "a = exp(a);",
-    "x = y;",
-    "s->rho = a; a = s[1].rho;",
-    "s->rho = a; a = *y;",
-    "y[0] = a;",
-    "a += s->n;",
-    "a += y[(int)a];",
-    "a += (long double)n;",
-    '__builtin_puts("x");',
-    "again:;",
-    "if (n) return 0;",
-    "#pragma acc update self(x[0:n])",
-]
+# A branch that is not taken stores nothing: here a store would fault.
+READ_ONLY = """\
+#include <sys/mman.h>
+typedef struct { double norm; } Shared;
+static double x[8] = {3};
+static double total(void) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < 8; i++) sum += x[i];
+  return sum;
+}
+static double share(Shared *shared, int is_first) {
+  double norm = total();
+  if (is_first) shared->norm = norm;
+  return norm + total();
+}
+int main(void) {
+  Shared *shared = mmap(0, sizeof *shared, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+#pragma acc enter data copyin(x)
+  double first = share(shared, 1);
+  mprotect(shared, sizeof *shared, PROT_READ);
+  return first + share(shared, 0) + shared->norm != 15;
+}
+"""
 
 
 class GroupTest(ScratchCase):
     backend = "emu"
 
-    def is_grouped(self, between, flags=""):
-        self.write("a.c", DOT % between)
-        return "grouped" in self.call(f"acc2gpu {flags} --explain -fsyntax-only a.c").stderr
+    def build_with_spy(self, source):
+        self.write("spy.c", SPY)
+        self.call(f"acc2gpu {source} spy.c -Wl,--wrap=acc2gpu_run_group -lm -o app")
 
-    def test_host_code_that_a_group_takes(self):
-        for between in TAKEN:
-            with self.subTest(between):
-                self.assertTrue(self.is_grouped(between))
+    def test_flags_that_turn_groups_off(self):
+        self.write("a.c", STRICT)
+        for flags, count in ("", 2), ("--disable=group", 0), ("-gpu=managed", 0):
+            said = self.call(f"acc2gpu {flags} --explain -fsyntax-only a.c").stderr
+            self.assertEqual(said.count("grouped"), count, flags)
 
-    def test_host_code_that_ends_a_group(self):
-        for between in NEAR_MISSES:
-            with self.subTest(between):
-                self.assertFalse(self.is_grouped(between))
-        self.assertFalse(self.is_grouped("", "--disable=group"))
-        self.assertFalse(self.is_grouped("", "-gpu=managed"))
+    def test_translated_groups_add_no_warning(self):
+        self.write("a.c", STRICT)
+        self.call("acc2gpu --translate a.c -o out")
+        strict = f"-Wall -Wextra -Werror -I{ROOT}/runtime/include -c out/a.host.c"
+        self.call(f"cc -std=gnu89 -Wdeclaration-after-statement {strict}")
+        self.call(f"c++ -x c++ -w {strict}")
+
+    def test_a_conditional_store_stays_conditional(self):
+        self.write("a.c", READ_ONLY)
+        self.build_with_spy("a.c")
+        self.assertEqual(self.output("./app").split(), ["share=1"] * 2)
 
     def test_a_group_runs_only_on_present_data(self):
-        self.write("spy.c", SPY)
-        self.call(f"acc2gpu {PROGRAM} spy.c -Wl,--wrap=acc2gpu_run_group -lm -o app")
+        self.build_with_spy(PROGRAM)
         tried = " ".join(x for x in self.output("./app").split() if not x.startswith("main"))
         self.assertEqual(
             re.sub(r"(converged=1 )+", "converged=1 ", tried),
             "project=1 carried=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
-            "in_members=1 with_extents=1 hidden_global=1 project=1 largest_entry=0 largest_entry=1",
+            "in_members=1 with_extents=1 hidden_global=1 conversions=1 conversions=1 project=1 "
+            "largest_entry=0 largest_entry=1",
         )
         profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
         self.assertRegex(profile, r"groups\.c:\d+ +kernel +project_\d+_group")

@@ -138,6 +138,29 @@ static double with_extents(int n, int m, double a[n][m]) {
   return corner_sum(2, m, a + 1);
 }
 
+static double hidden_extent(int n, int m, double a[n][m]) {
+  for (int m = 2;;) {
+    double first = 0, second = 0;
+#pragma acc parallel loop reduction(+:first)
+    for (int i = 0; i < n; i++) first += a[i][1] * m;
+#pragma acc parallel loop reduction(+:second)
+    for (int i = 0; i < n; i++) second += a[i][0];
+    return first - second;
+  }
+}
+
+static void conversions(const double *x, unsigned char byte, _Bool flag) {
+  int odd = (float)dot(N, x, x);
+  odd += (1 << 24) + 1;
+  byte += dot(1, x, x);
+  flag -= byte;
+  double fraction = dot(1, x, x) / 2;
+  CHECK(odd + byte + flag + fraction, (1 << 24) + 1 + 9 * N + 3 + 1 + 4.5);
+  __auto_type narrow = (char)dot(1, x, x);
+  const double square = dot(1, x, x), cube = square * dot(1, x, x);
+  CHECK(sizeof narrow + narrow + cube, 91);
+}
+
 int main(void) {
   double *x = malloc(N * sizeof *x), *y = malloc(N * sizeof *y), older;
   Pair pair = {N, x, y, 2};
@@ -162,7 +185,9 @@ int main(void) {
   CHECK(last, 4 + 7 * N);
   pair.scale = 2;
   CHECK(with_extents(N / 10, 10, (void *)x), 4 * 58 + 3);
+  CHECK(hidden_extent(3, 10, (void *)x), 3 * 58 + 6);
   CHECK(hidden_global(x), 9 * N + 9);
+  conversions(x, 250, 0);
 
   /* The same pointer twice, and then data that each region has to copy. */
   pair.y = x;
