@@ -31,7 +31,7 @@ double norms(int n, const double *x) {
   unsigned count = (int)dot(n, x);
   int k;
   if (a < 0) goto out;
-  for (k = 0; k < n; k++) last = dot(k, x);
+  for (k = 0; k < n; k++) last = dot(n, x);
   if (a < last) a = last;
 out:
   return a + count;
@@ -54,7 +54,7 @@ static double share(Shared *shared, int is_first) {
   return norm + total();
 }
 int main(void) {
-  Shared *shared = mmap(0, sizeof *shared, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Shared *shared = mmap(0, 8, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 #pragma acc enter data copyin(x)
   double first = share(shared, 1);
   mprotect(shared, sizeof *shared, PROT_READ);

@@ -32,7 +32,7 @@ static const char AFTER[] = "\nreturn a + sum(n, x); }"
 static const struct {
   const char *between, *line;
 } taken[] = {
-    {"", "which saves a wait\nif present: x\nin: n\nin: x\nout: result\n"},
+    {"", "if present: x\nin: n\nin: x\nout: result\n"},
     {"a = sqrt(a) * s->rho;", "if steady: *s\n"},
     {"if (m) a += s->rho;", "if readable: *s\n"},
     {"if (n > 3) a += sum(n, y + 1);", "if present: y + 1\n"},
@@ -41,7 +41,7 @@ static const struct {
     {"s->rho += a;", "out: s->rho\n"},
     {"a += counted();", "out: total\n"},
     {"a += twice(n, x);", "*="},
-    {"for (int k = 0; k < m; k++) a += sum(k, x);", "while"},
+    {"for (int k = 0; k < m; k++) a += k * sum(n, x);", "while"},
 };
 
 static const char *const near_misses[] = {

@@ -52,6 +52,7 @@ static int run_through(Builder *builder, const Run *run) {
                          run->program->analysis,
                          run->site,
                          run->barred,
+                         run->assigned,
                          NEW(arena, Group, .statements = run->statements),
                          function,
                          .lessons = lessons};
@@ -184,7 +185,11 @@ static Directive *group_directive(const Builder *builder) {
 static void settle_captures(Builder *builder, Region *region) {
   FOR_EACH(capture, region->captures) {
     bool is_known = capture->passing == PASS_OBJECT && !is_scalar(capture->variable->type);
-    capture->implicit = IMPLICIT_NONE;
+    /* A constant table need not be present if kernels can hold it. */
+    bool is_table = capture->variable->constant_value && !capture->is_written &&
+                    capture->variable->type->kind == TYPE_ARRAY &&
+                    innermost_element(capture->variable->type)->is_const;
+    capture->implicit = is_table ? IMPLICIT_COPYIN : IMPLICIT_NONE;
     capture->item = NULL, capture->named_by = NULL;
     FOR_EACH(input, builder->group->inputs) {
       if (input.variable != capture->variable) continue;

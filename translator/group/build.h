@@ -6,7 +6,8 @@
 typedef struct {
   const Program *program;
   const Function *site;
-  const Map *barred; /* The functions that are not to be inlined. */
+  const Map *barred;   /* The functions that are not to be inlined. */
+  const Map *assigned; /* The variables that have more than their first value. */
   StmtList statements;
 } Run;
 

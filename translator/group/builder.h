@@ -7,7 +7,7 @@
 #include "analysis/syntax.h"
 #include "group/group.h"
 
-enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, LARGEST_VALUE = 32 /* Nodes. */ };
+enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, DEEPEST_CALL = 16, LARGEST_VALUE = 32 /* Nodes. */ };
 
 /* A variable of the host's, or a number in a struct, for which one is made up. */
 typedef struct {
@@ -40,6 +40,7 @@ typedef struct {
   Analysis *analysis;
   const Function *site; /* Which holds the statements. */
   const Map *barred;    /* Functions whose own groups serve better than inlining them. */
+  const Map *assigned;
   Group *group;
   Function *function;
   StmtList code; /* Of the block at hand. */

@@ -18,16 +18,6 @@ static Cell *new_cell(Builder *builder, Cell parts) {
   return cell;
 }
 
-static bool is_assigned(Arena *arena, const Stmt *body, const Variable *variable) {
-  for (ExprKind kind = EXPR_ASSIGN; kind <= EXPR_INCREMENT; kind++) {
-    ExprList stores = find_expressions(arena, body, kind);
-    FOR_EACH(store, stores) {
-      if (is_variable(operand(store, 0), variable)) return true;
-    }
-  }
-  return false;
-}
-
 /* An array declared before the group has the length that its size expression still gives. */
 static Expr *outer_extent(Builder *builder, const Variable *extent) {
   const Usage *size = usage_of_expr(builder->analysis, extent->size_expression);
@@ -37,9 +27,9 @@ static Expr *outer_extent(Builder *builder, const Variable *extent) {
     const Variable *variable = read->variable;
     const int *namesakes = map_get_text(&builder->site->local_names, variable->name);
     require(builder, !namesakes || *namesakes == 1);
-    require(builder, variable->type->is_const ||
-                         (!is_exposed(variable) && is_scalar(variable->type) &&
-                          !is_assigned(builder->arena, builder->site->host_body, variable)));
+    require(builder,
+            variable->type->is_const || (!is_exposed(variable) && is_scalar(variable->type) &&
+                                         !map_get(builder->assigned, variable)));
   }
   return value_of(builder, extent->size_expression);
 }

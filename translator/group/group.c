@@ -14,7 +14,7 @@ typedef struct {
   Program *program;
   Arena *arena;
   Map has_regions; /* Function -> bool */
-  Map barred;
+  Map barred, assigned;
   Map names;
 } Finder;
 
@@ -70,7 +70,8 @@ static int try_run(Finder *finder, const Function *site, StmtList statements, in
                    int *tried) {
   int first = start;
   while (!is_boundary(statements, first)) first--;
-  Run run = {finder->program, site, &finder->barred, part_of(statements, first, statements.count)};
+  Run run = {finder->program, site, &finder->barred, &finder->assigned,
+             part_of(statements, first, statements.count)};
   int end = first + longest_run(&run), last = end;
   while (last > start && !places_with_regions(finder, statements.items[last - 1])) last--;
   while (last < end && !is_boundary(statements, last)) last++;
@@ -112,6 +113,14 @@ static void find_among(Finder *finder, const Function *site, StmtList statements
   }
 }
 
+static bool note_assignment(void *context, Expr *expr) {
+  Finder *finder = context;
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      operand(expr, 0)->kind == EXPR_VARIABLE)
+    map_put(finder->arena, &finder->assigned, operand(expr, 0)->variable, expr);
+  return true;
+}
+
 /* Finds its groups, after those of its callees. Returns whether it leads to a region. */
 static bool survey_function(Finder *finder, const Function *function) {
   if (!function->host_body || function->routine) return false;
@@ -124,8 +133,10 @@ static bool survey_function(Finder *finder, const Function *function) {
   const TranslateOptions *options = finder->program->unit->options;
   bool can_edit = function->body || !options->edits_user_text ||
                   !strcmp(function->host_body->location.file, options->source_path);
-  if (*has_regions && can_edit) find_among(finder, function, function->host_body->statements);
-  return *has_regions;
+  if (!*has_regions || !can_edit) return *has_regions;
+  walk_stmt(&(Visitor){.expr = note_assignment, .context = finder}, function->host_body);
+  find_among(finder, function, function->host_body->statements);
+  return true;
 }
 
 void find_groups(Program *program) {

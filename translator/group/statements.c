@@ -142,6 +142,7 @@ Expr *add_call(Builder *builder, const Expr *call) {
   Function *callee = call->function;
   require(builder, callee->host_body && !callee->is_weak && !callee->label &&
                        !callee->is_variadic && callee != builder->site &&
+                       builder->callers.count < DEEPEST_CALL &&
                        !LIST_HAS(builder->callers, callee) && !map_get(builder->barred, callee) &&
                        call->operands.count == callee->parameters.count);
   ExprList arguments = operand_values(builder, call);

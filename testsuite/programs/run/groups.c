@@ -11,6 +11,7 @@ static int failures;
 typedef struct { int n; double *x, *y, scale; } Pair;
 static double last, table[N];
 static int width = N;
+static const double line[] = {2, -1};
 
 static double dot(int n, const double *x, const double *y) {
   double sum = 0;
@@ -108,7 +109,7 @@ static double largest_entry(void) {
 #pragma acc parallel loop reduction(max:top)
   for (int i = 0; i < N; i++) top = fmax(top, table[i]);
 #pragma acc kernels
-  for (int i = 0; i < N; i++) table[i] = 2 * table[i] / top - 1;
+  for (int i = 0; i < N; i++) table[i] = line[0] * table[i] / top + line[1];
 #pragma acc parallel loop reduction(+:sum) reduction(|:is_negative)
   for (int i = 0; i < N; i++) sum += fabs(table[i]) == 1, is_negative |= table[i] < 0;
   return is_negative ? sum : -1;
