@@ -34,6 +34,28 @@ class Transformations(ScratchCase):
         self.assertEqual(remarks.count(": transposed: "), 3)
         self.assertEqual(remarks.count(": bins: "), 4)
 
+    def test_sections_of_one_array_are_told_apart_at_launch(self):
+        remarks = self.remarks(RUN / "sections_of_one_array.c")
+        self.assertEqual(remarks.count(": checked: parallel where"), 4)
+        self.assertNotIn("is sequential", remarks)
+
+    def test_rows_are_measured_by_their_bounds_or_else_by_elements(self):
+        def launcher(inner):
+            self.remarks_on(
+                "int n, int c, int *length, float a[][64][64], float *b",
+                "#pragma acc parallel loop collapse(2) present(a, b, length)\n"
+                "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)\n"
+                f"#pragma acc loop\n{inner} a[i][j][k] *= 2;",
+            )
+            return self.read("out/case.cu")
+
+        red_black = launcher("for (int k = (i + j + c) % 2; k < n; k += 2)")
+        self.assertIn("inner_trips = acc::trip(acc::max((long)n / 2L, 0L))", red_black)
+        self.assertNotIn("balanced", red_black)
+        self.assertIn("balanced", launcher("for (int k = 0; k < j; k++)"))
+        ragged = launcher("for (int k = 0; k < length[j]; k++)")
+        self.assertIn("acc::mean_trips(a_bounds, 4, trips.count)", ragged)
+
     def test_the_emulator_is_small_enough_to_launch_them(self):
         self.call(["acc2gpu", str(RUN / "tuned_forms.c"), "-o", "tuned"])
         trace = self.call("./tuned", ACC2GPU_TRACE="1").stderr

@@ -87,6 +87,11 @@ static const Case dependence_cases[] = {
     {KERNELS("for (k = 0; k < n; k++) for (i = k + 1; i < n; i++) for (j = k + 1; j < n; j++)"
              "a[i * n + j] -= a[i * n + k] * a[k * n + j];"),
      "no; yes; yes"},
+    /* Sections of one array. */
+    {LOOP("c[m][i] = c[w][i + 1];"), "yes if max(w - m - 1, m - w - 1) >= 0"},
+    {LOOP("c[m][i] = c[m][i + w];"), "maybe"},
+    {LOOP("a[i] = a[(n - 2) * n + i];"), "yes if n * n >= 3 * n"},
+    {LOOP("a[i + m] = a[i + idx[0]];"), "maybe"},
     /* Wrap-around. */
     {KERNELS("for (size_t e = 1; e < size - 1; e++) a[e + 1] = r[e - 1];"), "yes"},
     {KERNELS("for (size_t e = 0; e < size; e++) for (size_t o = 0; o < u; o++) a[e * u + o] = 1;"),

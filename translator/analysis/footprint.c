@@ -3,7 +3,9 @@
  * all but never do, so the count holds for any spelling of the subscripts. */
 #include "analysis/footprint.h"
 
+#include "analysis/bounds.h"
 #include "analysis/cache.h"
+#include "analysis/host_values.h"
 #include "analysis/syntax.h"
 #include "analysis/trace.h"
 #include "ir/queries.h"
@@ -70,6 +72,36 @@ long most_trips(const Stmt *loop) {
                       : trips_between(form, first.high, limit.low, step);
   }
   return 0;
+}
+
+TripEstimate estimate_trips(Analysis *analysis, const Stmt *loop) {
+  enum { FEW_TRIPS = 4, LONGEST_STEP = 1 << 20 };
+  Trace *trace = trace_of(analysis, loop);
+  Algebra *algebra = &trace->algebra;
+  const Loop *traced = map_get(&trace->loops, loop);
+  long long step;
+  if (!traced || !traced->extent || !constant_integer(loop->form->step, &step) ||
+      step > LONGEST_STEP || step < -LONGEST_STEP)
+    return (TripEstimate){0};
+  const Polynomial *extent = traced->extent, *zero = constant(algebra, 0);
+  /* A parity hardly counts, and has no lower bound if its dividend might be negative. */
+  AtomList atoms = atoms_of(algebra->arena, extent);
+  FOR_EACH(atom, atoms) {
+    long divisor;
+    if (atom->kind == ATOM_REMAINDER && is_constant(atom->operands[1], &divisor) &&
+        divisor <= FEW_TRIPS)
+      extent = substitute(algebra, extent, atom, zero);
+  }
+  const Polynomial *most = bound(algebra, traced->facts, NULL, true, extent),
+                   *least = bound(algebra, traced->facts, NULL, false, extent);
+  if (!most || !least) return (TripEstimate){0};
+  long range;
+  bool is_even =
+      is_constant(difference(algebra, most, least), &range) && range <= FEW_TRIPS * llabs(step);
+  if (!is_even) most = sum(algebra, most, extreme(algebra, NULL, true, least, zero));
+  const Polynomial *mean = quotient(algebra, most, constant(algebra, llabs(step) * (2 - is_even)));
+  mean = mean ? extreme(algebra, NULL, true, mean, zero) : NULL;
+  return mean ? (TripEstimate){polynomial_expr(algebra, mean), is_even} : (TripEstimate){0};
 }
 
 typedef struct {

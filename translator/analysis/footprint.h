@@ -20,6 +20,14 @@ long constant_trips(const Stmt *loop);
  * loops of constant length. 0 if there is none. */
 long most_trips(const Stmt *loop);
 
+typedef struct {
+  Expr *mean;   /* A long that the host can compute, or null. */
+  bool is_even; /* No two runs differ by more than a few trips. */
+} TripEstimate;
+
+/* For a loop whose bounds move with the loops around it, as in a triangle or a red-black sweep. */
+TripEstimate estimate_trips(Analysis *analysis, const Stmt *loop);
+
 /* Whether a write is the last thing that its statement does. */
 bool is_final_store(const Access *write);
 

@@ -1,7 +1,7 @@
 /* Rewrites a conflict's equations until they plainly have no solution. The main step splits a flat
  * subscript back into two: if s * q1 + r1 = s * q2 + r2, and r1 and r2 are always less than s
  * apart, then q1 = q2 and r1 = r2. Steps that the loop bounds justify come first, then isl, and
- * only then steps that need a test at run time. */
+ * only then steps that need a test at run time. The last resort is a test of their ranges. */
 #include "analysis/bounds.h"
 #include "analysis/conflict.h"
 
@@ -251,7 +251,76 @@ static bool rewrite(Rewriter *rewriter, bool may_assume) {
   return rejoin_division(rewriter) || unwrap_subscripts(rewriter) || split_subscript(rewriter);
 }
 
-bool rule_out(Conflict conflict, PolynomialList *conditions) {
+/* Sections of one array */
+
+/* Whether a value is positive once the sizes in it are large. */
+static bool grows(const Polynomial *a) {
+  if (!a->count || !a->terms[0].degree) return false;
+  for (int i = 0; i < a->count && a->terms[i].degree == a->terms[0].degree; i++)
+    if (a->terms[i].coefficient < 0) return false;
+  return true;
+}
+
+static bool mentions(Arena *arena, const Polynomial *a, const Atom *atom) {
+  AtomList atoms = atoms_of(arena, a);
+  return LIST_HAS(atoms, atom);
+}
+
+/* Whether a subscript has a host value that the other lacks, and that bounds no loop. */
+static bool has_own_offset(Arena *arena, const Fact *facts, const Polynomial *subscript,
+                           const Polynomial *other) {
+  AtomList atoms = atoms_of(arena, subscript);
+  FOR_EACH(atom, atoms) {
+    bool is_own = atom->is_host_value && !mentions(arena, other, atom);
+    for (const Fact *fact = facts; fact && is_own; fact = fact->outer)
+      is_own = !mentions(arena, fact->value, atom);
+    if (is_own) return true;
+  }
+  return false;
+}
+
+/* Not negative if all values of `a` in the construct lie below all those of `b`. */
+static const Polynomial *gap_between(Algebra *algebra, const Reference *one, const Polynomial *a,
+                                     const Reference *other, const Polynomial *b) {
+  return plus(algebra,
+              difference(algebra, bound(algebra, other->facts, NULL, false, b),
+                         bound(algebra, one->facts, NULL, true, a)),
+              -1);
+}
+
+/* A test that the two sides of an equation never meet. One that fails costs the loops inside their
+ * tests too, so it must be likely to pass: a gap that grows with the sizes, as between a halo and
+ * its source, or an offset of its own on each side, as with two time levels or two rows. */
+static const Polynomial *separating_test(const Conflict *conflict, Equation equation) {
+  Algebra *algebra = &conflict->trace->algebra;
+  const Reference *first = conflict->first, *second = conflict->second;
+  const Polynomial *below = gap_between(algebra, first, equation.first, second, equation.second),
+                   *above = gap_between(algebra, second, equation.second, first, equation.first);
+  if (!below || !above) return NULL;
+  if (!has_own_offset(algebra->arena, first->facts, equation.first, equation.second) ||
+      !has_own_offset(algebra->arena, second->facts, equation.second, equation.first))
+    return grows(below) ? below : grows(above) ? above : NULL;
+  const Polynomial *test = extreme(algebra, NULL, true, below, above);
+  /* With equal offsets, as when a row is swapped with itself, each iteration keeps to its place. */
+  const Polynomial *distance = difference(algebra, equation.first, equation.second);
+  if (!test || !distance || !is_host_value(distance) ||
+      !tells_iterations_apart(equation.first, conflict->loop))
+    return test;
+  const Polynomial *equal = extreme(algebra, NULL, false, distance, times(algebra, distance, -1));
+  return equal ? extreme(algebra, NULL, true, test, equal) : test;
+}
+
+static bool separate_sections(const Conflict *conflict, PolynomialList *conditions) {
+  FOR_EACH(equation, conflict->equations) {
+    const Polynomial *test = separating_test(conflict, equation);
+    if (!test) continue;
+    add_condition(&conflict->trace->algebra, conditions, test);
+    return true;
+  }
+  return false;
+}
+
+static bool rule_out_by_rewriting(Conflict conflict, PolynomialList *conditions) {
   if (is_plainly_apart(&conflict)) return true;
   Algebra *algebra = &conflict.trace->algebra;
   Rewriter rewriter = {.conflict = conflict, .algebra = algebra};
@@ -267,6 +336,11 @@ bool rule_out(Conflict conflict, PolynomialList *conditions) {
   }
   FOR_EACH(condition, rewriter.assumed) add_condition(algebra, conditions, condition);
   return true;
+}
+
+bool rule_out(Conflict conflict, PolynomialList *conditions) {
+  return rule_out_by_rewriting(conflict, conditions) ||
+         (conditions && *conflict.budget >= 0 && separate_sections(&conflict, conditions));
 }
 
 /* Adds equations in counters alone that make this one hold whatever the other atoms are. */

@@ -255,8 +255,10 @@ typedef struct Kernel {
   bool has_many_gangs; /* or many, or else one, or one for each trip of `top`. */
 
   /* Reduced axes. */
-  const Nest *inner; /* The first, if the launcher can count it, or else */
-  Variable *walked;  /* an array that its runs walk once between them. */
+  const Nest *inner;  /* The first, if the launcher can count it, or else */
+  Expr *mean_trips;   /* an estimate from its bounds, or else */
+  Variable *walked;   /* an array that its runs walk once between them. */
+  bool has_even_rows; /* By that estimate. */
   bool is_inner_contiguous;
   LanePolicy lanes;
   bool has_short_rows; /* So little work for each that the team's own overhead counts. */

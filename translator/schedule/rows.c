@@ -58,11 +58,17 @@ static void describe_inner_loop(const Context *context, Kernel *kernel) {
     kernel->inner = inner;
     return;
   }
+  TripEstimate estimate = estimate_trips(context->analysis, inner->loops.items[0]);
+  if (inner->loops.count == 1 && estimate.mean &&
+      launcher_knows(context, estimate.mean, kernel->statements)) {
+    kernel->mean_trips = estimate.mean, kernel->has_even_rows = estimate.is_even;
+    return;
+  }
   AccessList accesses = accesses_in(context->analysis, inner->body);
   FOR_EACH(access, accesses) {
     const Capture *capture = access->base ? find_capture(context->region, access->base) : NULL;
     if (capture && capture->argument >= 0 && access->base->type->element &&
-        access->base->type->element->size > 0 &&
+        innermost_element(access->base->type->element)->size > 0 &&
         access_stride(context->analysis, access, LIST_LAST(inner->order)) == STRIDE_UNIT &&
         access_stride(context->analysis, access, LIST_LAST(kernel->top->nest.order)) >=
             STRIDE_LARGE)
@@ -144,7 +150,8 @@ static bool has_only_thread_variables(const Kernel *kernel) {
 /* Whether an iteration can stop just before its inner loop, and be started again by another team.
  */
 static bool can_balance(const Context *context, const Kernel *kernel) {
-  if (kernel->code.parallel_loops.count != 2 || kernel->inner || !has_only_thread_variables(kernel))
+  if (kernel->code.parallel_loops.count != 2 || kernel->inner || kernel->has_even_rows ||
+      !has_only_thread_variables(kernel))
     return false;
   const LoopPlan *inner = kernel->code.parallel_loops.items[1];
   const Stmt *loop = inner->nest.loops.items[0], *body = kernel->top->nest.body;
@@ -319,7 +326,7 @@ static bool can_split(const Context *context, const Kernel *kernel, bool are_arr
 /* An inner loop as long as the outer one is never both long and one of few. */
 static bool may_have_few_long_rows(const Kernel *kernel) {
   const Nest *outer = &kernel->top->nest, *inner = kernel->inner;
-  if (!inner) return kernel->walked;
+  if (!inner) return kernel->mean_trips || kernel->walked;
   const Stmt *loop = inner->loops.items[0];
   if (inner->loops.count > 1) return true;
   FOR_EACH(row, outer->loops) {

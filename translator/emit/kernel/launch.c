@@ -62,8 +62,14 @@ void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringL
 static const char *inner_trips_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
-  return TEXT(call, "acc::mean_trips(%s, sizeof *%s, %s)", argument_text(call, kernel->walked),
-              variable_name(call->printer, kernel->walked), count_text(call));
+  if (kernel->mean_trips)
+    return TEXT(call, "acc::trip(%s)", expr_text(call->printer, kernel->mean_trips));
+  Type *element = kernel->walked->type->element;
+  const char *size = element->kind == TYPE_ARRAY
+                         ? TEXT(call, "%ld", innermost_element(element)->size)
+                         : TEXT(call, "sizeof *%s", variable_name(call->printer, kernel->walked));
+  return TEXT(call, "acc::mean_trips(%s, %s, %s)", argument_text(call, kernel->walked), size,
+              count_text(call));
 }
 
 static const char *walk_text(const Call *call) {
@@ -350,7 +356,7 @@ static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
   if (kernel->knows_trips)
     call.trips =
         name_once(&call, names, launcher->trips, nest_text(call.printer, &kernel->top->nest));
-  if (kernel->team != TEAM_GANG && (kernel->inner || kernel->walked))
+  if (kernel->team != TEAM_GANG && (kernel->inner || kernel->mean_trips || kernel->walked))
     call.inner_trips = name_once(&call, names, launcher->inner_trips, inner_trips_text(&call));
   return call;
 }
