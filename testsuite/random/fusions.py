@@ -1,6 +1,6 @@
 """Regions of several nests, which could be fused but for a shift, an alias, a bound or a scalar."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 from arrays import Array
 from case import Case
@@ -92,7 +92,7 @@ def row_loop(steps: Steps, limit: Value, target: Array, source: Array) -> None:
     with case.block(steps.header("i", "0", str(limit))):
         case.line("long row = 0;")
         case.pragma("loop independent reduction(+:row)")
-        with case.block(f"for (int e = 0; e < {width} - i % 3; e++)"):
+        with case.block(f"for (int e = 0; e < {width} - (int)i % 3; e++)"):
             factors = table.at("i", "e"), source.at(f"(i + e) % {limit}")
             case.line(f"row += {bounded(' * '.join(map(str, factors)))};")
         case.line(f"{target.at('i')} = row % 23;")
@@ -114,9 +114,17 @@ def neighbouring_loops(case: Case) -> None:
         subscript = rng.choice(["i + 1", "i + 2", "i / 2", "1"]) if case.chance(misses) else "i"
         return array, str(array.at(subscript))
 
-    with case.region("kernels"), case.block(repeats):
+    if min(size.high for size in sizes) > 0 and case.chance(0.2):
+        steps.index_type = rng.choice(["unsigned", "unsigned long"])
+    is_one_region = case.chance(0.6)  # Otherwise the regions may become a group.
+
+    def region_if(is_wanted: bool) -> AbstractContextManager[None]:
+        return case.region("kernels") if is_wanted else nullcontext()
+
+    with region_if(is_one_region), case.block(repeats):
         if case.chance(0.25):
-            row_loop(steps, sizes[0], arrays[1], arrays[2])
+            with region_if(not is_one_region), case.block():
+                row_loop(steps, sizes[0], arrays[1], arrays[2])
         for _ in range(rng.randint(2, 6)):
             while case.chance(0.35):
                 steps.between()
@@ -128,7 +136,8 @@ def neighbouring_loops(case: Case) -> None:
             )
             first = rng.choice(["1", "2"]) if case.chance(misses) else "0"
             limit = str(rng.choice(sizes)) + rng.choice([" - 1", " + 1"]) * case.chance(misses)
-            with case.block() if case.chance(0.3) else nullcontext():
+            has_braces = not is_one_region or case.chance(0.3)
+            with region_if(not is_one_region), case.block() if has_braces else nullcontext():
                 steps.directive(is_free, total)
                 with case.block(steps.header("i", first, limit)):
                     steps.body(target[1], [text for _, text in sources], total)
