@@ -29,7 +29,11 @@ static const struct {
     {EACH "a[i] = 0;\n{ double by = 2 * t;\n" EACH "b[i] = by * a[i]; }", "lines 4, 6 run"},
     {EACH "s += a[i];\ns /= n;\n" EACH "t += a[i] * b[i];", "lines 4, 6 run"},
     {EACH "a[i] = 0;\nfor (int i = 0; i < m; i++) a[i] += 1;", "at run time, m == n\n"},
-    {EACH "a[i] = 0;\n" INNER "a[i] += b[i + 1];", "4, 5 run as one\n"},
+    {EACH "a[i] = 0;\n" INNER "a[i] += b[i + 1];", "at run time, (long)n <= 262144\n"},
+    {EACH "a[i] = 0;\n" EACH "b[i] = a[i];\n" INNER "c[i] = b[i];", "lines 4, 5 run as one\n"},
+    {EACH "a[i] = b[i] + b[n + i] + b[2 * n + i];\n" INNER
+          "c[i] = b[i] + b[3 * n + i] + b[4 * n + i];",
+     "lines 4, 5 run as one\n"},
     {EACH "a[i] = 0;\nfor (int j = 0; j < m; j++) b[2 * j] = 0;", "limit <= 262144"},
     {PLANE "a[i * m + j] = 1;\nfor (int k = 0; k < n * m; k++) s += a[k];", "lines 4, 5 run"},
     {EACH "a[i] = 0;\n" EACH "b[i] = a[i + 1];\n" EACH "c[i] = b[i];", "lines 5, 6 run"},

@@ -12,6 +12,8 @@ enum {
   CALL_OPERATIONS = 10,
   SLOW_CALL_OPERATIONS = 100, /* exp, pow and their kin. */
   OPERATIONS_PER_BYTE = 16,   /* Half of what a card does in the time that a load takes. */
+  BYTES_PER_WAIT =
+      24, /* Of each of 1,024 threads, for a multiprocessor's share of the bandwidth. */
   MOST_OPERATIONS = 1 << 20,
   MOST_UNROLLED_TRIPS = 32,
   DEEPEST_CALL = 3,
@@ -319,6 +321,16 @@ bool may_be_thin(const Context *context, const Nest *nest) {
   double trips = 1;
   FOR_EACH(loop, nest->order) trips *= constant_trips(loop) ? (double)constant_trips(loop) : 1;
   return !work.has_long_loop && work.operations <= ROW_CODE && trips <= MOST_THIN_TRIPS;
+}
+
+bool hides_guards(const Context *context, StmtList loops, int parts) {
+  /* The tile is large, so that a stencil's halo counts for little. */
+  static const int shapes[][3] = {{32}, {16, 16}, {8, 8, 8}}, points[] = {32, 256, 512};
+  int rank = loops.count < 3 ? loops.count : 3;
+  StmtList inner = {.items = loops.items + loops.count - rank, .count = rank};
+  Footprint tile = footprint_of(context->analysis, LIST_LAST(loops)->body, inner, shapes[rank - 1]);
+  double bytes = tile.loads ? tile.bytes * (1 + (double)tile.stores / tile.loads) : 0;
+  return bytes / points[rank - 1] >= BYTES_PER_WAIT * parts;
 }
 
 bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes) {

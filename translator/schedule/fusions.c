@@ -288,6 +288,30 @@ static Context forward_in_runs(const Context *inside, RunList runs) {
   return in_copy(inside, runs, construct, &copies);
 }
 
+/* Parts behind tests are slow, unless they move much data or have few iterations. False, with the
+ * cuts that may help, if they had better be left out. */
+static bool affords_guards(const Context *context, const Context *inside, const Run *run,
+                           Map *ends) {
+  Fit fit = fit_of_all(context, run->nests);
+  if (fit < FIT_NEAR ||
+      (fit == FIT_NEAR && hides_guards(inside, run->fused.loops, run->parts.count)))
+    return true;
+  bool has_plain_pair = false, may_be_few = true;
+  FOR_EACH(nest, run->nests) {
+    NestList pair = {.items = run->nests.items + nest_index, .count = 2};
+    may_be_few &= may_be_thin(context, nest);
+    if (fit == FIT_BESIDE || nest == LIST_LAST(run->nests)) continue;
+    if (fit_of_all(context, pair) == FIT_SAME)
+      has_plain_pair = true;
+    else
+      map_put(context->arena, ends, run->parts.items[nest_index], nest);
+  }
+  if (has_plain_pair || !may_be_few) return false;
+  *ends = (Map){0};
+  require_thinness(&run->fused);
+  return true;
+}
+
 /* Null, with the cuts that may help, if its kernels lack something that a part's have. */
 static Launch *plan_run(const Context *inside, const Run *run, const Map *versions, Map *ends) {
   Arena *arena = inside->arena;
@@ -347,7 +371,9 @@ static RunList try_runs(const Context *context, RunList runs) {
   FOR_EACH(run, legal) {
     Map ends = {0};
     inside.diagnostics = &(Diagnostics){.arena = arena};
-    Launch *launch = plan_run(&inside, run, &versions, &ends);
+    Launch *launch = affords_guards(context, &inside, run, &ends)
+                         ? plan_run(&inside, run, &versions, &ends)
+                         : NULL;
     if (launch && !inside.diagnostics->error_count)
       adopt(context, run, launch);
     else if (ends.count)

@@ -312,11 +312,10 @@ static StmtList statements_of(Fuser *fuser, Part *part, const Map *copies, Map *
   return alone;
 }
 
-/* Apart, long loops keep their packed accesses, and have no idle threads. */
-static void require_thinness(Fuser *fuser) {
-  Arena *arena = fuser->arena;
+void require_thinness(const Fused *fused) {
+  Arena *arena = fused->version->arena;
   Expr *trips = NULL;
-  FOR_EACH(loop, fuser->fused.loops) {
+  FOR_EACH(loop, fused->loops) {
     Expr *side = cast_to(arena, long_type(), loop->form->limit);
     long long first;
     if (!constant_integer(loop->form->first, &first) || first < 0 || first > WIDEST_EDGE)
@@ -324,9 +323,8 @@ static void require_thinness(Fuser *fuser) {
                          cast_to(arena, long_type(), loop->form->first));
     trips = trips ? binary_expr(arena, OP_MULTIPLY, long_type(), trips, side) : side;
   }
-  require_at_launch(
-      fuser->fused.version,
-      comparison(arena, trips, OP_LESS_EQUAL, integer_expr(arena, long_type(), MOST_THIN_TRIPS)));
+  require_at_launch(fused->version, comparison(arena, trips, OP_LESS_EQUAL,
+                                               integer_expr(arena, long_type(), MOST_THIN_TRIPS)));
 }
 
 static Directive *fused_directive(const Fuser *fuser) {
@@ -370,7 +368,6 @@ Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const 
   FOR_EACH(nest, nests)
     LIST_ADD(arena, fuser.parts, NEW(arena, Part, nest, .fit = fit_on(context, fuser.lead, nest)));
   for (int place = 0; place < fuser.lead->order.count; place++) add_loop(&fuser, place);
-  if (fit_of_all(context, nests) == FIT_BESIDE) require_thinness(&fuser);
 
   StmtList statements = {0};
   Map declared = {0};

@@ -37,6 +37,8 @@ Fit fit_of_all(const Context *context, NestList nests);
 
 /* Changes `construct`, a copy of the context's, in which `copies` finds the nests. */
 Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const Map *copies);
+/* Has the launcher check that it has few iterations. */
+void require_thinness(const Fused *fused);
 /* Has it speak of a copy of its construct. */
 void move_to_copy(Fused *fused, Stmt *construct, const Map *copies);
 
