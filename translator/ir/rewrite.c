@@ -2,6 +2,33 @@
 
 #include "ir/walk.h"
 
+static Expr *with_operands(Arena *arena, const Expr *expr, ExprList operands) {
+  Expr *copy = arena_copy(arena, expr, sizeof *copy);
+  copy->operands = operands;
+  return copy;
+}
+
+static Stmt *copy_under(Arena *arena, const Stmt *original, Stmt *parent, Map *copies);
+
+static bool holds_statements(const Expr *expr) {
+  FOR_EACH(child, expr->operands) {
+    if (holds_statements(child)) return true;
+  }
+  return expr->kind == EXPR_STATEMENTS;
+}
+
+/* Statements do change, so a walk of the copy must not lead into the original's. */
+static Expr *with_own_statements(Arena *arena, Expr *expr, Stmt *parent, Map *copies) {
+  if (!expr || !holds_statements(expr)) return expr;
+  ExprList operands = {0};
+  FOR_EACH(child, expr->operands)
+    LIST_ADD(arena, operands, with_own_statements(arena, child, parent, copies));
+  Expr *copy = with_operands(arena, expr, operands);
+  if (expr->kind == EXPR_STATEMENTS)
+    copy->statements = copy_under(arena, expr->statements, parent, copies);
+  return copy;
+}
+
 static Stmt *copy_under(Arena *arena, const Stmt *original, Stmt *parent, Map *copies) {
   if (!original) return NULL;
   Stmt *copy = arena_copy(arena, original, sizeof *copy);
@@ -10,6 +37,8 @@ static Stmt *copy_under(Arena *arena, const Stmt *original, Stmt *parent, Map *c
   copy->statements = (StmtList){0};
   FOR_EACH(child, original->statements)
     LIST_ADD(arena, copy->statements, copy_under(arena, child, copy, copies));
+  copy->expr = with_own_statements(arena, original->expr, copy, copies);
+  copy->step = with_own_statements(arena, original->step, copy, copies);
   copy->body = copy_under(arena, original->body, copy, copies);
   copy->otherwise = copy_under(arena, original->otherwise, copy, copies);
   if (copy->kind == STMT_FOR && copy->form)
@@ -22,12 +51,6 @@ static Stmt *copy_under(Arena *arena, const Stmt *original, Stmt *parent, Map *c
 
 Stmt *copy_stmt(Arena *arena, const Stmt *original, Map *copies) {
   return copy_under(arena, original, original->parent, copies);
-}
-
-static Expr *with_operands(Arena *arena, const Expr *expr, ExprList operands) {
-  Expr *copy = arena_copy(arena, expr, sizeof *copy);
-  copy->operands = operands;
-  return copy;
 }
 
 Expr *copy_expr(Arena *arena, const Expr *expr) {

@@ -7,7 +7,8 @@
 #include "support/map.h"
 
 /* A tree that stands where the original does, though its parent does not list it. `copies` gets the
- * copy of each statement. The original must hold no EXPR_STATEMENTS. */
+ * copy of each statement. A copy that holds an EXPR_STATEMENTS can be changed without harm to the
+ * original, but is not fit for use: its forms and atomics no longer share their code's nodes. */
 Stmt *copy_stmt(Arena *arena, const Stmt *original, Map *copies);
 /* With no node in common, for when an expression is to occur twice in one tree. */
 Expr *copy_expr(Arena *arena, const Expr *expr);
