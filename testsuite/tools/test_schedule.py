@@ -34,6 +34,13 @@ class Transformations(ScratchCase):
         self.assertEqual(remarks.count(": transposed: "), 3)
         self.assertEqual(remarks.count(": bins: "), 4)
 
+    def test_callees_are_inlined_with_the_globals_that_stay_unchanged(self):
+        remarks = self.remarks(RUN / "callees_with_globals.c")
+        inlined = re.findall(r"inlined: '(\w+)'", remarks)
+        self.assertEqual(set(inlined), {"laplacian", "relax", "at", "weigh", "late", "carry"})
+        self.assertEqual(inlined.count("at"), 2)
+        self.assertIn("bins: where 'tally' fits", remarks)
+
     def test_sections_of_one_array_are_told_apart_at_launch(self):
         remarks = self.remarks(RUN / "sections_of_one_array.c")
         self.assertEqual(remarks.count(": checked: parallel where"), 4)

@@ -184,6 +184,7 @@ static Directive *group_directive(const Builder *builder) {
 /* The group has nothing copied, and knows better than any rule how each variable reaches it. */
 static void settle_captures(Builder *builder, Region *region) {
   FOR_EACH(capture, region->captures) {
+    if (capture->is_for_callees) continue;
     bool is_known = capture->passing == PASS_OBJECT && !is_scalar(capture->variable->type);
     /* A constant table need not be present if kernels can hold it. */
     bool is_table = capture->variable->constant_value && !capture->is_written &&

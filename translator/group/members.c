@@ -183,6 +183,7 @@ static void bind_capture(Member *member, const Capture *capture) {
   const Type *type = variable->type;
   const Use *use = find_use(member->usage, variable);
   if (variable->size_expression) return;   /* It comes with the types that have it. */
+  if (capture->is_for_callees) return;     /* The group finds its own. */
   if (variable->is_hidden && !use) return; /* A number of gangs. */
   builder->effects.writers += capture->is_written && !is_number(type);
   require(builder, use && !variable->is_hidden && !type->is_volatile && !capture->compared_with &&

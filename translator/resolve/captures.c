@@ -2,6 +2,7 @@
 #include "resolve/captures.h"
 
 #include "analysis/alias.h"
+#include "analysis/escapes.h"
 #include "analysis/mentions.h"
 #include "analysis/usage.h"
 #include "ir/walk.h"
@@ -392,4 +393,22 @@ Capture *resolve_capture(const Program *program, const Region *region, Variable 
                                       : capture->passing == PASS_POINTER)
     capture->members = used_members(unit->arena, construct->body, variable);
   return capture;
+}
+
+Capture *resolve_callee_global(const Program *program, const Region *region, Variable *global) {
+  Unit *unit = program->unit;
+  Stmt *construct = region->construct;
+  const Type *type = global->type;
+  Resolver r = {program,   unit->arena,          program->analysis, unit->diagnostics,
+                construct, construct->directive, .variable = global};
+  r.naming = file_scope_declare(unit, global);
+  if (!r.naming.item || r.naming.item->bounds.count || global->is_thread_local ||
+      (r.naming.clause->kind != CLAUSE_CREATE && r.naming.clause->kind != CLAUSE_COPYIN) ||
+      type->size <= 0 || holds_pointer(type) || innermost_element(global->type)->is_volatile ||
+      find_use(usage_of(program->analysis, construct), global) ||
+      (type->kind != TYPE_ARRAY && is_changed_unnamed(&r)))
+    return NULL;
+  return NEW(unit->arena, Capture, .variable = global, .item = r.naming.item,
+             .named_by = r.naming.directive, .is_for_callees = true, .passing = PASS_OBJECT,
+             .is_written = LIST_HAS(region_usage(&r)->written_globals, global));
 }

@@ -15,7 +15,8 @@ static void resolve_coverage(const Program *program, const Region *region, Captu
   Analysis *analysis = program->analysis;
   Variable *variable = capture->variable;
   bool is_array = variable->type->kind == TYPE_ARRAY;
-  if (capture->passing != (is_array ? PASS_OBJECT : PASS_POINTER)) return;
+  if (capture->is_for_callees || capture->passing != (is_array ? PASS_OBJECT : PASS_POINTER))
+    return;
   if (!is_array && !capture->has_reach && is_copied_here(region, capture))
     capture->has_reach = reach_by_members(analysis, region->construct, variable, &capture->reach,
                                           &capture->reach_holders);

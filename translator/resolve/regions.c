@@ -96,12 +96,24 @@ static void find_callee_globals(const Program *program, Region *region) {
   }
 }
 
+static void capture_callee_globals(const Program *program, Region *region) {
+  enum { MOST_CAPTURES = 64 /* Each may become one of a kernel's parameters. */ };
+  FOR_EACH(global, usage_of(program->analysis, region->construct->body)->globals) {
+    if (region->captures.count >= MOST_CAPTURES || find_capture(region, global) ||
+        !LIST_HAS(program->globals, global))
+      continue;
+    Capture *capture = resolve_callee_global(program, region, global);
+    if (capture) add_capture(program->unit->arena, region, capture);
+  }
+}
+
 void resolve_region(const Program *program, Region *region) {
   VariableList used =
       free_variables(program, region->construct->body, directive_shadows, program->unit->arena);
   FOR_EACH(variable, used) capture_variable(program, region, variable);
   pair_compared_pointers(program->unit->arena, region);
   capture_clause_values(program, region);
+  capture_callee_globals(program, region);
   find_callee_globals(program, region);
   survey_reachable_code(program, region);
 }

@@ -1,6 +1,7 @@
 /* Puts small callees' code in place of their calls within loops. The device compiler would too, but
  * only after we have scheduled: the members, atomics and loops of a callee must be in sight before.
  */
+#include "analysis/escapes.h"
 #include "analysis/syntax.h"
 #include "ir/library.h"
 #include "ir/walk.h"
@@ -66,12 +67,31 @@ static bool survey_expr(void *context, Expr *expr) {
   return true;
 }
 
+/* The value of a constant at file scope, if it is plain arithmetic on literals. */
+static Expr *literal_value(const Inliner *inliner, const Use *use) {
+  Variable *variable = use->variable;
+  if (!is_arithmetic(variable->type) || use->is_address_taken ||
+      !LIST_HAS(inliner->version->program->constants, variable))
+    return NULL;
+  Expr *value = variable->constant_value;
+  bool is_plain = is_arithmetic(value->type) &&
+                  !find_subexpressions(inliner->arena, value, EXPR_VARIABLE).count &&
+                  !find_subexpressions(inliner->arena, value, EXPR_INITIALIZER).count;
+  return is_plain ? value : NULL;
+}
+
 /* A global must be the same object to the region as it is to its routines. */
 static bool can_name(const Inliner *inliner, const Use *use) {
   const Variable *variable = use->variable;
   if (!has_static_storage(variable)) return !has_extent(variable->type);
   const Capture *capture = find_capture(inliner->version->region, variable);
-  return capture && capture->passing == PASS_OBJECT && variable->type->kind == TYPE_ARRAY;
+  if (literal_value(inliner, use)) return true;
+  if (!capture) return false;
+  if (variable->type->kind == TYPE_ARRAY) return capture->passing == PASS_OBJECT;
+  /* What the region only reads has the same value throughout, so the device's will do. */
+  return (capture->passing == PASS_OBJECT || capture->passing == PASS_CURRENT_VALUE) &&
+         !capture->is_written && !capture->is_private && !use->is_address_taken &&
+         !variable->type->is_volatile && !holds_pointer(variable->type);
 }
 
 /* 0 unless the call can be inlined, and there is still room for that. */
@@ -181,6 +201,18 @@ static void bind_argument(Binding *binding, const Expr *call, int index) {
           plain_value(binding->arena, type, operand(call, index)));
 }
 
+static Binding bind_constants(const Inliner *inliner, const Function *callee) {
+  Arena *arena = inliner->arena;
+  Binding binding = {.arena = arena};
+  FOR_EACH(use, usage_of(inliner->analysis, callee->body)->uses) {
+    Expr *value = literal_value(inliner, use);
+    if (value)
+      map_put(arena, &binding.values, use->variable,
+              plain_value(arena, unqualified_type(arena, use->variable->type), value));
+  }
+  return binding;
+}
+
 static void note_inlined(Inliner *inliner, const Expr *call) {
   inliner->growth += inlined_size(inliner, call);
   note_step(inliner->version, call->location, "inlined: '%s'", call->function->name);
@@ -194,7 +226,7 @@ static Expr *inline_formula(void *context, const Expr *call) {
   if (only->kind != STMT_RETURN || !only->expr || !is_scalar(call->type) ||
       !is_pure(inliner, only->expr))
     return NULL;
-  Binding binding = {.arena = inliner->arena};
+  Binding binding = bind_constants(inliner, call->function);
   for (int i = 0; i < call->operands.count; i++) {
     if (!can_substitute(inliner, call, i, true)) return NULL;
     bind_argument(&binding, call, i);
@@ -272,7 +304,8 @@ static const Expr *first_call(Inliner *inliner, const Expr *expr) {
   }
   if (expr->kind != EXPR_CALL || !inlined_size(inliner, expr)) return NULL;
   FOR_EACH(use, usage_of(inliner->analysis, expr->function->body)->uses) {
-    if (use->is_target_read || use->is_target_written || has_static_storage(use->variable))
+    if (use->is_target_read || use->is_target_written ||
+        (has_static_storage(use->variable) && !literal_value(inliner, use)))
       return expr;
   }
   return usage_of(inliner->analysis, expr->function->body)->reads_indirectly ? expr : NULL;
@@ -292,7 +325,7 @@ static Expr *use_result(void *context, const Expr *expr) {
 static StmtList expand_call(Inliner *inliner, Stmt *stmt, const Expr *call) {
   Arena *arena = inliner->arena;
   const Function *callee = call->function;
-  Binding binding = {.arena = arena};
+  Binding binding = bind_constants(inliner, callee);
   StmtList before = {0};
   note_inlined(inliner, call);
   FOR_EACH(parameter, callee->parameters) {

@@ -200,9 +200,13 @@ static StringList argument_initializers(Site *site, const Region *region, const 
   StringList arguments = {0};
   FOR_EACH(capture, region->captures) {
     while (capture->argument >= arguments.count) LIST_ADD(site->arena, arguments, NULL);
-    if (capture->passing != PASS_NOTHING)
-      arguments.items[capture->argument] =
-          argument_initializer(site, capture, &uses[capture->argument]);
+    if (capture->passing == PASS_NOTHING) continue;
+    /* A local of the user's function may hide such a global, or its declaration come later. */
+    bool saw_names = site->table->sees_names;
+    site->table->sees_names |= capture->is_for_callees;
+    arguments.items[capture->argument] =
+        argument_initializer(site, capture, &uses[capture->argument]);
+    site->table->sees_names = saw_names;
   }
   return arguments;
 }
@@ -212,6 +216,9 @@ static StringList describe_launch(Site *site, const Region *region) {
   Arena *arena = site->arena;
   DataUse data = resolve_data_use(site->host->program, region);
   FOR_EACH(global, region->callee_globals) reserve_name(site, global->name);
+  FOR_EACH(capture, region->captures) {
+    if (capture->is_for_callees) reserve_name(site, capture->variable->name);
+  }
   FOR_EACH(link, data.links) {
     if (!link->parent && link->is_in_global) reserve_name(site, link->variable->name);
   }
