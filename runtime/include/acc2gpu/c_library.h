@@ -16,11 +16,13 @@ namespace acc {
 /* A product that the host would have rounded: no compiler can fuse it with a later sum. */
 template <class T> ACC2GPU_ANYWHERE T rounded(T product) {
 #if defined(__CUDA_ARCH__)
-  if (product != product) return product; /* It may be a mere copy, with bits of its own. */
+  T exact;
   if constexpr (sizeof product == sizeof(float))
-    return __fmul_rn(product, 1);
+    exact = __fmul_rn(product, 1);
   else
-    return __dmul_rn(product, 1);
+    exact = __dmul_rn(product, 1);
+  /* A copied NaN keeps its bits. With an early return instead, nvcc would pack no accesses. */
+  return product != product ? product : exact;
 #elif defined(__HIP_DEVICE_COMPILE__)
   asm("" : "+v"(product));
   return product;
