@@ -24,6 +24,7 @@ static const struct {
     {EACH "a[i] = b[i];\n" EACH "s += a[i];", "lines 4, 5 run as one\n"},
     {EACH "p[i] = 0;\n" EACH "q[i] += 1;", "time, unless they are equal, 'p' and 'q' do not"},
     {EACH "p[i] = 0;\n" EACH "q[i + 1] += 1;", "time, 'p' and 'q' do not overlap\n"},
+    {PLANE "a[i * m + j] *= 2;\n" PLANE "b[i * m + j] *= 2;", "(long)n * (long)m <= 262144\n"},
     {EACH "s += a[i];\n" EACH "s += b[i];", "lines 4, 5 run as one\n"},
     {EACH "a[i] = 0;\n" EACH "{ if (b[i]) continue; a[i] = 1; }", "lines 4, 5 run as one\n"},
     {EACH "a[i] = 0;\n{ double by = 2 * t;\n" EACH "b[i] = by * a[i]; }", "lines 4, 6 run"},

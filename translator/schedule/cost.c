@@ -323,14 +323,14 @@ bool may_be_thin(const Context *context, const Nest *nest) {
   return !work.has_long_loop && work.operations <= ROW_CODE && trips <= MOST_THIN_TRIPS;
 }
 
-bool hides_guards(const Context *context, StmtList loops, int parts) {
+bool hides_waits(const Context *context, StmtList loops, int waits) {
   /* The tile is large, so that a stencil's halo counts for little. */
   static const int shapes[][3] = {{32}, {16, 16}, {8, 8, 8}}, points[] = {32, 256, 512};
   int rank = loops.count < 3 ? loops.count : 3;
   StmtList inner = {.items = loops.items + loops.count - rank, .count = rank};
   Footprint tile = footprint_of(context->analysis, LIST_LAST(loops)->body, inner, shapes[rank - 1]);
   double bytes = tile.loads ? tile.bytes * (1 + (double)tile.stores / tile.loads) : 0;
-  return bytes / points[rank - 1] >= BYTES_PER_WAIT * parts;
+  return bytes / points[rank - 1] >= BYTES_PER_WAIT * waits;
 }
 
 bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes) {

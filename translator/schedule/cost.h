@@ -65,9 +65,9 @@ void choose_grid(Kernel *kernel);
 bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, bool has_teams);
 /* Whether a nest may turn out to have so few trips that it can run beside any other. */
 bool may_be_thin(const Context *context, const Nest *nest);
-/* No load moves past the test of a part's bounds, so a thread waits once for each part. Whether
- * this fused nest moves enough data meanwhile to keep memory busy. */
-bool hides_guards(const Context *context, StmtList loops, int parts);
+/* Whether a nest moves enough data to keep memory busy, if a thread waits for loads this many times
+ * at each point. */
+bool hides_waits(const Context *context, StmtList loops, int waits);
 /* Whether it pays to run a body so many more times for each point, to spare loading these bytes. */
 bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes);
 /* Whether a nest's tile spares so many loads that fusion must not cost it that. */

@@ -288,19 +288,49 @@ static Context forward_in_runs(const Context *inside, RunList runs) {
   return in_copy(inside, runs, construct, &copies);
 }
 
-/* Parts behind tests are slow, unless they move much data or have few iterations. False, with the
- * cuts that may help, if they had better be left out. */
-static bool affords_guards(const Context *context, const Context *inside, const Run *run,
-                           Map *ends) {
+/* How many parts load an array that the run stores. In a tile no such load passes an earlier
+ * point's store, unless that is the body's only one and can be put off. */
+static int blocked_parts(const Context *context, const Run *run) {
+  Map stored = {0}, fresh = {0};
+  int early_stores = -1, blocked = 0;
+  FOR_EACH(nest, run->nests) {
+    AccessList accesses = accesses_in(context->analysis, nest->body);
+    FOR_EACH(access, accesses) {
+      if (!access->is_write || !access->base || !find_capture(context->region, access->base))
+        continue;
+      map_put(context->arena, &stored, access->base, access);
+      early_stores += nest == LIST_LAST(run->nests) ? 1 : 2;
+    }
+  }
+  FOR_EACH(nest, run->nests) {
+    AccessList accesses = accesses_in(context->analysis, nest->body);
+    bool is_blocked = false;
+    FOR_EACH(access, accesses)
+      is_blocked |= access->is_read && access->base && map_get(&stored, access->base) &&
+                    !map_get(&fresh, access->base);
+    FOR_EACH(access, accesses) {
+      if (access->is_write && access->base) map_put(context->arena, &fresh, access->base, access);
+    }
+    blocked += is_blocked;
+  }
+  return early_stores > 0 ? blocked : 0;
+}
+
+/* A fused thread may wait for its loads part by part, as none moves past the test of a part's
+ * bounds either. That is slow, unless it moves much data or there are few iterations. False, with
+ * the cuts that may help, if the run had better be left out. */
+static bool affords_waits(const Context *context, const Context *inside, const Run *run,
+                          Map *ends) {
   Fit fit = fit_of_all(context, run->nests);
-  if (fit < FIT_NEAR ||
-      (fit == FIT_NEAR && hides_guards(inside, run->fused.loops, run->parts.count)))
-    return true;
+  int waits = fit >= FIT_NEAR              ? run->parts.count
+              : run->fused.loops.count > 1 ? blocked_parts(context, run)
+                                           : 0;
+  if (!waits || (fit != FIT_BESIDE && hides_waits(inside, run->fused.loops, waits))) return true;
   bool has_plain_pair = false, may_be_few = true;
   FOR_EACH(nest, run->nests) {
     NestList pair = {.items = run->nests.items + nest_index, .count = 2};
     may_be_few &= may_be_thin(context, nest);
-    if (fit == FIT_BESIDE || nest == LIST_LAST(run->nests)) continue;
+    if (fit != FIT_NEAR || nest == LIST_LAST(run->nests)) continue;
     if (fit_of_all(context, pair) == FIT_SAME)
       has_plain_pair = true;
     else
@@ -371,7 +401,7 @@ static RunList try_runs(const Context *context, RunList runs) {
   FOR_EACH(run, legal) {
     Map ends = {0};
     inside.diagnostics = &(Diagnostics){.arena = arena};
-    Launch *launch = affords_guards(context, &inside, run, &ends)
+    Launch *launch = affords_waits(context, &inside, run, &ends)
                          ? plan_run(&inside, run, &versions, &ends)
                          : NULL;
     if (launch && !inside.diagnostics->error_count)
