@@ -1,4 +1,10 @@
-/* libFuzzer target: the input is what follows "#pragma acc " on one line. */
+/* libFuzzer target: the input is what follows "#pragma acc " on one line.
+
+   clang-16 -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -Itranslator \
+     testsuite/fuzz/directive_fuzzer.c translator/ir/{describe,expr,type}.c \
+     translator/frontend/{directive_parser,clause_selection,grammar,tokens}.c \
+     $(find translator/support -name '*.c') -o directive_fuzzer
+   ./directive_fuzzer -max_total_time=1200 */
 #include "frontend/directive_parser.h"
 
 #include <stdlib.h>

@@ -1,4 +1,9 @@
-/* libFuzzer target: any text, read as a response file, is parsed as a command line. */
+/* libFuzzer target: any text, read as a response file, is parsed as a command line.
+
+   clang-16 -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -Itranslator \
+     testsuite/fuzz/options_fuzzer.c translator/driver/{command_line,flags,nvc_flags,text}.c \
+     $(find translator/support -name '*.c') -o options_fuzzer
+   ./options_fuzzer -max_total_time=1200 */
 #include "driver/command_line.h"
 
 #include <assert.h>
