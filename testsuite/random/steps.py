@@ -163,10 +163,17 @@ class Steps:
         case, rng = self.case, self.rng
         helper = rng.choice(self.helpers)
         vectors = rng.sample(scope.vectors, helper.vector_count)
+        sizes = rng.sample([scope.rows, scope.columns], 2) if case.chance(0.15) else None
+        rows, columns = sizes or (scope.rows, scope.columns)
         if helper.allows_aliases and case.chance(0.3):
             vectors = rng.choices(scope.vectors + scope.twins * 3, k=helper.vector_count)
+        elif case.chance(0.25):
+            # Parts of the vectors, which overlap those of other calls.
+            shifts = ["", f" + {rows} / 2", f" + {rows} / 2 * {columns}"]
+            vectors = [vector + rng.choice(shifts) for vector in vectors]
+            rows = f"({rows} + 1) / 2"
         factor = fit(expression(rng, scope.values, rng.choice([0, 0, 1])), -MOST, MOST)
-        text = f"{helper.name}({scope.rows}, {scope.columns}, {factor}, {', '.join(vectors)}"
+        text = f"{helper.name}({rows}, {columns}, {factor}, {', '.join(vectors)}"
         if not helper.result:
             case.line(f"{text});")
             return None
