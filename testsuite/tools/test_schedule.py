@@ -41,6 +41,13 @@ class Transformations(ScratchCase):
         self.assertEqual(inlined.count("at"), 2)
         self.assertIn("bins: where 'tally' fits", remarks)
 
+    def test_only_lanes_that_keep_to_their_lines_leave_a_sweep(self):
+        self.call(["acc2gpu", str(RUN / "sweeps_in_gangs.c"), "-o", "sweeps"])
+        trace = self.call("./sweeps", ACC2GPU_TRACE="1").stderr
+        launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
+        self.assertLessEqual({"solve_flat", "shifted_prefetched", "shifted_rows"}, launched)
+        self.assertEqual(self.remarks(RUN / "sweeps_in_gangs.c").count(": interchanged: "), 2)
+
     def test_sections_of_one_array_are_told_apart_at_launch(self):
         remarks = self.remarks(RUN / "sections_of_one_array.c")
         self.assertEqual(remarks.count(": checked: parallel where"), 4)

@@ -27,22 +27,6 @@ static void add_general(const Context *context, Launch *launch, Kernel *kernel,
   LIST_ADD(context->arena, launch->variants, plain);
 }
 
-/* Of the nest, or of its version if that gains more. */
-static Tuned best_tuning(const Context *context, Launch *launch, const Nest *nest, bool has_teams,
-                         const Version *version) {
-  Tuned tuned = tune_nest(context, nest, has_teams);
-  const Context inside = version ? context_of(context, version) : *context;
-  if (!version || !is_parallel(&inside, version->loop)) return tuned;
-  Nest *rewritten = arena_allocate(context->arena, sizeof *rewritten);
-  *rewritten = build_nest(&inside, version->loop);
-  Tuned rival = tune_nest(&inside, rewritten, has_teams);
-  if (rival.gain <= tuned.gain) return tuned;
-  for (int i = 0; version->condition && i < rival.variants.count; i++)
-    LIST_ADD(context->arena, rival.variants.items[i].conditions, version->condition);
-  launch->version = version;
-  return rival;
-}
-
 /* Whether a tuned variant applies wherever the plain one does. */
 static bool leaves_nothing_to(Variant tuned, Variant plain) {
   FOR_EACH(parameter, tuned.kernel->parameters) {
@@ -51,6 +35,40 @@ static bool leaves_nothing_to(Variant tuned, Variant plain) {
   return !tuned.kernel->is_tiled && !find_stage(tuned.kernel, STAGE_SHARED, STAGE_ACCUMULATE) &&
          tuned.conditions.count == plain.conditions.count &&
          tuned.disjoint.count == plain.disjoint.count;
+}
+
+/* A thread for each line of a sweep, in place of a team that meets at a barrier in each trip. */
+static Tuned tune_raised(const Context *context, const Nest *nest) {
+  Tuned tuned = tune_nest(context, nest, false);
+  tuned.gain += 1;
+  Kernel *kernel = one_thread_each(context, nest);
+  VariablePairList overlaps = {0};
+  if (find_overlaps(context, kernel, &overlaps))
+    restrict_pointers(context, kernel, RESTRICT_ALWAYS);
+  Variant plain = tuned_variant(context, kernel, overlaps);
+  if (!tuned.variants.count || !leaves_nothing_to(LIST_LAST(tuned.variants), plain))
+    LIST_ADD(context->arena, tuned.variants, plain);
+  return tuned;
+}
+
+/* Of the nest, or of its version if that gains more. */
+static Tuned best_tuning(const Context *context, Launch *launch, const Nest *nest, bool has_teams,
+                         const Version *version) {
+  Tuned tuned = tune_nest(context, nest, has_teams);
+  const Context inside = version ? context_of(context, version) : *context;
+  if (!version || !is_parallel(&inside, version->loop)) return tuned;
+  Nest *rewritten = arena_allocate(context->arena, sizeof *rewritten);
+  *rewritten = build_nest(&inside, version->loop);
+  if (version->raised &&
+      (!has_teams || tuned.variants.count || LIST_LAST(rewritten->loops) != version->raised))
+    return tuned;
+  Tuned rival =
+      version->raised ? tune_raised(&inside, rewritten) : tune_nest(&inside, rewritten, has_teams);
+  if (rival.gain <= tuned.gain) return tuned;
+  for (int i = 0; version->condition && i < rival.variants.count; i++)
+    LIST_ADD(context->arena, rival.variants.items[i].conditions, version->condition);
+  launch->version = version;
+  return rival;
 }
 
 void add_nest_variants(const Context *context, Launch *launch, const Version *version) {

@@ -24,5 +24,6 @@ void split_flat_index(const NestEdit *edit);
 /* These are false if they change nothing. */
 bool make_counts_atomic(const NestEdit *edit);
 bool sink_outer_loop(const NestEdit *edit);
+bool raise_lane_loop(const NestEdit *edit);
 
 #endif

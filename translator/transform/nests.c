@@ -56,6 +56,7 @@ static bool hides_a_value(const Context *context, const Stmt *root) {
 static bool transform_nest(const NestEdit *edit) {
   const Program *program = edit->context->program;
   if (is_enabled(program, "forward")) forward_temporaries(edit);
+  if (is_enabled(program, "interchange") && raise_lane_loop(edit)) return true;
   if (is_enabled(program, "lines")) write_out_components(edit);
   /* Bins gain nothing from rows, and would then need them to be whole. */
   bool has_bins = is_enabled(program, "count") && make_counts_atomic(edit);
