@@ -81,6 +81,8 @@ enum {
   MOST_THIN_TRIPS = 1 << 18,
   MOST_UNROLLED_FIELDS = 8
 };
+/* In nodes. A longer condition for fusion is one that only degenerate sizes meet. */
+enum { LONGEST_LIKELY_CONDITION = 48 };
 /* In bytes of a thread's registers. From half of that to twice as much, times were within 2%. */
 enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
 /* What one access can move, and the largest struct whose members gain from being known aligned. */

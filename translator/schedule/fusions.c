@@ -200,7 +200,9 @@ static void judge_run(const Context *context, const Context *inside, Run *run, M
     FOR_EACH(loop, member->nest.loops) require_checks(run, needed_checks(context, loop));
     FOR_EACH(loop, run->fused.loops) {
       const Dependence *crossing = crossing_dependence(inside->analysis, loop, earlier, later);
-      if (crossing->verdict == INDEPENDENT && can_check(inside, crossing) &&
+      if (crossing->verdict == INDEPENDENT &&
+          count_nodes(crossing->condition) <= LONGEST_LIKELY_CONDITION &&
+          can_check(inside, crossing) &&
           can_check(inside, &(Dependence){.disjoint = crossing->disjoint_or_same})) {
         require_checks(run, crossing);
         continue;
