@@ -12,7 +12,7 @@ static Stmt *copy_under(Arena *arena, const Stmt *original, Stmt *parent, Map *c
 
 static bool holds_statements(const Expr *expr) {
   FOR_EACH(child, expr->operands) {
-    if (holds_statements(child)) return true;
+    if (child && holds_statements(child)) return true;
   }
   return expr->kind == EXPR_STATEMENTS;
 }
