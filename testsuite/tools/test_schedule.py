@@ -48,6 +48,11 @@ class Transformations(ScratchCase):
         self.assertLessEqual({"solve_flat", "shifted_prefetched", "shifted_rows"}, launched)
         self.assertEqual(self.remarks(RUN / "sweeps_in_gangs.c").count(": interchanged: "), 2)
 
+    def test_only_exact_counts_that_nothing_reads_are_made_atomic(self):
+        remarks = self.remarks(RUN / "histograms_in_kernels.c")
+        self.assertEqual(remarks.count(": counted: "), 2)
+        self.assertEqual(remarks.count("one kernel of one thread"), 4)
+
     def test_sections_of_one_array_are_told_apart_at_launch(self):
         remarks = self.remarks(RUN / "sections_of_one_array.c")
         self.assertEqual(remarks.count(": checked: parallel where"), 4)

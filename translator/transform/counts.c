@@ -1,8 +1,11 @@
 /* A sum reduction on an array of integers, of which each iteration touches a few elements, becomes
- * atomic additions. Those give the same totals, and need no copy of the array in each thread. */
+ * atomic additions. Those give the same totals, and need no copy of the array in each thread. So
+ * does a histogram under `kernels`, which would otherwise run in order. */
+#include "ir/queries.h"
 #include "ir/walk.h"
 #include "schedule/nests.h"
 #include "transform/nest_steps.h"
+#include "transform/transform.h"
 
 static bool adds_to(const Context *context, const Stmt *stmt, const Variable *array) {
   const Expr *update = stmt->expr;
@@ -70,4 +73,66 @@ bool make_counts_atomic(const NestEdit *edit) {
     return true;
   }
   return false;
+}
+
+/* Histograms under `kernels` */
+
+/* Null if some loop around the statement is parallel already, or has a clause that says more. */
+static const Stmt *ordered_loop_around(Analysis *analysis, const Stmt *stmt, const Stmt *root) {
+  const Stmt *innermost = NULL;
+  for (; stmt != root; stmt = stmt->parent) {
+    if (stmt->kind != STMT_FOR) continue;
+    const Directive *directive = covering_directive(stmt);
+    static const ClauseKind kinds[] = {CLAUSE_SEQ, CLAUSE_INDEPENDENT, CLAUSE_PRIVATE,
+                                       CLAUSE_REDUCTION};
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+      if (find_clause(directive, kinds[i])) return NULL;
+    /* The user's own atomics would no longer be seen to depend on the counts. */
+    if (usage_of(analysis, stmt)->has_ordered_effect) return NULL;
+    if (!stmt->form || (directive && directive->is_from_parallel) ||
+        loop_dependence(analysis, stmt)->verdict == INDEPENDENT)
+      return NULL;
+    if (!innermost) innermost = stmt;
+  }
+  return innermost;
+}
+
+/* The loop in which an access is a count in a place that the data choose, or null. */
+static const Stmt *counting_loop(const Version *version, const Stmt *source, const Access *access) {
+  Analysis *analysis = version->program->analysis;
+  const Stmt *stmt = access->stmt;
+  const Capture *capture = access->base ? find_capture(version->region, access->base) : NULL;
+  if (!access->is_write || !capture || stmt->kind != STMT_EXPRESSION ||
+      (capture->passing != PASS_OBJECT && capture->passing != PASS_POINTER) ||
+      !adds_to(&(Context){.analysis = analysis, .arena = version->arena}, stmt, access->base) ||
+      operand(stmt->expr, 0) != access->expr || access->expr->type->size < int_type()->size ||
+      access->expr->type->is_volatile || may_be_unaligned(access->expr))
+    return NULL;
+  const Stmt *loop = ordered_loop_around(analysis, stmt, source);
+  return loop && access_stride(analysis, access, loop) == STRIDE_IRREGULAR ? loop : NULL;
+}
+
+const Stmt *count_histograms(Version *version, const Stmt *source) {
+  Analysis *analysis = version->program->analysis;
+  Arena *arena = version->arena;
+  if (source->directive->kind != DIRECTIVE_KERNELS) return source;
+  Map copies = {0};
+  Stmt *construct = NULL;
+  StmtList loops = {0};
+  AccessList accesses = accesses_in(analysis, source);
+  FOR_EACH(access, accesses) {
+    const Stmt *loop = counting_loop(version, source, access);
+    if (!loop) continue;
+    if (!construct) construct = copy_construct(arena, source, &copies);
+    make_atomic(arena, map_get(&copies, access->stmt));
+    LIST_ADD_ONCE(arena, loops, (Stmt *)map_get(&copies, loop));
+  }
+  if (!construct) return source;
+  finish_construct(version->program, version->region, construct);
+  FOR_EACH(loop, loops) {
+    if (loop_dependence(analysis, loop)->verdict != INDEPENDENT) return source;
+  }
+  FOR_EACH(loop, loops)
+    note_step(version, loop->location, "counted: its additions to integers are made atomic");
+  return construct;
 }

@@ -20,5 +20,7 @@ Map stored_members(const Program *program);
 bool hoist_members(Version *version, const Stmt *source, const Map *stored);
 /* The same, where `captured` has a capture for each pointer that `source` names. */
 bool flatten_tables(Version *version, const Stmt *source, const Region *captured);
+/* A finished copy of `source` in which they are parallel, or else `source` itself. */
+const Stmt *count_histograms(Version *version, const Stmt *source);
 
 #endif
