@@ -19,6 +19,15 @@ Type *long_type(void) {
   return (Type *)&type;
 }
 
+Type *double_type(void) {
+  static const Type type = {.kind = TYPE_FLOAT,
+                            .name = "double",
+                            .size = sizeof(double),
+                            .alignment = _Alignof(double),
+                            .is_signed = true};
+  return (Type *)&type;
+}
+
 Type *pointer_to(Arena *arena, Type *element) {
   return NEW(arena, Type, .kind = TYPE_POINTER, .size = sizeof(void *),
              .alignment = _Alignof(void *), .element = element);

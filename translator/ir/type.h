@@ -55,6 +55,7 @@ struct Type {
 
 Type *int_type(void);
 Type *long_type(void);
+Type *double_type(void);
 Type *pointer_to(Arena *arena, Type *element);
 
 /* Copies. Both go through arrays to their elements. */

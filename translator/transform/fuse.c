@@ -312,19 +312,21 @@ static StmtList statements_of(Fuser *fuser, Part *part, const Map *copies, Map *
   return alone;
 }
 
+/* Parts may lie so far apart that no integer counts the iterations between them. */
 void require_thinness(const Fused *fused) {
   Arena *arena = fused->version->arena;
   Expr *trips = NULL;
   FOR_EACH(loop, fused->loops) {
-    Expr *side = cast_to(arena, long_type(), loop->form->limit);
+    Expr *side = cast_to(arena, double_type(), loop->form->limit);
     long long first;
     if (!constant_integer(loop->form->first, &first) || first < 0 || first > WIDEST_EDGE)
-      side = binary_expr(arena, OP_SUBTRACT, long_type(), side,
-                         cast_to(arena, long_type(), loop->form->first));
-    trips = trips ? binary_expr(arena, OP_MULTIPLY, long_type(), trips, side) : side;
+      side = binary_expr(arena, OP_SUBTRACT, double_type(), side,
+                         cast_to(arena, double_type(), loop->form->first));
+    trips = trips ? binary_expr(arena, OP_MULTIPLY, double_type(), trips, side) : side;
   }
-  require_at_launch(fused->version, comparison(arena, trips, OP_LESS_EQUAL,
-                                               integer_expr(arena, long_type(), MOST_THIN_TRIPS)));
+  Expr *most =
+      converted_expr(arena, double_type(), integer_expr(arena, int_type(), MOST_THIN_TRIPS));
+  require_at_launch(fused->version, comparison(arena, trips, OP_LESS_EQUAL, most));
 }
 
 static Directive *fused_directive(const Fuser *fuser) {

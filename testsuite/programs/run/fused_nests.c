@@ -85,6 +85,17 @@ static double scatter(int n, int m, double *x, double *bins, double *v) {
   return 0;
 }
 
+/* Two short loops, with more between them than a long can count. */
+static double far_apart(int n, int m, double *a, double *b, double *c) {
+  long far = 9000000000000000000;
+#pragma acc kernels present(a[0:N], b[0:N], c[0:N]) if(on_device)
+  {
+    for (long i = far; i < far + n; i++) a[i - far] = 1;
+    for (long i = -far; i < m - far; i++) b[i + far] = 2;
+  }
+  return 0;
+}
+
 typedef double Region(int, int, double *, double *, double *);
 
 static double run(Region *region, int n, int m, double *b, double *c) {
@@ -120,5 +131,6 @@ int main(void) {
   wrong += differs("plane", plane, ROWS, COLUMNS, data[1], data[2]);
   wrong += differs("plane", plane, ROWS, 9, data[1], data[2]);
   wrong += differs("plane", plane, 2, 2, data[1], data[2]);
+  wrong += differs("far_apart", far_apart, 40, 30, data[1], data[2]);
   return wrong;
 }
