@@ -86,6 +86,7 @@ static void bind_target(Region *region, const acc2gpu_link *link, Link *found, u
                                                             .use = use,
                                                             .reach = link->reach,
                                                             .layout = link->layout});
+  binding->is_member = true;
   look_up(region, binding);
   found->binding = binding;
 }

@@ -115,7 +115,11 @@ static void choose_by_address(const Device *device, const acc2gpu_argument *argu
   uintptr_t host = host_of(argument);
   bool is_pointer = argument->passing == ACC2GPU_POINTER;
   if (!binding->mapping) binding->mapping = find_containing(device, host);
-  if (!binding->mapping && is_pointer) binding->mapping = find_containing(device, host - 1);
+  /* Absent data may start where present data ends, so what is read from there on is not its end. */
+  bool may_be_end = argument->use & ACC2GPU_GOES_BACK ||
+                    (!(argument->use & ACC2GPU_DEREFERENCED) && !binding->is_member);
+  if (!binding->mapping && is_pointer && may_be_end)
+    binding->mapping = find_containing(device, host - 1);
   const Mapping *mapping = binding->mapping;
   if (!mapping || !is_pointer || !(argument->use & ACC2GPU_DEREFERENCED)) return;
   if (mapping->is_row && is_empty(binding->pieces)) binding->pieces = flat_array_of(mapping);

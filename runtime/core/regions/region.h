@@ -12,6 +12,7 @@ typedef struct Binding {
   acc2gpu_data *implicit; /* The clause that the runtime added for it. */
   Range pieces;           /* Not empty if these host bytes are gathered into `temporary`. */
   Members members;
+  bool is_member; /* A pointer in the data, which the region may follow. */
   Block *temporary, *result_slot;
   void *value; /* The device's value of a scalar. */
 } Binding;
