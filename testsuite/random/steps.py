@@ -10,6 +10,7 @@ from values import (
     DOUBLE,
     FLOAT,
     INT,
+    LARGEST,
     LONG,
     Type,
     Value,
@@ -95,8 +96,8 @@ class Steps:
         # A struct's copy on the device has the scalars that it started with.
         scalars = [value for value in scope.values if "->" not in value.text]
         if reduces:
-            kind = rng.choice([DOUBLE, DOUBLE, FLOAT, LONG])
             most = MOST * (self.count + 1 if operator == "+" else 1)
+            kind = rng.choice([DOUBLE, DOUBLE, FLOAT if most <= LARGEST else DOUBLE, LONG])
             total = Value(case.name("total"), kind, -most, most)
             start = fit(rng.choice(scalars), -MOST, MOST) if scalars and case.chance(0.25) else 0
             case.line(f"{kind} {total} = {start};")
@@ -259,7 +260,8 @@ class Steps:
 def whole_steps(case: Case) -> None:
     rng = case.rng
     case.transfer = "own"
-    rows, columns = case.length(1, rng.choice([6, 40, 150])), case.length(1, rng.choice([9, 130]))
+    most_rows = rng.choice([6, 40, 150 * case.device.multiprocessors // 4])
+    rows, columns = case.length(1, most_rows), case.length(1, rng.choice([9, 130]))
     steps = Steps(case, rows.high * columns.high)
     arrays = [
         case.array([rows, columns], steps.element, written=True, most=MOST, plain=True)
