@@ -92,8 +92,9 @@ static bool can_dissolve(const NestEdit *edit, const Stmt *loop) {
     const Variable *variable = use->variable;
     if (variable == index && use->is_address_taken) return false;
     if (!use->is_written || use->is_declared_here || variable->type->kind == TYPE_ARRAY) continue;
-    if ((variable != index && !LIST_HAS(scalars->temporaries, use->variable)) ||
-        is_live_out(context, loop, variable) ||
+    bool is_own = variable == index || LIST_HAS(scalars->temporaries, use->variable) ||
+                  find_item(loop->directive, CLAUSE_PRIVATE, variable, NULL);
+    if (!is_own || is_live_out(context, loop, variable) ||
         is_read_later(context->analysis, loop, edit->original, variable))
       return false;
   }

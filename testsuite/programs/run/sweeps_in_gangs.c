@@ -17,7 +17,8 @@ static void solve(PARAMETERS) {
     VECTOR for (i = 0; i < lanes; i++) a[AT(k, 0, i)] += k;
     for (int j = 1; j < rows; j++) {
       unsigned factor = b[AT(k, j, 0)] | 1;
-      VECTOR for (i = 0; i < lanes; i++) {
+#pragma acc loop vector private(t)
+      for (i = 0; i < lanes; i++) {
         t = a[AT(k, j - 1, i)] * factor;
         a[AT(k, j, i)] -= t + b[AT(k, j, i)];
       }
@@ -70,6 +71,18 @@ static void other_bounds(PARAMETERS) {
   }
 }
 
+/* Without its clause the inner `t` would replace the outer. */
+static void shadowed(PARAMETERS) {
+  GANGS {
+    unsigned t = k;
+    for (int j = 1; j < rows; j++) {
+      unsigned before = t;
+#pragma acc loop vector private(t)
+      for (int i = 0; i < lanes; i++) t = 0, t += a[AT(k, j - 1, i)], a[AT(k, j, i)] += t + before;
+    }
+  }
+}
+
 static void summed(PARAMETERS) {
   GANGS {
     unsigned sum = 0;
@@ -83,14 +96,14 @@ static void summed(PARAMETERS) {
 
 int main(void) {
   static unsigned a[2][SIZE], b[2][SIZE];
-  void (*const sweeps[])(PARAMETERS) = {solve, shifted, diagonal, pivot, through_local, stores_between, other_bounds, summed};
-  for (int test = 0; test < 9; test++)
+  void (*const sweeps[])(PARAMETERS) = {solve, shifted, diagonal, pivot, through_local, stores_between, other_bounds, shadowed, summed};
+  for (int test = 0; test < 10; test++)
     for (int lanes = 1; lanes <= LANES; lanes += LANES - 1) {
       for (int on = 0; on < 2; on++) {
         unsigned *x = a[on], *y = b[on];
         for (int i = 0; i < SIZE; i++) x[i] = i * 2654435761u, y[i] = i * 40503u;
 #pragma acc data copy(x[0:SIZE], y[0:SIZE]) if(on)
-        (test < 8 ? sweeps[test] : shifted)(x, test < 8 ? y : x, ROWS, lanes, on);
+        (test < 9 ? sweeps[test] : shifted)(x, test < 9 ? y : x, ROWS, lanes, on);
       }
       if (memcmp(a[0], a[1], sizeof a[0]) || memcmp(b[0], b[1], sizeof b[0]))
         return printf("sweep %d differs with %d lanes\n", test, lanes);
