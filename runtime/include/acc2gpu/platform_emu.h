@@ -155,4 +155,7 @@ template <class T> int bind_symbol(T *&symbol, void *device) {
 }
 
 } // namespace acc
+
+#include "platform_emu_copies.h"
+
 #endif
