@@ -12,7 +12,7 @@
 #include "resolve/dump.h"
 #include "resolve/private_copies.h"
 #include "resolve/sections.h"
-#include "schedule/demands.h"
+#include "schedule/regions/demands.h"
 #include "transform/transform.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "ir/walk.h"
 #include "resolve/scope.h"
-#include "schedule/nests.h"
-#include "schedule/variants.h"
+#include "schedule/kernels/variants.h"
+#include "schedule/loops/nests.h"
 #include "support/writer.h"
 
 static const char *levels_text(const Kernel *kernel, const LoopPlan *plan) {

@@ -2,13 +2,13 @@
 #include "ir/walk.h"
 #include "resolve/grouped.h"
 #include "resolve/scope.h"
-#include "schedule/checks.h"
-#include "schedule/code.h"
+#include "schedule/code/code.h"
 #include "schedule/cost.h"
 #include "schedule/explain.h"
-#include "schedule/fusions.h"
-#include "schedule/launches.h"
-#include "schedule/tables.h"
+#include "schedule/kernels/tables.h"
+#include "schedule/loops/checks.h"
+#include "schedule/regions/fusions.h"
+#include "schedule/regions/launches.h"
 #include "transform/fuse.h"
 
 static Context context_for(const Program *program, const Stmt *scope) {

@@ -2,8 +2,8 @@
  * each component is a line of its own, which can be staged. */
 #include "analysis/footprint.h"
 #include "ir/walk.h"
-#include "schedule/last_values.h"
-#include "schedule/parallel.h"
+#include "schedule/loops/last_values.h"
+#include "schedule/loops/parallel.h"
 #include "transform/nest_steps.h"
 #include "transform/unroll.h"
 

@@ -3,7 +3,7 @@
  * does a histogram under `kernels`, which would otherwise run in order. */
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "schedule/nests.h"
+#include "schedule/loops/nests.h"
 #include "transform/nest_steps.h"
 #include "transform/transform.h"
 

@@ -4,7 +4,7 @@
 #include "analysis/trace.h"
 #include "ir/walk.h"
 #include "schedule/cost.h"
-#include "schedule/parallel.h"
+#include "schedule/loops/parallel.h"
 
 static const Polynomial *traced_bound(const Context *context, const Stmt *loop, End end) {
   const Loop *traced = map_get(&trace_of(context->analysis, loop)->loops, loop);

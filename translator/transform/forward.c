@@ -1,7 +1,7 @@
 /* A scalar that is set once and then only read within its block becomes local to that block. If it
  * holds a subscript or a pointer, its value takes its place, so that each address stands whole. */
 #include "ir/walk.h"
-#include "schedule/nests.h"
+#include "schedule/loops/nests.h"
 #include "support/writer.h"
 #include "transform/nest_steps.h"
 

@@ -7,7 +7,7 @@
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "schedule/cost.h"
-#include "schedule/last_values.h"
+#include "schedule/loops/last_values.h"
 #include "support/writer.h"
 #include "transform/edit.h"
 #include "transform/fits.h"

@@ -1,4 +1,5 @@
-/* Makes one nest of neighbouring ones. schedule/fusions.c chooses them, and judges the result. */
+/* Makes one nest of neighbouring ones. schedule/regions/fusions.c chooses them, and judges the
+ * result. */
 #ifndef TRANSFORM_FUSE_H
 #define TRANSFORM_FUSE_H
 

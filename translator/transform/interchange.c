@@ -1,8 +1,8 @@
 /* Moves sequential loops inside the parallel loops that they hold. The directives of those spoke of
  * one trip at a time, so they become `auto`: the new outer loops must be proved independent. */
 #include "ir/walk.h"
-#include "schedule/last_values.h"
-#include "schedule/nests.h"
+#include "schedule/loops/last_values.h"
+#include "schedule/loops/nests.h"
 #include "transform/nest_steps.h"
 
 static bool names_variables(const Directive *directive) {

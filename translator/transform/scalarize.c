@@ -4,7 +4,7 @@
 #include "analysis/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "schedule/parallel.h"
+#include "schedule/loops/parallel.h"
 #include "transform/edit.h"
 #include "transform/transform.h"
 #include "transform/unroll.h"

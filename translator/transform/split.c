@@ -2,8 +2,8 @@
  * over columns. The launcher counts no rows unless they are all whole. */
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "schedule/last_values.h"
-#include "schedule/nests.h"
+#include "schedule/loops/last_values.h"
+#include "schedule/loops/nests.h"
 #include "transform/nest_steps.h"
 
 typedef struct {

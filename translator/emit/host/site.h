@@ -6,8 +6,8 @@
 
 #include "emit/host/edits.h"
 #include "ir/queries.h"
-#include "schedule/batches.h"
-#include "schedule/multicore.h"
+#include "schedule/host/batches.h"
+#include "schedule/host/multicore.h"
 
 /* An array whose name a pointer has taken, and C for the array that the pointer leads to. */
 typedef struct {

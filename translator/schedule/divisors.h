@@ -1,9 +1,0 @@
-/* Divisions by a value that is the same throughout a kernel. */
-#ifndef SCHEDULE_DIVISORS_H
-#define SCHEDULE_DIVISORS_H
-
-#include "schedule/context.h"
-
-void list_divisors(const Context *context, Kernel *kernel);
-
-#endif

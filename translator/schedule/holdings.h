@@ -1,9 +1,0 @@
-#ifndef SCHEDULE_HOLDINGS_H
-#define SCHEDULE_HOLDINGS_H
-
-#include "schedule/context.h"
-
-/* For a kernel that runs only where its pointers and arrays do not overlap. */
-Holdings plan_holdings(const Context *context, const Kernel *kernel);
-
-#endif

@@ -1,0 +1,12 @@
+/* Nests whose iterations each get a team of threads for their inner loops. */
+#ifndef SCHEDULE_KERNELS_ROWS_H
+#define SCHEDULE_KERNELS_ROWS_H
+
+#include "schedule/context.h"
+
+/* Such a kernel, or null if a thread for each iteration is better. */
+Kernel *choose_teams(const Context *context, const Nest *nest);
+/* Adds a variant of it for few iterations with long inner loops, which are split over blocks. */
+void add_split_variant(const Context *context, const Kernel *teams, VariantList *variants);
+
+#endif

@@ -1,0 +1,74 @@
+#include "schedule/kernels/templates.h"
+
+#include "analysis/syntax.h"
+
+/* Whether each iteration is one thread's, and nothing in its code depends on which. A late store
+ * that has no tile to wait for happens at once. */
+static bool suits_any_walk(const Kernel *kernel) {
+  FOR_EACH(stage, kernel->stages) {
+    if (!stage->store) return false;
+  }
+  return kernel->top && kernel->team == TEAM_THREAD && !kernel->top->chunk &&
+         kernel->top->levels == ALL_LEVELS && kernel->top->gang_dimension == 1 &&
+         !kernel->has_tuned_version && !kernel->holdings.arrays.count;
+}
+
+static void join(Arena *arena, Kernel *known, Kernel *added) {
+  if (!known->template) {
+    known->template = NEW(arena, Template, 0);
+    LIST_ADD(arena, known->template->instances, known);
+  }
+  added->template = known->template;
+  LIST_ADD(arena, added->template->instances, added);
+  added->template->varies_in_restriction |= is_restricted(known) != is_restricted(added);
+}
+
+void share_template(const Context *context, Kernel *tuned, Kernel *plain) {
+  if (tuned->is_tiled && tuned->statements.items[0] == plain->statements.items[0] &&
+      suits_any_walk(tuned) && suits_any_walk(plain) && !plain->stages.count &&
+      (is_restricted(tuned) || !is_restricted(plain)))
+    join(context->arena, tuned, plain);
+}
+
+static bool has_only_scalar_temporaries(const LoopPlan *plan) {
+  FOR_EACH(private, plan->privates) {
+    if (private->start != START_UNDEFINED || private->elements.count) return false;
+  }
+  FOR_EACH(partial, plan->partials) {
+    if (partial->fold != FOLD_TOTAL || partial->elements.count) return false;
+  }
+  return !plan->leaving_index.count;
+}
+
+/* The parallel kernel counts its loops first and keeps variables in registers, which overlapping
+ * pointers must not be able to tell. */
+static bool hides_variables(const Kernel *parallel, const Kernel *serial) {
+  FOR_EACH(parameter, serial->parameters) {
+    const Variable *variable = parameter->variable;
+    bool is_total = false;
+    FOR_EACH(total, parallel->code.totals) is_total |= total->variable == variable;
+    if (parameter->kind == PARAMETER_REFERENCE &&
+        (!is_total || variable->is_address_taken || has_static_storage(variable)))
+      return false;
+  }
+  return parallel->knows_trips && has_only_scalar_temporaries(parallel->top) &&
+         !parallel->code.entry.count && !parallel->code.scratch.count;
+}
+
+Kernel *in_order_instance(const Context *context, Kernel *parallel, Kernel *serial) {
+  if (!is_serial(serial) || !suits_any_walk(parallel) || parallel->stages.count ||
+      parallel->is_tiled || !hides_variables(parallel, serial))
+    return serial;
+  const Nest *nest = &parallel->top->nest;
+  if (nest->sunk.count || LIST_LAST(nest->order) != LIST_LAST(nest->loops)) return serial;
+  Kernel *instance = arena_copy(context->arena, parallel, sizeof *parallel);
+  instance->is_in_order = true;
+  instance->parameters = (ParameterList){0};
+  FOR_EACH(parameter, parallel->parameters) {
+    LIST_ADD(context->arena, instance->parameters,
+             arena_copy(context->arena, parameter, sizeof *parameter));
+    LIST_LAST(instance->parameters)->restriction = RESTRICT_NEVER;
+  }
+  join(context->arena, parallel, instance);
+  return instance;
+}

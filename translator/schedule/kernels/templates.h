@@ -1,0 +1,12 @@
+/* Finds the kernels of a launch that can be instances of one template. */
+#ifndef SCHEDULE_KERNELS_TEMPLATES_H
+#define SCHEDULE_KERNELS_TEMPLATES_H
+
+#include "schedule/context.h"
+
+/* Makes them one template if `plain` is `tuned` without its tiles. */
+void share_template(const Context *context, Kernel *tuned, Kernel *plain);
+/* An instance of the parallel kernel that does what the serial one does, or else the serial one. */
+Kernel *in_order_instance(const Context *context, Kernel *parallel, Kernel *serial);
+
+#endif

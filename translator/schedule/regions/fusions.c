@@ -1,0 +1,476 @@
+/* Runs of neighbouring nests are chosen by their bounds, their scalars and the cost model. Each is
+ * then fused in a copy of the construct, where its parts' references can be compared. A run that
+ * fails there, or whose kernels lose what tuned a part, is cut, and its pieces are tried again. */
+#include "schedule/regions/fusions.h"
+
+#include "analysis/footprint.h"
+#include "analysis/pairs.h"
+#include "ir/walk.h"
+#include "schedule/cost.h"
+#include "schedule/kernels/kernels.h"
+#include "schedule/kernels/variants.h"
+#include "schedule/loops/nests.h"
+#include "transform/edit.h"
+#include "transform/fuse.h"
+#include "transform/nests.h"
+#include "transform/recompute.h"
+#include "transform/stores.h"
+
+enum { MOST_ROUNDS = 3 };
+
+/* What a fused kernel must keep of its parts' kernels, as a set. */
+enum {
+  TRAIT_ROWS = 1 << 0,
+  TRAIT_SHORT_ROWS = 1 << 1,
+  TRAIT_BALANCED = 1 << 2,
+  TRAIT_SPLIT = 1 << 3,
+  TRAIT_COLUMNS = 1 << 4,
+  TRAIT_BINS = 1 << 5,
+  TRAIT_PREFETCHED = 1 << 6,
+  TRAIT_HELD = 1 << 7,
+  TRAIT_SHARED_LOADS = 1 << 8,
+  TRAIT_APART = 1 << 9,
+  TRAIT_ALONE = 1 << 10, /* It cannot be kept. */
+  TEAM_TRAITS = TRAIT_ROWS | TRAIT_COLUMNS
+};
+
+typedef struct {
+  Launch *launch;
+  Nest nest;
+  unsigned traits;
+} Member;
+
+typedef LIST(Member *) MemberList;
+
+typedef struct {
+  MemberList members; /* In the order written. */
+  MemberList parts;   /* Those that are fused. The others run ahead of them. */
+  NestList nests;
+  Fused fused;
+  PairSet apart; /* Those that its version lists. */
+  VariablePairList apart_or_same;
+} Run;
+
+typedef LIST(Run *) RunList;
+
+static Stmt *loop_of(const Member *member) { return member->nest.loops.items[0]; }
+
+static unsigned traits_of(const Context *context, const Launch *launch) {
+  unsigned traits = 0;
+  FOR_EACH(variant, launch->variants) {
+    const Kernel *kernel = variant.kernel;
+    if (!kernel->top) continue;
+    if (kernel->team == TEAM_GANG || kernel->code.scratch.count ||
+        find_stage(kernel, STAGE_SHARED, STAGE_READ) || kernel->line_bytes || kernel->march.lanes)
+      traits |= TRAIT_ALONE;
+    if (kernel->team == TEAM_WORKER) traits |= TRAIT_ROWS;
+    if (kernel->team == TEAM_COLUMN) traits |= TRAIT_COLUMNS;
+    if (kernel->has_short_rows) traits |= TRAIT_SHORT_ROWS;
+    if (kernel->is_balanced) traits |= TRAIT_BALANCED;
+    if (kernel->is_split) traits |= TRAIT_SPLIT;
+    if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE)) traits |= TRAIT_BINS;
+    if (find_stage(kernel, STAGE_REGISTERS, STAGE_READ)) traits |= TRAIT_PREFETCHED;
+    if (kernel->holdings.arrays.count) traits |= TRAIT_HELD;
+    if (kernel->is_tiled && tile_shares_loads(context, &kernel->top->nest))
+      traits |= TRAIT_SHARED_LOADS;
+    FOR_EACH(parameter, kernel->parameters) traits |= parameter->restriction ? TRAIT_APART : 0;
+  }
+  return traits;
+}
+
+/* Choosing runs */
+
+/* Whether two nests' bounds and variables let them run at once, or in the other order. */
+static bool can_mix(const Context *context, const Member *a, const Member *b) {
+  return knows_trips(context, &a->nest, b->launch->statements) &&
+         knows_trips(context, &b->nest, a->launch->statements) &&
+         keep_variables_apart(context, &a->nest, &b->nest);
+}
+
+static bool shares_with(const Context *context, const Run *run, const Member *member) {
+  FOR_EACH(nest, run->nests) {
+    if (share_arrays(context, nest, &member->nest)) return true;
+  }
+  return false;
+}
+
+static Fit fit_in(const Context *context, const Run *run, const Member *member) {
+  if ((member->traits | run->parts.items[0]->traits) & TRAIT_ALONE ||
+      member->traits & TEAM_TRAITS || run->members.count >= MOST_FUSED_NESTS)
+    return FIT_NONE;
+  /* A `continue` would skip the later parts too. */
+  if (has_crossing_jump(context, LIST_LAST(run->nests)->body)) return FIT_NONE;
+  NestList nests = {run->nests.items, run->nests.count, run->nests.count};
+  LIST_ADD(context->arena, nests, &member->nest);
+  Fit fit = fit_of_all(context, nests);
+  bool has_teams = run->parts.items[0]->traits & TEAM_TRAITS;
+  if (!fit || (fit > FIT_LIKELY && has_teams)) return FIT_NONE;
+  StmtList bodies = {0};
+  FOR_EACH(nest, nests) {
+    if (fit == FIT_BESIDE && !may_be_thin(context, nest)) return FIT_NONE;
+    for (long trip = unrolled_loop(nest) ? constant_trips(unrolled_loop(nest)) : 1; trip; trip--)
+      LIST_ADD(context->arena, bodies, nest->body);
+  }
+  if (fit != FIT_BESIDE &&
+      !is_worth_fusing(context, bodies, shares_with(context, run, member), has_teams))
+    return FIT_NONE;
+  FOR_EACH(part, run->parts) {
+    if (!can_mix(context, part, member)) return FIT_NONE;
+  }
+  return fit;
+}
+
+/* Whether `next` has data in common with the run, and can join it if `member` runs ahead. */
+static bool can_reach_past(const Context *context, const Run *run, const Member *member,
+                           const Member *next) {
+  Fit fit = shares_with(context, run, next) ? fit_in(context, run, next) : FIT_NONE;
+  if (!fit || fit == FIT_BESIDE) return false;
+  FOR_EACH(part, run->parts) {
+    const Dependence *order = order_dependence(context->analysis, loop_of(part), loop_of(member));
+    if (!can_mix(context, part, member) || order->verdict != INDEPENDENT ||
+        !can_check(context, order))
+      return false;
+  }
+  return true;
+}
+
+static void add_part(Arena *arena, Run *run, Member *member) {
+  LIST_ADD(arena, run->members, member);
+  LIST_ADD(arena, run->parts, member);
+  LIST_ADD(arena, run->nests, &member->nest);
+}
+
+/* Among neighbours. */
+static void choose_runs(const Context *context, MemberList members, RunList *runs) {
+  Arena *arena = context->arena;
+  for (int at = 0; at < members.count;) {
+    Run *run = NEW(arena, Run, 0);
+    add_part(arena, run, members.items[at++]);
+    for (; at < members.count; at++) {
+      Member *member = members.items[at];
+      Fit fit = fit_in(context, run, member);
+      if ((!fit || fit == FIT_BESIDE) && at + 1 < members.count &&
+          can_reach_past(context, run, member, members.items[at + 1])) {
+        LIST_ADD(arena, run->members, member);
+        add_part(arena, run, members.items[++at]);
+      } else if (fit) {
+        add_part(arena, run, member);
+      } else {
+        break;
+      }
+    }
+    if (run->parts.count > 1) LIST_ADD(arena, *runs, run);
+  }
+}
+
+/* Chooses again, with a cut after each part in the set. */
+static void cut_run(const Context *context, const Run *run, const Map *ends, RunList *runs) {
+  MemberList piece = {0};
+  FOR_EACH(member, run->members) {
+    LIST_ADD(context->arena, piece, member);
+    if (!map_get(ends, member) && member != LIST_LAST(run->members)) continue;
+    choose_runs(context, piece, runs);
+    piece = (MemberList){0};
+  }
+}
+
+/* Judging them */
+
+static void require_checks(Run *run, const Dependence *dependence) {
+  Version *version = run->fused.version;
+  if (!dependence) return;
+  require_at_launch(version, dependence->condition);
+  FOR_EACH(pair, dependence->disjoint_or_same) LIST_ADD(version->arena, run->apart_or_same, pair);
+  FOR_EACH(pair, dependence->disjoint)
+    add_pair_once(version->arena, &run->apart, &version->disjoint, pair);
+}
+
+/* Gives the version all that it needs at launch, or else marks where the run must be cut. */
+static void judge_run(const Context *context, const Context *inside, Run *run, Map *ends) {
+  StmtList earlier = {0};
+  int parts = 0;
+  FOR_EACH(member, run->members) {
+    if (member != run->parts.items[parts]) {
+      for (int i = 0; i < parts; i++)
+        require_checks(
+            run, order_dependence(inside->analysis, loop_of(run->parts.items[i]), loop_of(member)));
+      continue;
+    }
+    StmtList later = run->fused.parts.items[parts++];
+    FOR_EACH(loop, member->nest.loops) require_checks(run, needed_checks(context, loop));
+    FOR_EACH(loop, run->fused.loops) {
+      const Dependence *crossing = crossing_dependence(inside->analysis, loop, earlier, later);
+      if (crossing->verdict == INDEPENDENT &&
+          count_nodes(crossing->condition) <= LONGEST_LIKELY_CONDITION &&
+          can_check(inside, crossing) &&
+          can_check(inside, &(Dependence){.disjoint = crossing->disjoint_or_same})) {
+        require_checks(run, crossing);
+        continue;
+      }
+      map_put(inside->arena, ends, run->parts.items[parts - 2], member);
+      earlier.count = 0;
+    }
+    FOR_EACH(stmt, later) LIST_ADD(inside->arena, earlier, stmt);
+  }
+}
+
+static bool reduces_with(const LoopScalars *scalars, Reduction wanted) {
+  FOR_EACH(reduction, scalars->reductions) {
+    if (reduction.variable == wanted.variable) return reduction.op == wanted.op;
+  }
+  return false;
+}
+
+/* What is inferred from the code around a statement must come out as it did. */
+static bool means_the_same(const Context *context, const Context *inside, const Run *run) {
+  const Stmt *outer = run->fused.version->loop;
+  const LoopScalars *scalars = loop_scalars(context->analysis, outer);
+  if (scalars->carried.count) return false;
+  FOR_EACH(variable, scalars->temporaries) {
+    if (is_live_out(inside, outer, variable)) return false;
+  }
+  FOR_EACH(part, run->parts)
+    FOR_EACH(reduction, loop_scalars(context->analysis, loop_of(part))->reductions) {
+      if (!reduces_with(scalars, reduction)) return false;
+    }
+  StmtList loops = find_statements(context->arena, LIST_LAST(run->fused.loops)->body, STMT_FOR);
+  FOR_EACH(loop, loops) {
+    const Stmt *before = loop;
+    while (!is_inside(before, context->scope)) before = before->original;
+    if (is_trusted(inside, loop) != is_trusted(context, before) ||
+        is_parallel(inside, loop) != is_parallel(context, before))
+      return false;
+  }
+  return build_nest(inside, outer).loops.count == run->fused.loops.count;
+}
+
+/* The context of a further copy, in which the runs were changed, unless that is null. */
+static Context in_copy(const Context *inside, RunList runs, Stmt *construct, const Map *copies) {
+  if (!construct) return *inside;
+  finish_construct(inside->program, inside->region, construct);
+  FOR_EACH(run, runs) move_to_copy(&run->fused, construct, copies);
+  return context_of(inside, runs.items[0]->fused.version);
+}
+
+static Context recompute_in_runs(const Context *context, const Context *inside, RunList runs) {
+  Map copies = {0};
+  Stmt *construct = NULL;
+  FOR_EACH(run, runs)
+    for (int producer = 0; producer < run->parts.count; producer++) {
+      const Recomputation *found =
+          is_enabled(context->program, "recompute")
+              ? find_recomputation(context, &run->fused, run->nests, producer)
+              : NULL;
+      if (!found || !can_check(inside, &found->needs)) continue;
+      if (!construct) construct = copy_construct(inside->arena, inside->scope, &copies);
+      require_checks(run, &found->needs);
+      recompute(&run->fused, found, &copies);
+    }
+  return in_copy(inside, runs, construct, &copies);
+}
+
+/* Only the reloads that the device compiler would keep. */
+static Context forward_in_runs(const Context *inside, RunList runs) {
+  Arena *arena = inside->arena;
+  Map copies = {0};
+  Stmt *construct = NULL;
+  FOR_EACH(run, runs) {
+    StoredValueList values = stored_values(inside->analysis, LIST_LAST(run->fused.loops)),
+                    kept = {0};
+    FOR_EACH(value, values) {
+      if (!(value->loop || value->passes_same_array || run->parts.items[0]->traits & TEAM_TRAITS) ||
+          !can_check(inside, &value->needs))
+        continue;
+      require_checks(run, &value->needs);
+      LIST_ADD(arena, kept, value);
+    }
+    if (kept.count && !construct) construct = copy_construct(arena, inside->scope, &copies);
+    forward_stores(run->fused.version, kept, &copies);
+  }
+  return in_copy(inside, runs, construct, &copies);
+}
+
+/* How many parts load an array that the run stores. In a tile no such load passes an earlier
+ * point's store, unless that is the body's only one and can be put off. */
+static int blocked_parts(const Context *context, const Run *run) {
+  Map stored = {0}, fresh = {0};
+  int early_stores = -1, blocked = 0;
+  FOR_EACH(nest, run->nests) {
+    AccessList accesses = accesses_in(context->analysis, nest->body);
+    FOR_EACH(access, accesses) {
+      if (!access->is_write || !access->base || !find_capture(context->region, access->base))
+        continue;
+      map_put(context->arena, &stored, access->base, access);
+      early_stores += nest == LIST_LAST(run->nests) ? 1 : 2;
+    }
+  }
+  FOR_EACH(nest, run->nests) {
+    AccessList accesses = accesses_in(context->analysis, nest->body);
+    bool is_blocked = false;
+    FOR_EACH(access, accesses)
+      is_blocked |= access->is_read && access->base && map_get(&stored, access->base) &&
+                    !map_get(&fresh, access->base);
+    FOR_EACH(access, accesses) {
+      if (access->is_write && access->base) map_put(context->arena, &fresh, access->base, access);
+    }
+    blocked += is_blocked;
+  }
+  return early_stores > 0 ? blocked : 0;
+}
+
+/* A fused thread may wait for its loads part by part, as none moves past the test of a part's
+ * bounds either. That is slow, unless it moves much data or there are few iterations. False, with
+ * the cuts that may help, if the run had better be left out. */
+static bool affords_waits(const Context *context, const Context *inside, const Run *run,
+                          Map *ends) {
+  Fit fit = fit_of_all(context, run->nests);
+  int waits = fit >= FIT_NEAR              ? run->parts.count
+              : run->fused.loops.count > 1 ? blocked_parts(context, run)
+                                           : 0;
+  if (!waits || (fit != FIT_BESIDE && hides_waits(inside, run->fused.loops, waits))) return true;
+  bool has_plain_pair = false, may_be_few = true;
+  FOR_EACH(nest, run->nests) {
+    NestList pair = {.items = run->nests.items + nest_index, .count = 2};
+    may_be_few &= may_be_thin(context, nest);
+    if (fit != FIT_NEAR || nest == LIST_LAST(run->nests)) continue;
+    if (fit_of_all(context, pair) == FIT_SAME)
+      has_plain_pair = true;
+    else
+      map_put(context->arena, ends, run->parts.items[nest_index], nest);
+  }
+  if (has_plain_pair || !may_be_few) return false;
+  *ends = (Map){0};
+  require_thinness(&run->fused);
+  return true;
+}
+
+/* Null, with the cuts that may help, if its kernels lack something that a part's have. */
+static Launch *plan_run(const Context *inside, const Run *run, const Map *versions, Map *ends) {
+  Arena *arena = inside->arena;
+  Version *version = run->fused.version;
+  Launch *launch = NEW(arena, Launch, .is_nest = true, .fusion = version);
+  LIST_ADD(arena, launch->statements, version->loop);
+  plan_nest_launch(inside, launch, map_get(versions, version->loop));
+  unsigned traits = traits_of(inside, launch), all = 0;
+  /* A tile's loads overlap by themselves. */
+  if (launch->variants.items[0].kernel->is_tiled) traits |= TRAIT_HELD;
+  FOR_EACH(part, run->parts) {
+    all |= part->traits;
+    if (!(part->traits & ~traits)) continue;
+    map_put(arena, ends, part, part);
+    if (part_index) map_put(arena, ends, run->parts.items[part_index - 1], part);
+  }
+  return all & ~traits || traits & ~all & (TEAM_TRAITS | TRAIT_ALONE) ? NULL : launch;
+}
+
+static void adopt(const Context *context, Run *run, Launch *launch) {
+  Arena *arena = context->arena;
+  FOR_EACH(pair, run->apart_or_same)
+    add_pair_once(arena, &run->apart, &run->fused.version->disjoint_or_same, pair);
+  launch->statements = (StmtList){0};
+  FOR_EACH(member, run->members) {
+    member->launch->runs_ahead = !LIST_HAS(run->parts, member);
+    LIST_ADD(arena, launch->members, member->launch);
+    LIST_ADD(arena, launch->statements, loop_of(member));
+    map_put(arena, &context->plan->launch_by_statement, loop_of(member), launch);
+  }
+}
+
+/* Gives the runs to try next. */
+static RunList try_runs(const Context *context, RunList runs) {
+  Arena *arena = context->arena;
+  Map copies = {0};
+  Stmt *construct = copy_construct(arena, context->scope, &copies);
+  FOR_EACH(run, runs) run->fused = fuse_nests(context, run->nests, construct, &copies);
+  finish_construct(context->program, context->region, construct);
+  Context inside = context_of(context, runs.items[0]->fused.version);
+  inside = recompute_in_runs(context, &inside, runs);
+
+  RunList legal = {0}, again = {0};
+  StmtList loops = {0};
+  FOR_EACH(run, runs) {
+    Map ends = {0};
+    judge_run(context, &inside, run, &ends);
+    if (ends.count) {
+      cut_run(context, run, &ends, &again);
+    } else if (means_the_same(context, &inside, run)) {
+      LIST_ADD(arena, legal, run);
+    }
+  }
+  inside = forward_in_runs(&inside, legal);
+  FOR_EACH(run, legal) LIST_ADD(arena, loops, run->fused.version->loop);
+  Map versions = transform_nests(&inside, loops);
+  FOR_EACH(run, legal) {
+    Map ends = {0};
+    inside.diagnostics = &(Diagnostics){.arena = arena};
+    Launch *launch = affords_waits(context, &inside, run, &ends)
+                         ? plan_run(&inside, run, &versions, &ends)
+                         : NULL;
+    if (launch && !inside.diagnostics->error_count)
+      adopt(context, run, launch);
+    else if (ends.count)
+      cut_run(context, run, &ends, &again);
+  }
+  return again;
+}
+
+/* A loop over fields must not keep a nest from its neighbours. */
+static void choose_first_runs(const Context *context, MemberList members, RunList *runs) {
+  for (int step = 1; step < 2 * members.count - 1; step++) {
+    int at = step < members.count ? step : 2 * members.count - 2 - step;
+    Nest *nest = &members.items[at]->nest;
+    const Nest *neighbour = &members.items[step < members.count ? at - 1 : at + 1]->nest;
+    if (nest->order.count == neighbour->order.count + 1 && share_arrays(context, nest, neighbour))
+      unroll_outer_loop(context, nest);
+  }
+  choose_runs(context, members, runs);
+}
+
+static RunList first_runs(const Context *context) {
+  Arena *arena = context->arena;
+  RunList runs = {0};
+  StmtList blocks = find_statements(arena, context->scope, STMT_BLOCK);
+  FOR_EACH(block, blocks) {
+    MemberList neighbours = {0};
+    FOR_EACH(stmt, block->statements) {
+      Launch *launch = map_get(&context->plan->launch_by_statement, stmt);
+      bool is_shortcut = launch && launch->version && launch->version->loops_to_prove;
+      Member *member =
+          launch && launch->is_nest && !is_shortcut && block->statements.count > 1
+              ? NEW(arena, Member, launch, build_nest(context, stmt), traits_of(context, launch))
+              : NULL;
+      if (member && knows_trips(context, &member->nest, launch->statements) &&
+          can_fuse(context, &member->nest)) {
+        LIST_ADD(arena, neighbours, member);
+        continue;
+      }
+      choose_first_runs(context, neighbours, &runs);
+      neighbours = (MemberList){0};
+    }
+    choose_first_runs(context, neighbours, &runs);
+  }
+  return runs;
+}
+
+bool may_fuse(const Context *context) {
+  int nests = 0;
+  FOR_EACH(launch, context->plan->launches) nests += launch->is_nest;
+  return nests > 1 && context->allows_lanes && is_enabled(context->program, "fuse") &&
+         can_copy(context->arena, context->scope);
+}
+
+void add_fusions(const Context *context) {
+  RegionPlan *plan = context->plan;
+  if (!may_fuse(context)) return;
+  RunList runs = first_runs(context);
+  for (int round = 0; runs.count && round < MOST_ROUNDS; round++) runs = try_runs(context, runs);
+  LaunchList before = plan->launches;
+  plan->launches = (LaunchList){0};
+  FOR_EACH(launch, before) {
+    Launch *holder = map_get(&plan->launch_by_statement, launch->statements.items[0]);
+    if (holder->fusion && holder->members.items[0] == launch)
+      LIST_ADD(context->arena, plan->launches, holder);
+    if (!holder->fusion || has_launch_tests(holder->fusion) || launch->runs_ahead)
+      LIST_ADD(context->arena, plan->launches, launch);
+  }
+}

@@ -1,0 +1,54 @@
+#include "schedule/stages/divisors.h"
+
+#include "ir/walk.h"
+#include "schedule/kernels/parameters.h"
+#include "schedule/loops/invariants.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_DIVISORS = 16 /* Each takes 16 bytes of the kernel's parameters. */ };
+
+/* The compiler turns that division into a multiplication by itself. */
+static bool is_power_of_two(const Expr *expr) {
+  long long integer;
+  int exponent;
+  expr = without_conversions(expr);
+  bool is_integral = constant_integer(expr, &integer);
+  if (!is_integral && expr->kind != EXPR_FLOAT) return false;
+  return fabs(frexp(is_integral ? (double)integer : strtod(expr->text, NULL), &exponent)) == 0.5;
+}
+
+/* The launcher computes it even where the kernel would not have, and must get the same bits. */
+static bool is_plain_value(const Kernel *kernel, const Expr *expr) {
+  const Parameter *parameter =
+      expr->kind == EXPR_VARIABLE ? find_parameter(kernel, expr->variable) : NULL;
+  switch (expr->kind) {
+  case EXPR_VARIABLE: return parameter && parameter->kind == PARAMETER_VALUE;
+  case EXPR_INTEGER:
+  case EXPR_FLOAT: return true;
+  case EXPR_CONVERT:
+    return (expr->type->kind == TYPE_FLOAT || is_integer(operand(expr, 0)->type)) &&
+           is_plain_value(kernel, operand(expr, 0));
+  case EXPR_BINARY:
+    /* The device might fuse a floating sum with a product. */
+    return (expr->op == OP_MULTIPLY || (expr->op <= OP_SUBTRACT && is_integer(expr->type))) &&
+           is_plain_value(kernel, operand(expr, 0)) && is_plain_value(kernel, operand(expr, 1));
+  default: return false;
+  }
+}
+
+void list_divisors(const Context *context, Kernel *kernel) {
+  if (!kernel->top || context->is_fallback || !is_enabled(context->program, "divide")) return;
+  ExprList operations = find_expressions(context->arena, kernel->top->nest.body, EXPR_BINARY);
+  FOR_EACH(operation, operations) {
+    Expr *divisor = operand(operation, 1);
+    bool is_slow =
+        operation->type->kind == TYPE_FLOAT
+            ? operation->op == OP_DIVIDE && operation->type->size == 8 && !is_power_of_two(divisor)
+            : is_division_by_variable(operation) && same_type(operation->type, int_type());
+    if (is_slow && kernel->divisors.count < MOST_DIVISORS && is_plain_value(kernel, divisor) &&
+        launcher_knows(context, divisor, kernel->statements))
+      add_to_group(context->arena, &kernel->divisors, divisor);
+  }
+}
