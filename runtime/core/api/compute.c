@@ -180,7 +180,7 @@ void acc2gpu_compute_end(void) {
   free(directive);
 }
 
-/* The reports speak of each region, and so does an error in its data. */
+/* Traces, tools and verification speak of each region, and so does an error in its data. */
 int acc2gpu_run_group(acc2gpu_directive *directive) {
   Queue *queue = current_device() && may_hide_regions() && !settings.verify
                      ? begin_directive(directive)

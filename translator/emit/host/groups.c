@@ -59,10 +59,6 @@ static void add_need(Site *site, Need need, Map *seen) {
   map_put_text(arena, seen, entry, entry);
 }
 
-static const char *output_type(Arena *arena, const Type *type) {
-  return type->kind == TYPE_BOOL ? "unsigned char" : describe_type(arena, type);
-}
-
 static void write_attempt(Site *site, Grouping *grouping) {
   Arena *arena = site->arena;
   const Group *group = grouping->group;
@@ -76,7 +72,7 @@ static void write_attempt(Site *site, Grouping *grouping) {
   FOR_EACH(output, group->outputs) {
     const char *name = output.variable->host_text =
         generated_name(site, output.target ? table_name(site, output.target->name) : "result");
-    const char *type = output_type(arena, output.variable->type);
+    const char *type = number_type(arena, output.variable->type);
     const char *start = output.start ? c_text(arena, output.start) : "0";
     bool is_late =
         has_tests && output.start && find_subexpressions(arena, output.start, EXPR_VARIABLE).count;
@@ -188,13 +184,13 @@ void open_group(Host *host, const Stmt *stmt) {
   const Type *type = stmt->variable->type;
   const Expr *written = without_conversions(stmt->expr);
   bool is_cast = type->kind == TYPE_INTEGER && !same_type(type, written->type);
-  bool is_grouped = is_cast || written->kind == EXPR_ASSIGN;
+  bool has_parentheses = is_cast || written->kind == EXPR_ASSIGN;
   const char *cast =
       is_cast ? arena_format(host->arena, "(%s)", describe_type(host->arena, type)) : "";
   insert_word(host, end_of_code_before(host, value->begin),
               arena_format(host->arena, " %s ? %s :%s", grouping->ran, result ? result : "0",
-                           is_grouped ? arena_format(host->arena, " %s(", cast) : ""));
-  if (is_grouped) insert_word(host, value->end, ")");
+                           has_parentheses ? arena_format(host->arena, " %s(", cast) : ""));
+  if (has_parentheses) insert_word(host, value->end, ")");
 }
 
 /* Whether one block can hold both: no batch starts or ends between them, and no type is declared.

@@ -121,6 +121,8 @@ void start_table(Site *site);
 const char *table_name(Site *site, const char *hint);
 /* Keeps parameters from hiding a name at file scope. False if one does already. */
 bool reserve_name(Site *site, const char *name);
+/* An arithmetic type as both C and C++ can name it: the second has no _Bool. */
+const char *number_type(Arena *arena, const Type *type);
 /* The parameter for `argument`, which is C in the user's function and has no side effects. */
 const char *pass(Site *site, const char *type, const char *hint, const char *argument);
 /* The same for a number of an arithmetic type, and for what a pointer or array leads to. */

@@ -65,8 +65,7 @@ const char *pass(Site *site, const char *type, const char *hint, const char *arg
   return name;
 }
 
-/* C++ has no _Bool. */
-static const char *number_type(Arena *arena, const Type *type) {
+const char *number_type(Arena *arena, const Type *type) {
   return type->kind == TYPE_BOOL ? "unsigned char" : describe_type(arena, type);
 }
 
