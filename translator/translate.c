@@ -13,7 +13,7 @@
 #include "resolve/private_copies.h"
 #include "resolve/sections.h"
 #include "schedule/regions/demands.h"
-#include "transform/transform.h"
+#include "transform/regions/transform.h"
 
 #include <string.h>
 

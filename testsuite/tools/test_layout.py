@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+MANUAL = (ROOT / "docs/architecture.md").read_text()
 
 
 def includes(top):
@@ -15,6 +16,27 @@ def includes(top):
         for name in re.findall(r'^#include "(.+)\.h"', path.read_text(), re.MULTILINE):
             if (ROOT / top / f"{name}.h").exists() and Path(name) != module:
                 yield module, Path(name)
+
+
+def listed_folders(top):
+    """The first column of the manual's table for a tree, which must name all its sources."""
+    table = MANUAL.split(f"| In `{top}/` |")[1].split("\n\n")[0]
+    folders = re.findall(r"^\| `([\w/]+)`", table, re.MULTILINE)
+    for user, _ in includes(top):
+        assert len(user.parts) == 1 or any(map(user.is_relative_to, folders)), user
+    return folders
+
+
+def upward(top, folders):
+    """The includes that lead from one of the folders to a later one."""
+
+    def rank(module):
+        return next((i for i, name in enumerate(folders) if module.is_relative_to(name)), None)
+
+    ranked = [(rank(user), rank(used), user, used) for user, used in includes(top)]
+    ranked = [entry for entry in ranked if None not in entry]
+    assert len(ranked) > 50
+    return [(user, used) for low, high, user, used in ranked if low < high]
 
 
 def cycle_in(pairs):
@@ -36,20 +58,11 @@ class Includes(unittest.TestCase):
         self.assertEqual(cycle_in(pairs), [])
 
     def test_rooms_of_the_runtime_include_only_those_listed_before_them(self):
-        manual = (ROOT / "docs/architecture.md").read_text()
-        rooms = re.findall(r"^\| `(core/\w+|backends)` \|", manual, re.MULTILINE)
+        self.assertEqual(upward("runtime", listed_folders("runtime")), [])
 
-        def rank(module):
-            return next(i for i, room in enumerate(rooms) if module.is_relative_to(room))
+    def test_folders_of_the_translator_include_only_those_listed_before_them(self):
+        self.assertEqual(upward("translator", listed_folders("translator")), [])
 
-        upward = [pair for pair in includes("runtime") if rank(pair[0]) < rank(pair[1])]
-        self.assertEqual(upward, [])
-
-    def test_no_folder_of_the_translator_is_in_a_cycle(self):
-        # Rewrites of single nests ask the scheduler about loops, so the two count as one.
-        def folder(module):
-            return module.parts[0].replace("transform", "schedule")
-
-        pairs = [(folder(user), folder(used)) for user, used in includes("translator")]
-        self.assertGreater(len(pairs), 100)
-        self.assertEqual(cycle_in(pairs), [])
+    def test_rooms_of_the_analyses_include_only_those_listed_before_them(self):
+        rooms = re.findall(r"`(\w+)`", re.search(r"^\| `analysis` (.*)", MANUAL, re.MULTILINE)[1])
+        self.assertEqual(upward("translator", [f"analysis/{room}" for room in rooms]), [])

@@ -1,5 +1,5 @@
 /* What a tile touches, which loads may run ahead, and the verifier of transformed trees. */
-#include "analysis/footprint.h"
+#include "analysis/footprints/footprint.h"
 #include "analysis_cases.h"
 #include "ir/verify.h"
 

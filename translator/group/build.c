@@ -1,13 +1,13 @@
 /* Builds the group for one run of statements: its function, its results, and its region. */
 #include "group/build.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "group/builder.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
 #include "ir/verify.h"
 #include "ir/walk.h"
 #include "support/writer.h"
-#include "transform/edit.h"
 
 #include <string.h>
 

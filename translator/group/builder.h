@@ -4,7 +4,7 @@
 #ifndef GROUP_BUILDER_H
 #define GROUP_BUILDER_H
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "group/group.h"
 
 enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, DEEPEST_CALL = 16, LARGEST_VALUE = 32 /* Nodes. */ };

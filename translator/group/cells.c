@@ -1,11 +1,11 @@
 /* The host's scalars, as a group has left them so far. */
 #include "group/builder.h"
 
-#include "analysis/liveness.h"
-#include "analysis/syntax.h"
+#include "analysis/scalars/liveness.h"
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "transform/edit.h"
 
 static Expr *zero_of(Arena *arena, Type *type) {
   return cast_to(arena, unqualified_type(arena, type), integer_expr(arena, int_type(), 0));

@@ -2,11 +2,11 @@
  * one statement that runs a region to another. */
 #include "group/group.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "group/build.h"
 #include "ir/dump.h"
 #include "ir/walk.h"
-#include "transform/version.h"
+#include "plan/version.h"
 
 #include <string.h>
 

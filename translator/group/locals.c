@@ -2,11 +2,11 @@
  * launcher can compute a local of its own, and the rest is computed by the kernels that use it. */
 #include "group/builder.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "transform/edit.h"
 
 enum { MOST_INPUTS = 96 };
 

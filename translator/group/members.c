@@ -2,13 +2,13 @@
  * mean the same under the group's one `kernels` construct. */
 #include "group/builder.h"
 
-#include "analysis/coverage.h"
-#include "analysis/function_index.h"
-#include "analysis/syntax.h"
+#include "analysis/reach/coverage.h"
+#include "analysis/uses/function_index.h"
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
-#include "transform/edit.h"
 
 typedef struct {
   Builder *builder;

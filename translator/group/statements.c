@@ -2,9 +2,9 @@
  * the device has computed: a test for convergence ends a group, and costs one read. */
 #include "group/builder.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
-#include "transform/edit.h"
 
 /* A scalar that a branch or loop may assign, and the local that carries it through and out. */
 typedef struct {

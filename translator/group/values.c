@@ -2,9 +2,9 @@
  * to device memory, so whatever else the host loads is the same throughout. */
 #include "group/builder.h"
 
+#include "ir/edit.h"
 #include "ir/library.h"
 #include "ir/queries.h"
-#include "transform/edit.h"
 
 #include <string.h>
 

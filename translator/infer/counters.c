@@ -1,8 +1,8 @@
 #include "infer/counters.h"
 
-#include "analysis/alias.h"
-#include "analysis/syntax.h"
-#include "analysis/usage.h"
+#include "analysis/trace/alias.h"
+#include "analysis/uses/syntax.h"
+#include "analysis/uses/usage.h"
 #include "infer/building.h"
 #include "ir/queries.h"
 #include "ir/rewrite.h"

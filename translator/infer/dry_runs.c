@@ -1,6 +1,6 @@
 #include "infer/dry_runs.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "infer/building.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"

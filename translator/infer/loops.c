@@ -1,9 +1,9 @@
 /* Decides on the tree as it was written, outer loops first, and changes it only afterwards. */
 #include "infer/infer.h"
 
-#include "analysis/function_index.h"
-#include "analysis/syntax.h"
-#include "analysis/usage.h"
+#include "analysis/uses/function_index.h"
+#include "analysis/uses/syntax.h"
+#include "analysis/uses/usage.h"
 #include "infer/building.h"
 #include "infer/counters.h"
 #include "infer/recurrences.h"

@@ -1,6 +1,6 @@
 #include "infer/recurrences.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 

@@ -6,7 +6,7 @@
  * The host version is the user's own text, so there such a loop runs in order.
  *
  * `max` and `min` clauses are also told here what to do with a NaN. */
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "infer/building.h"
 #include "infer/infer.h"
 #include "ir/library.h"

@@ -1,8 +1,8 @@
 #include "infer/scratch.h"
 
-#include "analysis/reach.h"
-#include "analysis/syntax.h"
-#include "analysis/usage.h"
+#include "analysis/reach/reach.h"
+#include "analysis/uses/syntax.h"
+#include "analysis/uses/usage.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 

@@ -1,8 +1,8 @@
 #include "infer/updates.h"
 
-#include "analysis/bounds.h"
-#include "analysis/reach.h"
-#include "analysis/syntax.h"
+#include "analysis/algebra/bounds.h"
+#include "analysis/reach/reach.h"
+#include "analysis/uses/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 

@@ -1,10 +1,10 @@
 /* OpenACC 3.3 section 2.6.2, and beyond it what programs written for nvc rely on. */
 #include "resolve/captures.h"
 
-#include "analysis/alias.h"
-#include "analysis/escapes.h"
-#include "analysis/mentions.h"
-#include "analysis/usage.h"
+#include "analysis/trace/alias.h"
+#include "analysis/uses/escapes.h"
+#include "analysis/uses/mentions.h"
+#include "analysis/uses/usage.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 #include "resolve/used_members.h"

@@ -2,7 +2,7 @@
 #ifndef RESOLVE_DATA_USE_H
 #define RESOLVE_DATA_USE_H
 
-#include "analysis/coverage.h"
+#include "analysis/reach/coverage.h"
 #include "resolve/program.h"
 
 typedef struct {

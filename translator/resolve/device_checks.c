@@ -1,7 +1,7 @@
 /* Walks device code once. Each check looks at one node, and none stops the others. */
 #include "resolve/device_checks.h"
 
-#include "analysis/escapes.h"
+#include "analysis/uses/escapes.h"
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"

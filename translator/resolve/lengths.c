@@ -2,7 +2,7 @@
  * or if the regions that the clause serves use other elements and not that one. */
 #include "resolve/lengths.h"
 
-#include "analysis/coverage.h"
+#include "analysis/reach/coverage.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 

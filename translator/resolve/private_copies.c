@@ -1,6 +1,6 @@
 #include "resolve/private_copies.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 

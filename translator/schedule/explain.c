@@ -1,9 +1,9 @@
 #include "schedule/explain.h"
 
 #include "ir/walk.h"
+#include "plan/loops/nests.h"
 #include "resolve/scope.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
 #include "support/writer.h"
 
 static const char *levels_text(const Kernel *kernel, const LoopPlan *plan) {

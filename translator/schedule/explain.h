@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_EXPLAIN_H
 #define SCHEDULE_EXPLAIN_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 void explain_region(const Context *context);
 /* Just which loops a launch has fused, and on what conditions. */

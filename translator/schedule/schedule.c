@@ -1,15 +1,15 @@
 /* Plans every region and routine of a unit. */
 #include "ir/walk.h"
+#include "plan/cost.h"
+#include "plan/loops/checks.h"
 #include "resolve/grouped.h"
 #include "resolve/scope.h"
 #include "schedule/code/code.h"
-#include "schedule/cost.h"
 #include "schedule/explain.h"
 #include "schedule/kernels/tables.h"
-#include "schedule/loops/checks.h"
 #include "schedule/regions/fusions.h"
 #include "schedule/regions/launches.h"
-#include "transform/fuse.h"
+#include "transform/fusion/fuse.h"
 
 static Context context_for(const Program *program, const Stmt *scope) {
   return (Context){.program = program,

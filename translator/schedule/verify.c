@@ -1,6 +1,6 @@
 /* What the emitters take for granted in a plan. */
 #include "ir/verify.h"
-#include "schedule/plan.h"
+#include "plan/plan.h"
 
 static bool has_ordered_axis(const Kernel *kernel, const Stmt *loop) {
   FOR_EACH(axis, kernel->axes) {

@@ -1,10 +1,10 @@
 #include "transform/unroll.h"
 
-#include "analysis/footprint.h"
-#include "analysis/syntax.h"
+#include "analysis/footprints/footprint.h"
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "transform/edit.h"
 
 enum { MOST_NEW_NODES = 4000 };
 

@@ -2,7 +2,7 @@
 #ifndef TRANSFORM_UNROLL_H
 #define TRANSFORM_UNROLL_H
 
-#include "transform/version.h"
+#include "plan/version.h"
 
 /* Puts a block of its trips in its place. False, with nothing changed, if that cannot be done. A
  * loop directive's index is its own, and gets no last value. */

@@ -2,7 +2,7 @@
  * the host version, the shadows that keep private things private. */
 #include "emit/host/links.h"
 
-#include "analysis/escapes.h"
+#include "analysis/uses/escapes.h"
 #include "ir/walk.h"
 
 #include <string.h>

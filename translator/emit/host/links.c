@@ -1,6 +1,6 @@
 #include "emit/host/links.h"
 
-#include "analysis/escapes.h"
+#include "analysis/uses/escapes.h"
 
 #include <string.h>
 

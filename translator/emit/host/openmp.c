@@ -4,7 +4,7 @@
  * with the user's own index and increment, so trip counts are exact for every loop form and the
  * compiler still vectorizes. Partial results are combined afterwards in gang order: a reduction
  * works for any type, and gives the same bits on every run with as many threads. */
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "emit/host/site.h"
 
 #include <string.h>

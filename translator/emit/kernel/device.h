@@ -2,7 +2,7 @@
 #ifndef EMIT_KERNEL_DEVICE_H
 #define EMIT_KERNEL_DEVICE_H
 
-#include "schedule/plan.h"
+#include "plan/plan.h"
 #include "support/writer.h"
 
 void emit_device(const Program *program, const Schedule *schedule, Writer *out);

@@ -3,7 +3,7 @@
 #define EMIT_KERNEL_EMITTER_H
 
 #include "emit/cxx/printer.h"
-#include "schedule/plan.h"
+#include "plan/plan.h"
 
 /* One kernel or routine being printed. */
 typedef struct {

@@ -2,10 +2,10 @@
  * went to a kernel. A variable in device memory is a reference here, which only a fetch reads. */
 #include "emit/kernel/launch.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
+#include "plan/context.h"
 #include "resolve/scope.h"
-#include "schedule/context.h"
 
 static bool is_on_device(const Launcher *launcher, const Variable *variable) {
   return map_get(&launcher->plan->resident, variable);

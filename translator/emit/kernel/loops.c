@@ -1,7 +1,7 @@
 /* Prints parallel loops. A body becomes a lambda that a helper calls for each iteration. */
 #include "emit/kernel/emitter.h"
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 static const char *lanes_text(const LoopPlan *plan) {
   if (plan->inside == plan->outside && !(plan->levels & LANE_LEVELS)) return NULL;

@@ -1,7 +1,7 @@
 /* Prints the statements that load a stage, or use it in place of memory. */
 #include "emit/kernel/emitter.h"
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 const char *loader_text(Emitter *emitter, const Stage *stage, const char *indices) {
   StringList loads = {0};

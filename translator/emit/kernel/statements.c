@@ -2,7 +2,7 @@
 #include "emit/kernel/emitter.h"
 
 #include "ir/walk.h"
-#include "schedule/context.h"
+#include "plan/context.h"
 
 const char *indices_text(Emitter *emitter, StmtList loops) {
   StringList indices = {0};

@@ -3,7 +3,7 @@
 #ifndef SCHEDULE_CODE_CACHES_H
 #define SCHEDULE_CODE_CACHES_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Whether the block that holds the directive would read the same from a copy of the section. */
 bool can_stage(const Context *context, const Stmt *directive, const DataItem *item);

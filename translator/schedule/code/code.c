@@ -1,10 +1,10 @@
 /* A team's threads all run its control flow and private arithmetic. This file finds the statements
  * that they must leave to the leader, and the variables that they must keep in memory. */
 #include "ir/walk.h"
+#include "plan/loops/nests.h"
 #include "resolve/scope.h"
 #include "schedule/code/caches.h"
 #include "schedule/code/planner.h"
-#include "schedule/loops/nests.h"
 
 enum { GANG_DIMENSIONS = 3 };
 

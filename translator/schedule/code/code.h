@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_CODE_CODE_H
 #define SCHEDULE_CODE_CODE_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 typedef struct {
   StmtList statements;

@@ -1,11 +1,11 @@
 /* Gives a loop its levels of parallelism, its private variables and its reductions. */
 #include "ir/walk.h"
+#include "plan/cost.h"
+#include "plan/loops/gang_storage.h"
+#include "plan/loops/last_values.h"
+#include "plan/loops/nests.h"
 #include "resolve/scope.h"
 #include "schedule/code/planner.h"
-#include "schedule/cost.h"
-#include "schedule/loops/gang_storage.h"
-#include "schedule/loops/last_values.h"
-#include "schedule/loops/nests.h"
 
 static unsigned levels_named_in(const Context *context, const Stmt *stmt) {
   unsigned levels = called_levels(context, stmt);

@@ -1,7 +1,7 @@
 #include "schedule/code/privates.h"
 
 #include "ir/walk.h"
-#include "schedule/loops/invariants.h"
+#include "plan/loops/invariants.h"
 
 enum {
   /* The driver sets local memory aside for every thread that the device could hold. */

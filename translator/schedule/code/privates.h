@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_CODE_PRIVATES_H
 #define SCHEDULE_CODE_PRIVATES_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 typedef struct {
   const Context *context;

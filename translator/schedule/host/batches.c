@@ -2,7 +2,7 @@
  * pauses around loud branches, and with a note before the host's own long work. */
 #include "schedule/host/batches.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "schedule/host/conduct.h"
 
 #include <string.h>

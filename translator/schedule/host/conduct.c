@@ -1,6 +1,6 @@
 #include "schedule/host/conduct.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/library.h"
 #include "ir/walk.h"
 

@@ -2,9 +2,9 @@
 
 #include "ir/library.h"
 #include "ir/walk.h"
+#include "plan/loops/nests.h"
 #include "resolve/scope.h"
 #include "schedule/kernels/kernels.h"
-#include "schedule/loops/nests.h"
 
 static bool shares_out_to_gangs(const Context *context, const Stmt *body, FunctionList *seen) {
   StmtList loops = find_statements(context->arena, body, STMT_FOR);

@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_KERNELS_GANGS_H
 #define SCHEDULE_KERNELS_GANGS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Adds the launch's variants. */
 void plan_whole_region(const Context *context, Launch *launch);

@@ -2,13 +2,13 @@
  * then a plain one that is right for any input. */
 #include "schedule/kernels/kernels.h"
 
+#include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/kernels/rows.h"
 #include "schedule/kernels/templates.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
 #include "schedule/stages/tiling.h"
-#include "transform/nests.h"
+#include "transform/nests/nests.h"
 
 /* Adds a kernel that applies whenever its loops are independent, with an instance of it for
  * pointers that do not overlap where that is worth compiling. Its own checks may imply as much. */

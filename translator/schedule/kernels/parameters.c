@@ -1,12 +1,12 @@
 #include "schedule/kernels/parameters.h"
 
-#include "analysis/alias.h"
-#include "analysis/pairs.h"
-#include "analysis/usage.h"
+#include "analysis/dependence/pairs.h"
+#include "analysis/trace/alias.h"
+#include "analysis/uses/usage.h"
+#include "plan/cost.h"
 #include "resolve/device_checks.h"
 #include "resolve/scope.h"
 #include "schedule/code/code.h"
-#include "schedule/cost.h"
 
 Parameter *find_parameter(const Kernel *kernel, const Variable *variable) {
   FOR_EACH(parameter, kernel->parameters) {

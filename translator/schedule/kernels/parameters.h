@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_KERNELS_PARAMETERS_H
 #define SCHEDULE_KERNELS_PARAMETERS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 void list_parameters(const Context *context, Kernel *kernel);
 Parameter *find_parameter(const Kernel *kernel, const Variable *variable);

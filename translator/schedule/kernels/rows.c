@@ -2,13 +2,13 @@
  * (columns). Sizes that only the launcher knows decide how many of either. */
 #include "schedule/kernels/rows.h"
 
-#include "analysis/footprint.h"
-#include "analysis/syntax.h"
+#include "analysis/footprints/footprint.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
+#include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
 
 /* Whether sequential loops do as much of the body's work as its parallel ones, leaving lanes idle.
  */

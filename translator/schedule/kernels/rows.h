@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_KERNELS_ROWS_H
 #define SCHEDULE_KERNELS_ROWS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Such a kernel, or null if a thread for each iteration is better. */
 Kernel *choose_teams(const Context *context, const Nest *nest);

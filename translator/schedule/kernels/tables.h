@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_KERNELS_TABLES_H
 #define SCHEDULE_KERNELS_TABLES_H
 
-#include "schedule/plan.h"
+#include "plan/plan.h"
 
 /* Marks the captures that neither the plan nor its fallbacks read from the device. */
 void find_folded_tables(Arena *arena, const RegionPlan *plan);

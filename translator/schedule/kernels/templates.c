@@ -1,6 +1,6 @@
 #include "schedule/kernels/templates.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 
 /* Whether each iteration is one thread's, and nothing in its code depends on which. A late store
  * that has no tile to wait for happens at once. */

@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_KERNELS_TEMPLATES_H
 #define SCHEDULE_KERNELS_TEMPLATES_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Makes them one template if `plain` is `tuned` without its tiles. */
 void share_template(const Context *context, Kernel *tuned, Kernel *plain);

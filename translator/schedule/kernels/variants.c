@@ -1,8 +1,8 @@
 #include "schedule/kernels/variants.h"
 
-#include "analysis/pairs.h"
+#include "analysis/dependence/pairs.h"
+#include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
-#include "schedule/loops/nests.h"
 #include "schedule/stages/divisors.h"
 
 bool knows_trips(const Context *context, const Nest *nest, StmtList statements) {

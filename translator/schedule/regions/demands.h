@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_REGIONS_DEMANDS_H
 #define SCHEDULE_REGIONS_DEMANDS_H
 
-#include "schedule/plan.h"
+#include "plan/plan.h"
 
 /* Sets each region's `demand` and `heap_bytes`, and the program's `exported_demand` and
  * `uses_heap`. */

@@ -3,18 +3,18 @@
  * fails there, or whose kernels lose what tuned a part, is cut, and its pieces are tried again. */
 #include "schedule/regions/fusions.h"
 
-#include "analysis/footprint.h"
-#include "analysis/pairs.h"
+#include "analysis/dependence/pairs.h"
+#include "analysis/footprints/footprint.h"
+#include "ir/edit.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
+#include "plan/loops/nests.h"
 #include "schedule/kernels/kernels.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
-#include "transform/edit.h"
-#include "transform/fuse.h"
-#include "transform/nests.h"
-#include "transform/recompute.h"
-#include "transform/stores.h"
+#include "transform/fusion/fuse.h"
+#include "transform/fusion/recompute.h"
+#include "transform/fusion/stores.h"
+#include "transform/nests/nests.h"
 
 enum { MOST_ROUNDS = 3 };
 

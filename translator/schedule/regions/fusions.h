@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_REGIONS_FUSIONS_H
 #define SCHEDULE_REGIONS_FUSIONS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Whether a divided region is worth searching. */
 bool may_fuse(const Context *context);

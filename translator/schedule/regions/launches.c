@@ -4,16 +4,16 @@
  * Where the program could tell the difference, the region is one kernel instead. */
 #include "schedule/regions/launches.h"
 
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
+#include "plan/loops/gang_storage.h"
+#include "plan/loops/nests.h"
 #include "resolve/scope.h"
 #include "schedule/kernels/gangs.h"
 #include "schedule/kernels/kernels.h"
-#include "schedule/loops/gang_storage.h"
-#include "schedule/loops/nests.h"
 #include "schedule/regions/fusions.h"
 #include "schedule/regions/shortcuts.h"
-#include "transform/nests.h"
+#include "transform/nests/nests.h"
 
 typedef struct {
   const Context *context;

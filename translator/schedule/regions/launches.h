@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_REGIONS_LAUNCHES_H
 #define SCHEDULE_REGIONS_LAUNCHES_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Lists the launches, with no kernels yet. False if the region must be one. */
 bool divide_region(const Context *context);

@@ -1,10 +1,10 @@
 #include "schedule/regions/shortcuts.h"
 
+#include "plan/loops/nests.h"
 #include "schedule/kernels/kernels.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
 #include "schedule/stages/tiling.h"
-#include "transform/nests.h"
+#include "transform/nests/nests.h"
 
 /* The loop whose whole body is this launch, or null. */
 static Stmt *loop_around(const Launch *launch) {

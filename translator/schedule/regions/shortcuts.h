@@ -3,7 +3,7 @@
 #ifndef SCHEDULE_REGIONS_SHORTCUTS_H
 #define SCHEDULE_REGIONS_SHORTCUTS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* Changes the launches of a divided region, which have been planned. */
 void add_shortcuts(const Context *context);

@@ -2,9 +2,9 @@
  * depend on (row, term) and on (term, column). */
 #include "ir/library.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
+#include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
-#include "schedule/loops/nests.h"
 #include "schedule/stages/stages.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "schedule/stages/divisors.h"
 
 #include "ir/walk.h"
+#include "plan/loops/invariants.h"
 #include "schedule/kernels/parameters.h"
-#include "schedule/loops/invariants.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_STAGES_DIVISORS_H
 #define SCHEDULE_STAGES_DIVISORS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 void list_divisors(const Context *context, Kernel *kernel);
 

@@ -4,11 +4,11 @@
  */
 #include "schedule/stages/holdings.h"
 
-#include "analysis/elements.h"
+#include "analysis/dependence/elements.h"
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
 #include "schedule/kernels/parameters.h"
 
 typedef struct {

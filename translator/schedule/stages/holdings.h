@@ -1,7 +1,7 @@
 #ifndef SCHEDULE_STAGES_HOLDINGS_H
 #define SCHEDULE_STAGES_HOLDINGS_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* For a kernel that runs only where its pointers and arrays do not overlap. */
 Holdings plan_holdings(const Context *context, const Kernel *kernel);

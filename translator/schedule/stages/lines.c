@@ -1,11 +1,11 @@
 /* Where each thread walks a line that is contiguous in memory, as in a solve along x, neighbouring
  * lanes are a row apart. So they copy each other's lines through shared memory, a chunk at a time.
  */
-#include "analysis/footprint.h"
-#include "analysis/syntax.h"
+#include "analysis/footprints/footprint.h"
+#include "analysis/uses/syntax.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
 #include "schedule/stages/stages.h"
 
 static bool has_jump(Arena *arena, const Stmt *loop) {

@@ -1,12 +1,12 @@
 /* A thread that walks a line, as in a tridiagonal solve, waits for memory at every trip: the device
  * compiler starts no load before an earlier trip's store or division. So its loads are staged in
  * registers, some trips ahead. */
-#include "analysis/footprint.h"
+#include "analysis/footprints/footprint.h"
 #include "ir/library.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
-#include "schedule/loops/nests.h"
+#include "plan/cost.h"
+#include "plan/loops/nests.h"
 #include "schedule/stages/stages.h"
 
 enum { WIDEST_WINDOW = 16 /* Two of the deepest stage's chunks. */ };

@@ -1,8 +1,8 @@
 /* A wide stencil's tile has more halo than points, whatever its shape. So a block marches along the
  * outer loop instead, with every array that it streams in a ring of planes in shared memory. */
-#include "analysis/syntax.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
+#include "plan/cost.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/stages/stages.h"
 

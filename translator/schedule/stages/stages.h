@@ -3,7 +3,7 @@
 #ifndef SCHEDULE_STAGES_STAGES_H
 #define SCHEDULE_STAGES_STAGES_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* A kernel being tuned, whose bounds the launcher knows. */
 typedef struct {

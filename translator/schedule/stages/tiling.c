@@ -2,10 +2,10 @@
  * that are legal and pay for that tile. A plain kernel follows it, for other inputs. */
 #include "schedule/stages/tiling.h"
 
-#include "schedule/cost.h"
+#include "plan/cost.h"
+#include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/kernels/variants.h"
-#include "schedule/loops/nests.h"
 #include "schedule/stages/holdings.h"
 #include "schedule/stages/stages.h"
 

@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_STAGES_TILING_H
 #define SCHEDULE_STAGES_TILING_H
 
-#include "schedule/context.h"
+#include "plan/context.h"
 
 /* The tuned variants of a nest, best first, with an estimate of what they gain. */
 typedef struct {

@@ -1,0 +1,35 @@
+/* Whether two references, made in different iterations of one loop, can reach the same place. */
+#ifndef ANALYSIS_DEPENDENCE_CONFLICT_H
+#define ANALYSIS_DEPENDENCE_CONFLICT_H
+
+#include "analysis/trace/trace.h"
+
+/* `first` in one iteration equals `second` in the other. */
+typedef struct {
+  const Polynomial *first, *second;
+} Equation;
+
+typedef LIST(Equation) EquationList;
+
+/* The references conflict only where all the equations hold. */
+typedef struct {
+  Trace *trace;
+  const Loop *loop;
+  const Reference *first, *second;
+  EquationList equations;
+  int *budget; /* How many more systems the loop may have solved. Negative once it ran out. */
+} Conflict;
+
+/* solver.c: false if no two iterations satisfy the equations, taking each product for a variable of
+ * its own. True, with the budget spent, if isl gives up. */
+bool may_have_solution(const Conflict *conflict);
+
+/* subscripts.c */
+
+/* Shows that the conflict cannot happen, given those conditions on host values that it adds. With a
+ * null list it must do without. */
+bool rule_out(Conflict conflict, PolynomialList *conditions);
+/* Whether it does happen, if the loops run far enough. */
+bool is_certain(Conflict conflict);
+
+#endif

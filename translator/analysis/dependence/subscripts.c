@@ -1,0 +1,391 @@
+/* Rewrites a conflict's equations until they plainly have no solution. The main step splits a flat
+ * subscript back into two: if s * q1 + r1 = s * q2 + r2, and r1 and r2 are always less than s
+ * apart, then q1 = q2 and r1 = r2. Steps that the loop bounds justify come first, then isl, and
+ * only then steps that need a test at run time. The last resort is a test of their ranges. */
+#include "analysis/algebra/bounds.h"
+#include "analysis/dependence/conflict.h"
+
+#include <stdlib.h>
+
+enum { MOST_REWRITES = 12 };
+
+typedef struct {
+  Conflict conflict;
+  Algebra *algebra;
+  bool may_assume;
+  PolynomialList assumed;
+} Rewriter;
+
+/* counter * c + the same value throughout the loop. */
+static bool tells_iterations_apart(const Polynomial *a, const Loop *loop) {
+  int changing = 0;
+  for (int i = 0; i < a->count; i++) {
+    const Term *term = &a->terms[i];
+    if (!term->degree || !is_within(term->atoms[0]->loop, loop)) continue;
+    if (term->degree > 1 || term->atoms[0] != loop->counter) return false;
+    changing++;
+  }
+  return changing == 1;
+}
+
+static bool is_plainly_apart(const Conflict *conflict) {
+  FOR_EACH(equation, conflict->equations) {
+    long first;
+    long second;
+    if (is_constant(equation.first, &first) && is_constant(equation.second, &second) &&
+        first != second)
+      return true;
+    if (same_polynomial(equation.first, equation.second) &&
+        tells_iterations_apart(equation.first, conflict->loop))
+      return true;
+  }
+  return false;
+}
+
+/* Makes sure that a value is not negative where the facts hold. */
+static bool require(Rewriter *rewriter, const Fact *facts, const Polynomial *value) {
+  Algebra *algebra = rewriter->algebra;
+  if (is_nonnegative(algebra, facts, value)) return true;
+  if (!rewriter->may_assume) return false;
+  const Polynomial *least = bound(algebra, facts, NULL, false, value);
+  if (!least || is_nonnegative(algebra, facts, plus(algebra, times(algebra, least, -1), -1)))
+    return false;
+  LIST_ADD(algebra->arena, rewriter->assumed, least);
+  return true;
+}
+
+/* The most by which a value in one reference can exceed a value in the other. */
+static const Polynomial *greatest_excess(Rewriter *rewriter, const Reference *one,
+                                         const Polynomial *a, const Reference *other,
+                                         const Polynomial *b) {
+  Algebra *algebra = rewriter->algebra;
+  const Loop *loop = rewriter->conflict.loop;
+  return difference(algebra, bound(algebra, one->facts, loop, true, a),
+                    bound(algebra, other->facts, loop, false, b));
+}
+
+static bool stays_within(Rewriter *rewriter, const Polynomial *stride, Equation rests) {
+  Algebra *algebra = rewriter->algebra;
+  const Reference *first = rewriter->conflict.first;
+  const Reference *second = rewriter->conflict.second;
+  const Polynomial *ahead = greatest_excess(rewriter, first, rests.first, second, rests.second);
+  if (!ahead) return false;
+  const Polynomial *behind =
+      first == second && same_polynomial(rests.first, rests.second)
+          ? ahead
+          : greatest_excess(rewriter, second, rests.second, first, rests.first);
+  if (is_zero(ahead) && is_zero(behind))
+    stride = extreme(algebra, first->facts, true, stride, times(algebra, stride, -1));
+  const Polynomial *room = plus(algebra, stride, -1);
+  int count = rewriter->assumed.count;
+  if (require(rewriter, first->facts, difference(algebra, room, ahead)) &&
+      require(rewriter, second->facts, difference(algebra, room, behind)))
+    return true;
+  rewriter->assumed.count = count;
+  return false;
+}
+
+static bool split_by(Rewriter *rewriter, int index, const Polynomial *stride) {
+  Algebra *algebra = rewriter->algebra;
+  EquationList *equations = &rewriter->conflict.equations;
+  Division first = divide(algebra, equations->items[index].first, stride);
+  Division second = divide(algebra, equations->items[index].second, stride);
+  if (!first.quotient || !second.quotient) return false;
+  /* In a[i * m + (m - 1 - j)] the lone m belongs to the second subscript. */
+  static const int shifts[] = {0, 1, -1};
+  for (int i = 0; i < (rewriter->may_assume ? 1 : COUNT_OF(shifts)); i++) {
+    Equation rows = {first.quotient, plus(algebra, second.quotient, -shifts[i])};
+    Equation rests = {first.remainder,
+                      sum(algebra, second.remainder, times(algebra, stride, shifts[i]))};
+    if (!rows.second || !rests.second || !stays_within(rewriter, stride, rests)) continue;
+    equations->items[index] = rows;
+    LIST_ADD(algebra->arena, *equations, rests);
+    return true;
+  }
+  return false;
+}
+
+static long common_factor(const Polynomial *a) {
+  long factor = 0;
+  for (int i = 0; i < a->count; i++)
+    for (long other = labs(a->terms[i].coefficient); other;) {
+      long rest = factor % other;
+      factor = other;
+      other = rest;
+    }
+  return factor;
+}
+
+static void add_stride(Rewriter *rewriter, PolynomialList *strides, const Polynomial *stride) {
+  Algebra *algebra = rewriter->algebra;
+  if (!stride || !stride->count || varies_in(stride, rewriter->conflict.loop)) return;
+  if (stride->terms[0].coefficient < 0) stride = times(algebra, stride, -1);
+  long value;
+  /* isl needs no help with a constant stride, unless a test at run time has to keep rows apart. */
+  if (is_constant(stride, &value) && (value == 1 || !rewriter->may_assume)) return;
+  FOR_EACH(other, *strides) {
+    if (same_polynomial(other, stride)) return;
+  }
+  LIST_ADD(algebra->arena, *strides, stride);
+  if (!rewriter->may_assume)
+    add_stride(rewriter, strides,
+               quotient(algebra, stride, constant(algebra, common_factor(stride))));
+}
+
+/* Symbolic strides come first, from the least degree up, then constants from the largest down. */
+static int compare_strides(const void *a, const void *b) {
+  const Term *first = &(*(const Polynomial *const *)a)->terms[0];
+  const Term *second = &(*(const Polynomial *const *)b)->terms[0];
+  if (!first->degree != !second->degree) return first->degree ? -1 : 1;
+  int order = compare_monomials(second, first);
+  return order ? order
+               : (first->coefficient < second->coefficient) -
+                     (first->coefficient > second->coefficient);
+}
+
+/* What the atoms that some loop changes are multiplied by. The loop's own stride is the best bet.
+ */
+static PolynomialList strides_of(Rewriter *rewriter, Equation equation) {
+  Algebra *algebra = rewriter->algebra;
+  PolynomialList strides = {0};
+  const Polynomial *own =
+      divide_by_atom(algebra, equation.first, rewriter->conflict.loop->counter).quotient;
+  if (innermost_atom(own)) add_stride(rewriter, &strides, own);
+  int leading = strides.count;
+  for (int side = 0; side < 2; side++) {
+    const Polynomial *subscript = side ? equation.second : equation.first;
+    AtomList atoms = atoms_of(algebra->arena, subscript);
+    FOR_EACH(atom, atoms) {
+      if (atom->loop)
+        add_stride(rewriter, &strides, divide_by_atom(algebra, subscript, atom).quotient);
+    }
+  }
+  /* With k * m * m + j * m + i, two splits by m need simpler tests than one by m * m. */
+  for (int i = leading; leading && i < strides.count; i++)
+    if (innermost_atom(strides.items[i]) &&
+        strides.items[i]->terms[0].degree < own->terms[0].degree &&
+        is_zero(divide(algebra, own, strides.items[i]).remainder))
+      leading = 0;
+  if (strides.count > leading)
+    qsort(strides.items + leading, strides.count - leading, sizeof *strides.items, compare_strides);
+  return strides;
+}
+
+static bool split_subscript(Rewriter *rewriter) {
+  const Loop *loop = rewriter->conflict.loop;
+  FOR_EACH(equation, rewriter->conflict.equations) {
+    if (!varies_in(equation.first, loop) && !varies_in(equation.second, loop)) continue;
+    PolynomialList strides = strides_of(rewriter, equation);
+    FOR_EACH(stride, strides) {
+      if (split_by(rewriter, equation_index, stride)) return true;
+    }
+  }
+  return false;
+}
+
+static bool unwrap_in(Rewriter *rewriter, const Reference *reference,
+                      const Polynomial **subscript) {
+  Algebra *algebra = rewriter->algebra;
+  AtomList atoms = atoms_of(algebra->arena, *subscript);
+  bool has_changed = false;
+  FOR_EACH(atom, atoms) {
+    if (atom->kind != ATOM_WRAPPED || !atom->loop || atom->type->size >= 8) continue;
+    const Polynomial *value = atom->operands[0];
+    const Polynomial *exact = substitute(algebra, *subscript, atom, value);
+    const Polynomial *below = plus(algebra, value, -type_limit(atom->type, false));
+    const Polynomial *above =
+        plus(algebra, times(algebra, value, -1), type_limit(atom->type, true));
+    int count = rewriter->assumed.count;
+    if (exact && require(rewriter, reference->facts, below) &&
+        require(rewriter, reference->facts, above)) {
+      *subscript = exact;
+      has_changed = true;
+    } else {
+      rewriter->assumed.count = count;
+    }
+  }
+  return has_changed;
+}
+
+static bool unwrap_subscripts(Rewriter *rewriter) {
+  Conflict *conflict = &rewriter->conflict;
+  bool has_changed = false;
+  for (int i = 0; i < conflict->equations.count; i++) {
+    has_changed |= unwrap_in(rewriter, conflict->first, &conflict->equations.items[i].first);
+    has_changed |= unwrap_in(rewriter, conflict->second, &conflict->equations.items[i].second);
+  }
+  return has_changed;
+}
+
+/* The division that an equation shows to give the same result in both iterations, or null. */
+static const Atom *equated_division(const Loop *loop, Equation equation, AtomKind kind) {
+  const Atom *atom = innermost_atom(equation.first);
+  if (!atom || atom->kind != kind || !same_polynomial(equation.first, equation.second)) return NULL;
+  for (int i = 0; i < equation.first->count; i++) {
+    const Term *term = &equation.first->terms[i];
+    bool changes = term->degree && is_within(term->atoms[0]->loop, loop);
+    if (changes && (term->degree > 1 || term->atoms[0] != atom)) return NULL;
+  }
+  return varies_in(atom->operands[1], loop) ? NULL : atom;
+}
+
+/* In a[k / m][k % m] the two subscripts together tell k. */
+static bool rejoin_division(Rewriter *rewriter) {
+  Conflict *conflict = &rewriter->conflict;
+  FOR_EACH(one, conflict->equations) {
+    const Atom *whole = equated_division(conflict->loop, one, ATOM_QUOTIENT);
+    FOR_EACH(other, conflict->equations) {
+      const Atom *rest = whole ? equated_division(conflict->loop, other, ATOM_REMAINDER) : NULL;
+      if (!rest || !same_polynomial(whole->operands[0], rest->operands[0]) ||
+          !same_polynomial(whole->operands[1], rest->operands[1]))
+        continue;
+      conflict->equations.items[other_index] = (Equation){rest->operands[0], rest->operands[0]};
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool rewrite(Rewriter *rewriter, bool may_assume) {
+  rewriter->may_assume = may_assume;
+  return rejoin_division(rewriter) || unwrap_subscripts(rewriter) || split_subscript(rewriter);
+}
+
+/* Sections of one array */
+
+/* Whether a value is positive once the sizes in it are large. */
+static bool grows(const Polynomial *a) {
+  if (!a->count || !a->terms[0].degree) return false;
+  for (int i = 0; i < a->count && a->terms[i].degree == a->terms[0].degree; i++)
+    if (a->terms[i].coefficient < 0) return false;
+  return true;
+}
+
+static bool mentions(Arena *arena, const Polynomial *a, const Atom *atom) {
+  AtomList atoms = atoms_of(arena, a);
+  return LIST_HAS(atoms, atom);
+}
+
+/* Whether a subscript has a host value that the other lacks, and that bounds no loop. */
+static bool has_own_offset(Arena *arena, const Fact *facts, const Polynomial *subscript,
+                           const Polynomial *other) {
+  AtomList atoms = atoms_of(arena, subscript);
+  FOR_EACH(atom, atoms) {
+    bool is_own = atom->is_host_value && !mentions(arena, other, atom);
+    for (const Fact *fact = facts; fact && is_own; fact = fact->outer)
+      is_own = !mentions(arena, fact->value, atom);
+    if (is_own) return true;
+  }
+  return false;
+}
+
+/* Not negative if all values of `a` in the construct lie below all those of `b`. */
+static const Polynomial *gap_between(Algebra *algebra, const Reference *one, const Polynomial *a,
+                                     const Reference *other, const Polynomial *b) {
+  return plus(algebra,
+              difference(algebra, bound(algebra, other->facts, NULL, false, b),
+                         bound(algebra, one->facts, NULL, true, a)),
+              -1);
+}
+
+/* A test that the two sides of an equation never meet. One that fails costs the loops inside their
+ * tests too, so it must be likely to pass: a gap that grows with the sizes, as between a halo and
+ * its source, or an offset of its own on each side, as with two time levels or two rows. */
+static const Polynomial *separating_test(const Conflict *conflict, Equation equation) {
+  Algebra *algebra = &conflict->trace->algebra;
+  const Reference *first = conflict->first, *second = conflict->second;
+  const Polynomial *below = gap_between(algebra, first, equation.first, second, equation.second),
+                   *above = gap_between(algebra, second, equation.second, first, equation.first);
+  if (!below || !above) return NULL;
+  if (!has_own_offset(algebra->arena, first->facts, equation.first, equation.second) ||
+      !has_own_offset(algebra->arena, second->facts, equation.second, equation.first))
+    return grows(below) ? below : grows(above) ? above : NULL;
+  const Polynomial *test = extreme(algebra, NULL, true, below, above);
+  /* With equal offsets, as when a row is swapped with itself, each iteration keeps to its place. */
+  const Polynomial *distance = difference(algebra, equation.first, equation.second);
+  if (!test || !distance || !is_host_value(distance) ||
+      !tells_iterations_apart(equation.first, conflict->loop))
+    return test;
+  const Polynomial *equal = extreme(algebra, NULL, false, distance, times(algebra, distance, -1));
+  return equal ? extreme(algebra, NULL, true, test, equal) : test;
+}
+
+static bool separate_sections(const Conflict *conflict, PolynomialList *conditions) {
+  FOR_EACH(equation, conflict->equations) {
+    const Polynomial *test = separating_test(conflict, equation);
+    if (!test) continue;
+    add_condition(&conflict->trace->algebra, conditions, test);
+    return true;
+  }
+  return false;
+}
+
+static bool rule_out_by_rewriting(Conflict conflict, PolynomialList *conditions) {
+  if (is_plainly_apart(&conflict)) return true;
+  Algebra *algebra = &conflict.trace->algebra;
+  Rewriter rewriter = {.conflict = conflict, .algebra = algebra};
+  rewriter.conflict.equations = (EquationList){0};
+  FOR_EACH(equation, conflict.equations) {
+    LIST_ADD(algebra->arena, rewriter.conflict.equations, equation);
+  }
+  for (int i = 0; !is_plainly_apart(&rewriter.conflict); i++) {
+    if (i == MOST_REWRITES || --*conflict.budget < 0) return false;
+    if (rewrite(&rewriter, false)) continue;
+    if (!may_have_solution(&rewriter.conflict)) break;
+    if (!conditions || !rewrite(&rewriter, true)) return false;
+  }
+  FOR_EACH(condition, rewriter.assumed) add_condition(algebra, conditions, condition);
+  return true;
+}
+
+bool rule_out(Conflict conflict, PolynomialList *conditions) {
+  return rule_out_by_rewriting(conflict, conditions) ||
+         (conditions && *conflict.budget >= 0 && separate_sections(&conflict, conditions));
+}
+
+/* Adds equations in counters alone that make this one hold whatever the other atoms are. */
+static bool equate_coefficients(Conflict *conflict, Equation equation) {
+  Algebra *algebra = &conflict->trace->algebra;
+  if (!equation.first || !equation.second) return false;
+  bool is_linear = true;
+  for (int side = 0; side < 2; side++) {
+    const Polynomial *subscript = side ? equation.second : equation.first;
+    is_linear &= !subscript->count || subscript->terms[0].degree <= 1;
+    AtomList atoms = atoms_of(algebra->arena, subscript);
+    FOR_EACH(atom, atoms) {
+      if (atom->kind == ATOM_COUNTER) continue;
+      Division first = divide_by_atom(algebra, equation.first, atom);
+      Division second = divide_by_atom(algebra, equation.second, atom);
+      return !is_within(atom->loop, conflict->loop) &&
+             equate_coefficients(conflict, (Equation){first.quotient, second.quotient}) &&
+             equate_coefficients(conflict, (Equation){first.remainder, second.remainder});
+    }
+  }
+  LIST_ADD(algebra->arena, conflict->equations, equation);
+  return is_linear;
+}
+
+static bool is_unconditional(const Conflict *conflict, const Reference *reference) {
+  const Loop *loop = conflict->loop;
+  /* One in the loop's header has no facts of the loop's own. */
+  if (reference->facts == loop->facts) return false;
+  for (const Fact *fact = reference->facts; fact != loop->facts; fact = fact->outer) {
+    if (!fact || !fact->value) return false;
+    AtomList atoms = atoms_of(conflict->trace->algebra.arena, fact->value);
+    FOR_EACH(atom, atoms) {
+      if (atom->kind != ATOM_COUNTER && is_within(atom->loop, loop)) return false;
+    }
+  }
+  return true;
+}
+
+bool is_certain(Conflict conflict) {
+  if (!is_unconditional(&conflict, conflict.first) || !is_unconditional(&conflict, conflict.second))
+    return false;
+  EquationList equations = conflict.equations;
+  conflict.equations = (EquationList){0};
+  FOR_EACH(equation, equations) {
+    if (!equate_coefficients(&conflict, equation)) return false;
+  }
+  return may_have_solution(&conflict) && *conflict.budget >= 0;
+}

@@ -1,0 +1,393 @@
+#include "plan/cost.h"
+
+#include "analysis/footprints/footprint.h"
+#include "analysis/uses/syntax.h"
+#include "ir/walk.h"
+#include "support/strings.h"
+
+#include <stdlib.h>
+
+/* Operations are expression nodes, of which about three make an instruction. */
+enum {
+  CALL_OPERATIONS = 10,
+  SLOW_CALL_OPERATIONS = 100, /* exp, pow and their kin. */
+  OPERATIONS_PER_BYTE = 16,   /* Half of what a card does in the time that a load takes. */
+  BYTES_PER_WAIT =
+      24, /* Of each of 1,024 threads, for a multiprocessor's share of the bandwidth. */
+  MOST_OPERATIONS = 1 << 20,
+  MOST_UNROLLED_TRIPS = 32,
+  DEEPEST_CALL = 3,
+  /* A body this small waits for memory unless several of its iterations are in flight. */
+  SMALL_BODY = 150,
+  /* What unrolling may grow a body to. */
+  ROW_CODE = 1600,
+  LOOKAHEAD_CODE = 3000,
+  TILE_CODE = 12000,
+  UNROLLED_CODE = 24000
+};
+
+enum {
+  BLOCK_THREADS = 256, /* acc::block_threads */
+  WIDE_STENCIL = 13,   /* Points. Below that, tiles keep up with memory. */
+  /* In bytes. Three marching blocks fit a multiprocessor, and between them cover memory's latency.
+   */
+  MARCH_BYTES = 72 << 10,
+  MARCH_IN_FLIGHT = 12 << 10,
+  MARCH_COLUMNS = 200, /* Of a thread's registers. */
+  MARCH_LOADS = 480,   /* A thread whose rows read more needs the registers of the third block. */
+  /* A thread's staged lines: nine warps fit a multiprocessor. */
+  LINE_BYTES = 704,
+  /* A chunk of a line is from a sector to a cache line. */
+  SHORTEST_CHUNK = 32,
+  LONGEST_CHUNK = 128
+};
+
+/* A thread's own start, in loads that take as long. */
+static const double THREAD_SETUP = 6;
+/* A tile whose loads need more bytes than this leaves too few threads resident. */
+static const double ROOMY_TILE = 700;
+
+bool is_unrollable(const Stmt *loop) {
+  long trips = most_trips(loop);
+  return trips && trips <= MOST_UNROLLED_TRIPS;
+}
+
+typedef struct {
+  const Context *context;
+  int depth;
+  Work work;
+} Tally;
+
+static Work work_at(const Context *context, const Stmt *stmt, int depth);
+
+static void add_work(Work *total, Work part, long repeats) {
+  total->operations += part.operations * repeats;
+  if (total->operations > MOST_OPERATIONS) total->operations = MOST_OPERATIONS;
+  total->has_long_loop |= part.has_long_loop;
+}
+
+static bool tally_expr(void *context, Expr *expr) {
+  Tally *tally = context;
+  const Stmt *body = expr->kind == EXPR_CALL ? expr->function->body : NULL;
+  tally->work.operations += expr->kind == EXPR_CALL ? CALL_OPERATIONS : 1;
+  if (body && (tally->depth == DEEPEST_CALL || tally->work.operations > UNROLLED_CODE))
+    tally->work.has_long_loop = true;
+  else if (body)
+    add_work(&tally->work, work_at(tally->context, body, tally->depth + 1), 1);
+  return true;
+}
+
+static Work work_at(const Context *context, const Stmt *stmt, int depth) {
+  if (!stmt) return (Work){0};
+  Tally tally = {context, depth, {.has_long_loop = is_loop(stmt) && !is_unrollable(stmt)}};
+  if (!is_unrollable(stmt)) {
+    walk_expr(&(Visitor){.expr = tally_expr, .context = &tally}, stmt->expr);
+    FOR_EACH(child, stmt->statements) add_work(&tally.work, work_at(context, child, depth), 1);
+  }
+  add_work(&tally.work, work_at(context, stmt->body, depth),
+           is_unrollable(stmt) ? most_trips(stmt) : 1);
+  add_work(&tally.work, work_at(context, stmt->otherwise, depth), 1);
+  return tally.work;
+}
+
+Work work_of(const Context *context, const Stmt *stmt) { return work_at(context, stmt, 0); }
+
+static bool is_register_array(const Variable *variable) {
+  const Type *type = variable->type;
+  if (type->kind != TYPE_ARRAY || type->size <= 0) return false;
+  return innermost_element(variable->type)->is_const
+             ? variable->constant_value && type->size <= LARGEST_TABLE
+             : !has_static_storage(variable) && type->size <= 2L * MOST_HELD_BYTES;
+}
+
+bool should_unroll(const Context *context, const Stmt *loop) {
+  if (!is_unrollable(loop)) return false;
+  Work work = work_of(context, loop);
+  if (work.has_long_loop || work.operations > UNROLLED_CODE) return false;
+  FOR_EACH(use, usage_of(context->analysis, loop)->uses) {
+    if (!use->is_declared_here && is_register_array(use->variable)) return true;
+  }
+  return false;
+}
+
+static int power_of_two_within(long room, int most) {
+  int power = 1;
+  while (2L * power <= room && power < most) power *= 2;
+  return power;
+}
+
+bool has_small_rows(const Context *context, const Kernel *kernel) {
+  Work work = work_of(context, LIST_LAST(kernel->code.parallel_loops)->nest.body);
+  return kernel->code.parallel_loops.count == 2 && !work.has_long_loop &&
+         work.operations <= SMALL_BODY;
+}
+
+int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost) {
+  Work work = work_of(context, body);
+  if (work.has_long_loop || (is_outermost && work.operations > SMALL_BODY)) return 1;
+  /* A column's thread has no neighbours to cover for it, since its block is the device's largest.
+   */
+  return power_of_two_within(ROW_CODE / (work.operations + 1), team == TEAM_COLUMN ? 16 : 4);
+}
+
+/* In loads for each point. */
+static double tile_cost(Footprint footprint, int points) {
+  double crowding = footprint.bytes > ROOMY_TILE ? footprint.bytes / ROOMY_TILE : 1;
+  return (footprint.loads + footprint.stores + THREAD_SETUP) / points * crowding;
+}
+
+/* A short loop of known length must be whole tiles. */
+static bool fits_loop(StmtList loops, int place, int points) {
+  if (place < 0) return points == 1;
+  return !is_unrollable(loops.items[place]) || constant_trips(loops.items[place]) % points == 0;
+}
+
+bool choose_tile(const Context *context, const Nest *nest, int width, Tile *tile) {
+  Work work = work_of(context, nest->body);
+  int rank = nest->order.count < 3 ? nest->order.count : 3;
+  *tile = (Tile){{1, 1, width}, 0};
+  if (work.has_long_loop || 2 * work.operations > TILE_CODE) return false;
+  if (rank == 1) return width > 1 && work.operations <= 2 * SMALL_BODY;
+
+  StmtList loops = {.items = nest->order.items + nest->order.count - rank, .count = rank};
+  Footprint lone = footprint_of(context->analysis, nest->body, loops, (int[]){1, 1, 1});
+  double best = tile_cost(lone, 1);
+  bool is_tiled = false;
+  /* From small to large, and a larger one must be clearly better. */
+  static const int shapes[][2] = {{1, 2}, {2, 1}, {1, 4}, {2, 2}, {4, 1},
+                                  {1, 8}, {2, 4}, {4, 2}, {8, 1}, {4, 4}};
+  for (int i = 0; i < COUNT_OF(shapes); i++) {
+    int points[] = {shapes[i][0], shapes[i][1], 1}, count = points[0] * points[1];
+    if (count * work.operations > TILE_CODE || !fits_loop(loops, rank - 3, points[0]) ||
+        !fits_loop(loops, rank - 2, points[1]))
+      continue;
+    Footprint footprint = footprint_of(context->analysis, nest->body, loops, points + 3 - rank);
+    double cost = tile_cost(footprint, count);
+    if (cost > 0.92 * best) continue;
+    best = cost, is_tiled = true;
+    *tile = (Tile){{points[0], points[1], 1},
+                   lone.loads ? 1 - (double)footprint.loads / count / lone.loads : 0};
+  }
+  return is_tiled;
+}
+
+int transposed_edge(const Context *context, const Nest *nest, long bytes) {
+  Work work = work_of(context, nest->body);
+  /* Layers cost a barrier each. */
+  long most = nest->loops.count > 2 ? SMALL_BODY : 6 * SMALL_BODY;
+  if (work.has_long_loop || work.operations > most || bytes > WIDEST_ACCESS) return 0;
+  return bytes <= 4 ? 64 : 32;
+}
+
+int contraction_square(long left_bytes, long right_bytes, long accumulated_bytes) {
+  long widest = left_bytes > right_bytes ? left_bytes : right_bytes;
+  if (widest > WIDEST_ACCESS || accumulated_bytes > 2L * WIDEST_ACCESS) return 0;
+  return widest <= 8 && accumulated_bytes <= 8 ? 8 : 4;
+}
+
+int lookahead_depth(const Context *context, const Stmt *body, long bytes) {
+  Work work = work_of(context, body);
+  if (work.has_long_loop || !bytes || 2 * bytes > MOST_HELD_BYTES) return 0;
+  long by_code = LOOKAHEAD_CODE / (work.operations + 1),
+       by_registers = MOST_HELD_BYTES / (2 * bytes);
+  return power_of_two_within(by_code < by_registers ? by_code : by_registers, 8);
+}
+
+int trips_at_once(const Context *context, const Stmt *body, int chunk) {
+  return power_of_two_within(ROW_CODE / (work_of(context, body).operations + 1),
+                             chunk < 4 ? chunk : 4);
+}
+
+static int extent_of(const Cluster *cluster, int direction) {
+  return cluster->high.along[direction] - cluster->low.along[direction];
+}
+
+/* As acc::plane_ring lays it out. */
+static int plane_bytes(const Cluster *box, March march) {
+  int size = (int)box->type->size, pack = WIDEST_ACCESS / size;
+  int pitch = (march.lanes + extent_of(box, ALONG_ELEMENTS) + 2 * (pack - 1)) / pack * pack;
+  return size * pitch * (BLOCK_THREADS / march.lanes * march.height + extent_of(box, ALONG_ROWS));
+}
+
+/* Whether the stencil is wide, and its halos are most of what it loads. */
+static bool is_worth_marching(const Context *context, const Nest *nest, ClusterList boxes) {
+  int points = 0, widest = 0;
+  bool is_deep = false;
+  FOR_EACH(box, boxes) {
+    points += box->points.count;
+    if (box->points.count > widest) widest = box->points.count;
+    is_deep |= extent_of(box, ALONG_PLANES) >= 2;
+  }
+  if (!is_deep || (widest < WIDE_STENCIL && points < 2 * WIDE_STENCIL)) return false;
+  /* A marching block has too few threads to wait for other loads, unless they are cached: those
+   * that stay put along a loop, or that follow a store. */
+  int streams = 0;
+  Map staged = {0};
+  FOR_EACH(box, boxes)
+    FOR_EACH(neighbour, box->neighbours) map_put(context->arena, &staged, neighbour.access, box);
+  AccessList accesses = accesses_in(context->analysis, nest->body);
+  FOR_EACH(access, accesses) {
+    bool is_stream =
+        access->is_read && !map_get(&staged, access) && !map_get(&staged, access->base);
+    if (access->is_write && access->base) map_put(context->arena, &staged, access->base, access);
+    FOR_EACH(loop, nest->loops)
+      is_stream = is_stream && access_stride(context->analysis, access, loop) != STRIDE_NONE;
+    streams += is_stream;
+  }
+  return !streams && points >= 4 * boxes.count;
+}
+
+bool choose_march(const Context *context, const Nest *nest, ClusterList boxes, March *march) {
+  Work work = work_of(context, nest->body);
+  if (work.has_long_loop || !is_worth_marching(context, nest, boxes)) return false;
+  static const March shapes[] = {
+      {.lanes = 64, .height = 4}, {.lanes = 32, .height = 2}, {.lanes = 32, .height = 1}};
+  for (int i = 0; i < COUNT_OF(shapes); i++) {
+    March tried = shapes[i];
+    long columns = 0;
+    int step_bytes = 0;
+    FOR_EACH(box, boxes) {
+      int planes = box->high.along[ALONG_PLANES] - box->first_wide_plane + 1;
+      columns += tried.height * (extent_of(box, ALONG_PLANES) + 1L) * box->type->size;
+      step_bytes += plane_bytes(box, tried);
+      tried.bytes += planes * plane_bytes(box, tried);
+    }
+    while (tried.ahead * step_bytes < MARCH_IN_FLIGHT && tried.bytes + step_bytes <= MARCH_BYTES)
+      tried.ahead++, tried.bytes += step_bytes;
+    if (!tried.ahead || columns > MARCH_COLUMNS || tried.height * work.operations > TILE_CODE)
+      continue;
+    *march = tried;
+    return true;
+  }
+  return false;
+}
+
+static int bytes_per_trip(const Cluster *line) {
+  return abs(line->advance) * (int)line->type->size;
+}
+
+/* As acc::staged_line lays them out. */
+static int line_bytes(ClusterList lines, int trips) {
+  int bytes = 0;
+  FOR_EACH(line, lines) {
+    int size = (int)line->type->size,
+        overlap = extent_of(line, ALONG_ELEMENTS) + 1 - abs(line->advance);
+    bytes += 2 * (trips * bytes_per_trip(line) + (overlap > 0 ? overlap * size : 0));
+  }
+  return bytes;
+}
+
+Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines) {
+  ClusterList kept = {0};
+  /* Strided stores cost the most, so they are the last to be left out. */
+  for (int is_written = 1; is_written >= 0; is_written--)
+    FOR_EACH(line, *lines) {
+      if (line->is_written == is_written && 2 * bytes_per_trip(line) <= LONGEST_CHUNK)
+        LIST_ADD(context->arena, kept, line);
+    }
+  if (work_of(context, body).operations > LOOKAHEAD_CODE) kept.count = 0;
+  for (*lines = kept; lines->count; lines->count--) {
+    int widest = 1, staged = 0;
+    FOR_EACH(line, *lines) staged += line->neighbours.count;
+    /* The others then have fewer threads to cover for them. */
+    if (3 * staged < 2 * strided) break;
+    FOR_EACH(line, *lines) widest = bytes_per_trip(line) > widest ? bytes_per_trip(line) : widest;
+    for (int trips = power_of_two_within(LONGEST_CHUNK / widest, LONGEST_CHUNK);
+         trips > 1 && trips * widest >= SHORTEST_CHUNK; trips /= 2)
+      if (line_bytes(*lines, trips) <= LINE_BYTES) return (Chunk){trips, line_bytes(*lines, trips)};
+  }
+  lines->count = 0;
+  return (Chunk){0};
+}
+
+/* A launch is saved in any case, and traffic where data is shared. But the heaviest part sets the
+ * registers for all, and a team waits for each store that it leaves to its leader. */
+bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, bool has_teams) {
+  long operations = 0, long_loops = 0, later_stores = 0;
+  FOR_EACH(body, bodies) {
+    Work work = work_of(context, body);
+    long_loops += work.has_long_loop;
+    operations += work.has_long_loop ? 0 : work.operations;
+    AccessList accesses = accesses_in(context->analysis, body);
+    FOR_EACH(access, accesses) later_stores += body_index && access->is_write;
+  }
+  if (has_teams && later_stores > 1) return false;
+  if (long_loops) return long_loops == 1 && shares_data && operations <= 3L * SMALL_BODY;
+  return operations <= (shares_data ? TILE_CODE : 2L * SMALL_BODY);
+}
+
+bool may_be_thin(const Context *context, const Nest *nest) {
+  Work work = work_of(context, nest->body);
+  double trips = 1;
+  FOR_EACH(loop, nest->order) trips *= constant_trips(loop) ? (double)constant_trips(loop) : 1;
+  return !work.has_long_loop && work.operations <= ROW_CODE && trips <= MOST_THIN_TRIPS;
+}
+
+bool hides_waits(const Context *context, StmtList loops, int waits) {
+  /* The tile is large, so that a stencil's halo counts for little. */
+  static const int shapes[][3] = {{32}, {16, 16}, {8, 8, 8}}, points[] = {32, 256, 512};
+  int rank = loops.count < 3 ? loops.count : 3;
+  StmtList inner = {.items = loops.items + loops.count - rank, .count = rank};
+  Footprint tile = footprint_of(context->analysis, LIST_LAST(loops)->body, inner, shapes[rank - 1]);
+  double bytes = tile.loads ? tile.bytes * (1 + (double)tile.stores / tile.loads) : 0;
+  return bytes / points[rank - 1] >= BYTES_PER_WAIT * waits;
+}
+
+bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes) {
+  long operations = work_of(context, body).operations;
+  ExprList calls = find_expressions(context->arena, body, EXPR_CALL);
+  FOR_EACH(call, calls) {
+    if (!call->function->body &&
+        !is_one_of(call->function->name, "sqrt sqrtf fabs fabsf fmax fmaxf fmin fminf"))
+      operations += SLOW_CALL_OPERATIONS;
+  }
+  return times * operations <= OPERATIONS_PER_BYTE * bytes;
+}
+
+bool tile_shares_loads(const Context *context, const Nest *nest) {
+  Tile tile;
+  return choose_tile(context, nest, 1, &tile) && tile.saving > 0.2;
+}
+
+static bool has_light_rows(const Context *context, const Kernel *marching) {
+  const Nest *nest = &marching->top->nest;
+  return footprint_of(context->analysis, nest->body, nest->order,
+                      (int[]){1, marching->march.height, 1})
+             .bytes <= MARCH_LOADS;
+}
+
+void bound_registers(const Context *context, Kernel *kernel) {
+  Work work = kernel->top ? work_of(context, kernel->top->nest.body) : (Work){0};
+  const Stage *accumulators = find_stage(kernel, STAGE_REGISTERS, STAGE_ACCUMULATE);
+  /* Large bins leave room for one block on a multiprocessor, which must then be large too. */
+  kernel->has_wide_blocks =
+      kernel->team == TEAM_COLUMN ||
+      (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) && work.operations <= 12L * SMALL_BODY);
+  if (accumulators)
+    kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
+  else if (kernel->march.lanes)
+    kernel->fewest_blocks =
+        work.operations <= LOOKAHEAD_CODE && has_light_rows(context, kernel) ? 3 : 2;
+  else if (kernel->line_bytes)
+    kernel->fewest_blocks = 2; /* Shared memory holds few threads, so registers need no saving. */
+  else if (kernel->is_balanced && kernel->has_short_rows)
+    kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
+  else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
+    kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
+}
+
+void choose_grid(Kernel *kernel) {
+  kernel->lanes = kernel->code.has_worker_storage ? LANES_WHOLE_WARPS
+                  : !kernel->is_inner_contiguous  ? LANES_FEWEST
+                  : kernel->has_short_rows        ? LANES_COALESCING
+                                                  : LANES_SHARING;
+  kernel->may_shrink =
+      !kernel->contraction.loop && !kernel->is_split && !kernel->gangs.count && !is_serial(kernel);
+  /* Each block has its own bins, scratch memory or partial results, which cost more than it gains.
+   */
+  if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) || kernel->code.scratch.count)
+    kernel->waves = 1;
+  else if (kernel->code.totals.count)
+    kernel->waves = 4;
+  if (!kernel->may_shrink) kernel->waves = 0;
+}

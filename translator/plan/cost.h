@@ -1,0 +1,97 @@
+/* The cost model: every choice that the translator makes by a number. Those that depend on trip
+ * counts or on the card are made at launch, in acc2gpu/shapes.h. */
+#ifndef PLAN_COST_H
+#define PLAN_COST_H
+
+#include "plan/context.h"
+
+/* What one run of a statement comes to, with its short loops unrolled and its callees inlined. */
+typedef struct {
+  long operations;
+  bool has_long_loop;
+} Work;
+
+Work work_of(const Context *context, const Stmt *stmt);
+
+/* A loop of so few constant trips that a thread had better unroll it than share it out. */
+bool is_unrollable(const Stmt *loop);
+/* Whether to insist on that, so that the arrays that it subscripts become registers or constants.
+ */
+bool should_unroll(const Context *context, const Stmt *loop);
+
+/* Whether a nest's inner loops are so small that it pays to compile them for each width of team. */
+bool has_small_rows(const Context *context, const Kernel *kernel);
+
+/* How many iterations of a parallel loop a thread starts at once. `team` shares the loop out. */
+int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost);
+
+/* A thread's points along the last three loops of a nest, outermost first. */
+typedef struct {
+  int points[3];
+  double saving; /* The share of a lone point's loads that neighbours in the tile spare it. */
+} Tile;
+
+/* False if a thread for each point is better. `width` is how many points one access can serve. */
+bool choose_tile(const Context *context, const Nest *nest, int width, Tile *tile);
+
+/* The edge of a shared tile through which this many bytes of each point cross over. 0 for none. */
+int transposed_edge(const Context *context, const Nest *nest, long bytes);
+/* The largest edge of a thread's square of results in a contraction. 0 if they do not fit. */
+int contraction_square(long left_bytes, long right_bytes, long accumulated_bytes);
+/* How many trips at a time to load ahead of a sequential loop. 0 for none. */
+int lookahead_depth(const Context *context, const Stmt *body, long bytes);
+/* How far to unroll a loop whose lines come in chunks of so many trips. */
+int trips_at_once(const Context *context, const Stmt *body, int chunk);
+
+/* False if the nest had better not march with these boxes. */
+bool choose_march(const Context *context, const Nest *nest, ClusterList boxes, March *march);
+
+typedef struct {
+  int trips;
+  int bytes; /* Of each thread's shared memory. */
+} Chunk;
+
+/* Leaves in `lines` those that are worth staging, and fit. `strided` counts all the body's accesses
+ * that do not coalesce. */
+Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines);
+
+/* Sets the kernel's launch bounds, which weigh registers against resident threads. */
+void bound_registers(const Context *context, Kernel *kernel);
+/* Sets what a finished kernel's launcher needs to shape its grid. */
+void choose_grid(Kernel *kernel);
+
+/* Whether nests with these bodies gain as one kernel, given that the last shares data or not.
+ * Only the first may have teams. */
+bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, bool has_teams);
+/* Whether a nest may turn out to have so few trips that it can run beside any other. */
+bool may_be_thin(const Context *context, const Nest *nest);
+/* Whether a nest moves enough data to keep memory busy, if a thread waits for loads this many times
+ * at each point. */
+bool hides_waits(const Context *context, StmtList loops, int waits);
+/* Whether it pays to run a body so many more times for each point, to spare loading these bytes. */
+bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes);
+/* Whether a nest's tile spares so many loads that fusion must not cost it that. */
+bool tile_shares_loads(const Context *context, const Nest *nest);
+
+/* Fused nests may differ by this many iterations at an edge. Up to this many, a loop is all launch.
+ */
+enum {
+  MOST_FUSED_NESTS = 16,
+  WIDEST_EDGE = 8,
+  MOST_THIN_TRIPS = 1 << 18,
+  MOST_UNROLLED_FIELDS = 8
+};
+/* In nodes. A longer condition for fusion is one that only degenerate sizes meet. */
+enum { LONGEST_LIKELY_CONDITION = 48 };
+/* In bytes of a thread's registers. From half of that to twice as much, times were within 2%. */
+enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
+/* What one access can move, and the largest struct whose members gain from being known aligned. */
+enum { WIDEST_ACCESS = 16, LARGEST_ALIGNED_STRUCT = 256 };
+/* An inner loop is split over blocks from about this length, with results of up to this size. */
+enum { SHORTEST_SPLIT_LOOP = 512, LARGEST_SPLIT_PARTIAL = 16 /* acc::split::largest_partial */ };
+/* On shorter lines, the shared memory costs more resident threads than it gains. */
+enum { SHORTEST_STAGED_LINE = 8 };
+/* A table of constants up to this size is compiled into a kernel. */
+enum { LARGEST_TABLE = 4 << 10 };
+
+#endif

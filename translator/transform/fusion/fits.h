@@ -1,0 +1,21 @@
+/* What the files that fuse nests share. */
+#ifndef TRANSFORM_FUSION_FITS_H
+#define TRANSFORM_FUSION_FITS_H
+
+#include "transform/fusion/fuse.h"
+
+typedef enum { END_FIRST, END_LIMIT } End;
+
+static inline Expr *bound_of(const Stmt *loop, End end) {
+  return end == END_FIRST ? loop->form->first : loop->form->limit;
+}
+
+/* By how much one loop's bound exceeds another's, unless either wraps. False if that varies. */
+bool bound_offset(const Context *context, const Stmt *from, const Stmt *to, End end, long *offset);
+/* Its iterations are just the values between its bounds. */
+bool is_interval(const Stmt *loop);
+/* The first of those with the most loops. */
+const Nest *leading_nest(NestList nests);
+Fit fit_on(const Context *context, const Nest *lead, const Nest *nest);
+
+#endif

@@ -1,0 +1,18 @@
+/* What the transforms share that have the launcher load from a struct or a table: its holder. */
+#ifndef TRANSFORM_REGIONS_HOLDERS_H
+#define TRANSFORM_REGIONS_HOLDERS_H
+
+#include "plan/version.h"
+
+/* The set of objects, and of pointers to objects, that are the same throughout a construct. */
+Map fixed_holders(Analysis *analysis, Arena *arena, const Region *region, const Stmt *construct);
+/* Has the launcher check that nothing which the version writes overlaps these. False if it may
+ * write where the launcher cannot see. */
+bool list_checks(Version *version, VariableList holders);
+/* Before the construct is finished: puts hoisted pointers in the place of a group's inputs that the
+ * host took from the same members, on condition that they are equal. */
+void merge_twins(Version *version, const Map *holders);
+/* Last of all: adds the hoisted variables to the region's captures. */
+void capture_hoisted(Version *version);
+
+#endif

@@ -1,0 +1,68 @@
+#include "transform/regions/transform.h"
+
+#include "ir/walk.h"
+
+static bool loads_rows(Arena *arena, const Stmt *construct) {
+  ExprList elements = find_expressions(arena, construct, EXPR_SUBSCRIPT);
+  FOR_EACH(element, elements) {
+    if (element->type->kind == TYPE_POINTER) return true;
+  }
+  return false;
+}
+
+/* Rows may well be uneven, so the version that loads them stays, as the second choice. */
+static Version *with_flat_tables(const Region *region, Version *simpler, bool is_changed) {
+  Arena *arena = simpler->arena;
+  const Stmt *source = simpler->construct;
+  if (!is_enabled(simpler->program, "flatten") || !loads_rows(arena, source)) return NULL;
+  Version *version = NEW(arena, Version, .program = simpler->program, .arena = arena,
+                         .region = arena_copy(arena, region, sizeof *region),
+                         .construct = copy_construct(arena, source, &(Map){0}),
+                         .simpler = is_changed ? simpler : NULL);
+  FOR_EACH(remark, simpler->remarks) LIST_ADD(arena, version->remarks, remark);
+  FOR_EACH(load, simpler->hoisted) LIST_ADD(arena, version->hoisted, load);
+  FOR_EACH(pair, simpler->disjoint) LIST_ADD(arena, version->disjoint, pair);
+  version->condition = simpler->condition;
+  if (!flatten_tables(version, source, simpler->region)) return NULL;
+  version->region->construct = version->construct;
+  return version;
+}
+
+static Version *transform_region(const Program *program, const Region *region, const Map *stored) {
+  Arena *arena = program->unit->arena;
+  const Stmt *source = region->construct;
+  if (!can_copy(arena, source) || !find_statements(arena, source, STMT_FOR).count) return NULL;
+  Version *version = NEW(arena, Version, .program = program, .arena = arena,
+                         .region = arena_copy(arena, region, sizeof *region),
+                         .construct = copy_construct(arena, source, &(Map){0}));
+
+  bool is_changed = is_enabled(program, "inline") && inline_calls(version);
+  is_changed |= is_enabled(program, "narrow") && narrow_arithmetic(version);
+  is_changed |= is_enabled(program, "scalarize") && scalarize_structs(version);
+  if (is_changed) {
+    finish_construct(program, region, source = version->construct);
+    version->construct = copy_construct(arena, source, &(Map){0});
+  }
+  if (is_enabled(program, "hoist") && hoist_members(version, source, stored))
+    source = version->construct;
+  if (is_enabled(program, "count")) source = count_histograms(version, source);
+
+  version->region->construct = version->construct = (Stmt *)source;
+  is_changed = source != region->construct;
+  Version *flat = with_flat_tables(region, version, is_changed);
+  return flat ? flat : is_changed ? version : NULL;
+}
+
+Map transform_regions(const Program *program) {
+  Map versions = {0}, stored = stored_members(program);
+  FOR_EACH(region, program->regions)
+    map_put(program->unit->arena, &versions, region, transform_region(program, region, &stored));
+  return versions;
+}
+
+void dump_versions(const Program *program, const Map *versions, FILE *stream) {
+  FOR_EACH(region, program->regions) {
+    const Version *version = map_get(versions, region);
+    if (version) dump_version(version, stream);
+  }
+}

@@ -1,0 +1,65 @@
+/* One region of a group may be passed `g->u` by the host, while another reads that member on the
+ * device. Under two names the array would seem to overlap itself, so the hoisted one serves both.
+ */
+#include "ir/edit.h"
+#include "resolve/grouped.h"
+#include "transform/regions/holders.h"
+
+/* Whether a hoisted load is the device's side of a host expression. */
+static bool stands_for(const Version *version, const Expr *load, const Expr *host) {
+  host = without_conversions(host);
+  if (load->kind == EXPR_VARIABLE) {
+    FOR_EACH(input, version->region->group->inputs) {
+      if (input.variable == load->variable)
+        return same_expr(without_conversions(input.value), host);
+    }
+    FOR_EACH(other, version->hoisted) {
+      if (other.variable == load->variable) return stands_for(version, other.value, host);
+    }
+    return false;
+  }
+  return load->kind == host->kind &&
+         (load->kind == EXPR_DEREFERENCE ||
+          (load->kind == EXPR_MEMBER && load->field == host->field)) &&
+         stands_for(version, operand(load, 0), operand(host, 0));
+}
+
+typedef struct {
+  Arena *arena;
+  Map twins;
+} Merger;
+
+static Expr *hoisted_twin(void *context, const Expr *expr) {
+  const Merger *merger = context;
+  Variable *twin = expr->kind == EXPR_VARIABLE ? map_get(&merger->twins, expr->variable) : NULL;
+  Expr *name = twin ? variable_expr(merger->arena, twin) : NULL;
+  if (name) name->location = expr->location;
+  return name;
+}
+
+void merge_twins(Version *version, const Map *holders) {
+  Arena *arena = version->arena;
+  Merger merger = {.arena = arena};
+  version->condition = NULL;
+  if (!version->region->group) return;
+  FOR_EACH(input, version->region->group->inputs) {
+    const Type *type = input.variable->type;
+    if (input.passing != PASS_POINTER || !map_get(holders, input.variable) ||
+        !is_arithmetic(type->element) || type->element->is_volatile)
+      continue;
+    FOR_EACH(load, version->hoisted) {
+      const Type *loaded = load.variable->type;
+      if (loaded->kind != TYPE_POINTER || loaded->is_restrict ||
+          !same_type(loaded->element, type->element) ||
+          loaded->element->is_const > type->element->is_const ||
+          !stands_for(version, load.value, input.value))
+        continue;
+      map_put(arena, &merger.twins, input.variable, load.variable);
+      require_at_launch(version, binary_expr(arena, OP_EQUAL, int_type(),
+                                             variable_expr(arena, input.variable),
+                                             variable_expr(arena, load.variable)));
+      break;
+    }
+  }
+  if (merger.twins.count) rewrite_stmt(arena, version->construct, hoisted_twin, &merger);
+}
