@@ -61,6 +61,22 @@ int main(void) {
   return first + share(shared, 0) + shared->norm != 15;
 }
 """
+# The second region finds its scalars present, and leaves them there.
+SPELLED_COPY = """\
+int main(void) {
+  int sum = 1, found = 0;
+#pragma acc parallel loop reduction(+:sum) copy(sum, found)
+  for (int i = 0; i < 10; i++) { sum += i; if (i == 7) found = 1; }
+  if (sum != 46 || !found) return 1;
+#pragma acc data copy(sum)
+  {
+#pragma acc parallel loop reduction(+:sum) copy(sum)
+    for (int i = 0; i < 10; i++) sum += i;
+    found = sum == 46;
+  }
+  return sum != 91 || !found;
+}
+"""
 
 
 class GroupTest(ScratchCase):
@@ -82,6 +98,12 @@ class GroupTest(ScratchCase):
         strict = f"-Wall -Wextra -Werror -I{ROOT}/runtime/include -c out/a.host.c"
         self.call(f"cc -std=gnu89 -Wdeclaration-after-statement {strict}")
         self.call(f"c++ -x c++ -w {strict}")
+
+    def test_a_result_in_a_copy_clause_needs_no_copies(self):
+        self.write("a.c", SPELLED_COPY)
+        self.call("acc2gpu a.c -o app")
+        profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
+        self.assertEqual(re.findall(r"a\.c:(\d+) +to (?:host|device)", profile), ["6", "6"])
 
     def test_a_conditional_store_stays_conditional(self):
         self.write("a.c", READ_ONLY)

@@ -249,6 +249,14 @@ static bool is_dead_afterwards(const Resolver *r) {
          !is_live_after(r->analysis, r->construct, r->variable);
 }
 
+/* A reduction implies `copy`, so spelling that out on its construct changes nothing. */
+static bool has_implied_copy_only(const Resolver *r) {
+  return !r->naming.item ||
+         (r->naming.directive == r->directive && r->naming.clause->kind == CLAUSE_COPY &&
+          !r->naming.clause->modifiers && !find_clause(r->directive, CLAUSE_ASYNC) &&
+          !r->variable->is_address_taken && !is_used_by_callee(r));
+}
+
 /* A scalar that the construct shares with the device's copy of it. */
 static void resolve_shared_scalar(const Resolver *r) {
   Capture *capture = r->capture;
@@ -264,7 +272,7 @@ static void resolve_shared_scalar(const Resolver *r) {
     if (r->variable->type->is_const) capture->passing = PASS_VALUE;
   } else if (!is_reduced && is_dead_afterwards(r)) {
     resolve_dead_scalar(r);
-  } else if (is_reduced && !r->naming.item && !r->use->is_atomic_target) {
+  } else if (is_reduced && has_implied_copy_only(r) && !r->use->is_atomic_target) {
     capture->passing = PASS_RESULT;
     remark(r, REMARK_DATA,
            "receives a reduction: its result goes to the host, unless it is present");

@@ -346,8 +346,16 @@ static bool needs_entry(const Site *site, const Clause *clause, const DataItem *
          item->bounds.count || !is_arithmetic(base_type(item));
 }
 
+/* Its argument says all that the clause does. */
+static bool is_result(const Site *site, const DataItem *item) {
+  const Region *region = map_get(&site->host->program->region_by_construct, site->stmt);
+  const Capture *capture = region && item->variable ? find_capture(region, item->variable) : NULL;
+  return capture && capture->passing == PASS_RESULT && capture->item == item;
+}
+
 void add_item_entry(Site *site, const Clause *clause, const DataItem *item) {
   if (!clause_action(site->arena, clause) || !needs_entry(site, clause, item)) return;
+  if (site->stmt && is_result(site, item)) return;
   add_entry(site, item_initializer(site, clause, item));
   map_put(site->arena, &site->host->entries, item,
           NEW(site->arena, Entry, site->table, site->table->entries.count - 1));
