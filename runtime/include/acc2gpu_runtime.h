@@ -136,10 +136,11 @@ typedef struct acc2gpu_launch {
   unsigned *arrivals; /* A device counter for this queue. Kernels find it zero and leave it zero. */
 
   /* Set by the launcher, of the version that it runs. */
-  int names_all_memory; /* It reaches memory only through arguments and followed pointers. */
-  int keeps_reads;      /* It changes no byte that acc2gpu_read or acc2gpu_follow has read. */
-  int declines;         /* It is a group's, and its conditions do not hold. */
-  int line;             /* In a group, that of the next kernel's loop, for the reports. */
+  int names_all_memory;  /* It reaches memory only through arguments and followed pointers. */
+  int keeps_reads;       /* It changes no byte that acc2gpu_read or acc2gpu_follow has read. */
+  int declines;          /* It is a group's, and its conditions do not hold. */
+  int line;              /* In a group, that of the next kernel's loop, for the reports. */
+  unsigned long traffic; /* About the bytes that the next kernel reads and writes, for the same. */
   unsigned long threads_in_heap; /* How many the heap has room for; 0 if the region needs none. */
 } acc2gpu_launch;
 

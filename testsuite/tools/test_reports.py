@@ -86,6 +86,44 @@ int main(void) {
 }
 """
 
+# Each kernel's bytes, in planes of 40 by 50 doubles, or none where the data decides.
+FOOTPRINTS = """static double u[3][40 * 50], v[3][40 * 50];
+static int start[2001], where[2000];
+#define AT(i, j) ((i) * m + (j))
+static double mean(const double *p, int m) { return p[-1] + p[1] + p[-m] + p[m]; }
+void run(int n, int m, int k) {
+#pragma acc data copy(u, v, start, where)
+  {
+#pragma acc parallel loop collapse(2) async /* 2 */
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < m; j++) v[k][AT(i, j)] = u[k][AT(i, (j + 1) % m)] + u[k][AT(i, j)];
+#pragma acc parallel loop async /* 1.8 */
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++) v[0][AT(i, j)] = mean(&u[0][AT(i, j)], m);
+#pragma acc parallel loop async /* 4 */
+    for (int i = 0; i < n * m; i++) {
+      double sum = 0;
+      for (int c = 0; c < 3; c++) sum += u[c][i];
+      if (i == 0) v[1][i] = v[2][i];
+      v[0][i] = sum;
+    }
+#pragma acc parallel loop async /* 1.5 */
+    for (int i = 0; i < n * m; i++) v[0][i] = u[0][where[i]];
+#pragma acc parallel loop async /* 1 */
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j <= i + 5; j++) v[0][AT(i, j)] = u[0][AT(i, j)];
+#pragma acc parallel loop async /* 0 */
+    for (int i = 0; i < n * m; i++)
+      for (int j = start[i]; j < start[i + 1]; j++) v[0][i] += u[0][j];
+#pragma acc parallel loop async /* 0 */
+    for (int i = 0; i < n * m; i++)
+      if (where[i]) v[0][i] += u[0][i];
+#pragma acc wait
+  }
+}
+int main(void) { run(40, 50, 1); }
+"""
+
 SLOTS = """enum { N = 600 };
 struct list { int count, *items; };
 int drawn, table[N];
@@ -260,6 +298,15 @@ class Profile(ReportCase):
             self.assertAlmostEqual(kernel["args"]["percent_of_peak"], share, delta=1)
             row = rf" {kernel['name']}  about [\d.]+ GB/s, (\d+)% of peak\n"
             self.assertAlmostEqual(int(re.search(row, profile)[1]), share, delta=1)
+
+    def test_the_estimate_follows_what_a_launch_touches(self):
+        self.build(FOOTPRINTS)
+        profile = self.call("./p", ACC2GPU_PROFILE="1", ACC2GPU_TIMELINE="t.json").stderr
+        events = json.loads(self.read("t.json"))["traceEvents"]
+        kernels = [event["args"] for event in events if event.get("cat") == "kernel"]
+        planes = [round(kernel.get("estimated_bytes", 0) / 16000, 1) for kernel in kernels]
+        self.assertEqual(planes, [float(n) for n in re.findall(r"/\* (\S+) \*/", FOOTPRINTS)])
+        self.assertEqual(profile.count("of peak"), 5)
 
     def test_no_gpu_is_said_once(self):
         self.build(SMOOTHING)

@@ -332,6 +332,16 @@ typedef struct {
 
 typedef LIST(Variant) VariantList;
 
+/* So many bytes, times the trips of a nest if there is one, of other loops, and of mean ones. */
+typedef struct {
+  double bytes;
+  const Nest *nest;
+  StmtList loops;
+  ExprList means;
+} TrafficTerm;
+
+typedef LIST(TrafficTerm) Traffic;
+
 typedef LIST(struct Launch *) LaunchList;
 
 /* Statements that go to the device together. The first variant that applies runs. */
@@ -347,6 +357,7 @@ typedef struct Launch {
   const Version *fusion;
   LaunchList members;
   bool runs_ahead; /* A member that is not fused, and is launched first. */
+  Traffic traffic; /* For the reports. */
 } Launch;
 
 static inline bool has_launch_tests(const Version *fusion) {

@@ -15,7 +15,6 @@
 #include "core/regions/groups.h"
 #include "core/regions/known.h"
 #include "core/regions/loads.h"
-#include "core/regions/traffic.h"
 #include "core/regions/verify.h"
 #include "core/reports/observe.h"
 #include "core/support/readable.h"
@@ -52,7 +51,6 @@ static void launch_region(Region *region) {
                                     .arrivals = arrivals_of(queue)};
   size_heap(queue->device, some_module_uses_heap());
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
-  if (settings.observing) observe_launcher_start(queue);
   prepare_signal(queue);
   note_arguments(region);
   Known known;
@@ -67,7 +65,6 @@ static void launch_region(Region *region) {
   queue->needs_stream_wait |= may_reach_host(region);
   queue->issued++;
   note_launch(queue);
-  if (settings.observing) observe_launcher_end(queue);
 }
 
 typedef struct Outcome {
@@ -276,9 +273,9 @@ static Haste haste_of(const Region *region, size_t threads) {
 
 static void report_kernel(Region *region, const acc2gpu_kernel *kernel) {
   if (region->launch.line) current_site.line = region->launch.line;
-  observe_kernel(region->queue, kernel);
+  observe_kernel_end(region->queue, kernel, region->launch.traffic);
   current_site.line = region->directive->line;
-  if (is_timing()) observe_traffic(region->queue, estimate_traffic(region, kernel));
+  region->launch.traffic = 0;
 }
 
 void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
@@ -289,6 +286,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   tell_tools_of_launch(acc_ev_enqueue_launch_start, queue_origin(queue), kernel);
   queue->device->platform = kernel->platform;
   hand_over_known(region->known, queue, kernel);
+  if (settings.observing) observe_kernel_start(queue);
   queue_kernel(queue, kernel, haste_of(region, threads));
   if (region->signal.word) expect_signal(queue, region->signal);
   region->signal = (acc2gpu_signal){0};

@@ -22,14 +22,15 @@ struct Observer {
   double origin_time;
   Event open; /* The start of the work in progress. */
   bool needless;
-  size_t kernels, bytes_if_alone; /* Of the launcher in progress, and of its last kernel. */
-  Span spans[MOST_SPANS];         /* A ring. */
+  Span spans[MOST_SPANS]; /* A ring. */
   size_t oldest, count;
 };
 
 static _Thread_local double directive_start;
 static _Thread_local bool in_host_loop;
 static double process_start;
+
+static bool is_timing(void) { return settings.profile || settings.timeline; }
 
 static double clock_seconds(void) {
   struct timespec time;
@@ -134,37 +135,18 @@ static void trace(const Queue *queue, char *what) {
   free(what);
 }
 
-void observe_launcher_start(Queue *queue) { open_span(queue); }
+void observe_kernel_start(Queue *queue) { open_span(queue); }
 
-void observe_kernel(Queue *queue, const acc2gpu_kernel *kernel) {
+void observe_kernel_end(Queue *queue, const acc2gpu_kernel *kernel, size_t traffic) {
   const unsigned *grid = kernel->grid, *block = kernel->block;
   close_span(queue, (Work){.activity = ACTIVITY_KERNEL,
                            .name = kernel->name,
+                           .traffic = traffic,
                            .threads = thread_count(grid, block),
                            .peak = queue->device->facts.bandwidth});
   if (settings.trace & TRACE_LAUNCHES)
     trace(queue, format_text("launch %s, grid %ux%ux%u, block %ux%ux%u", kernel->name, grid[0],
                              grid[1], grid[2], block[0], block[1], block[2]));
-}
-
-static Work *latest_work(Observer *observer) {
-  return &observer->spans[(observer->oldest + observer->count - 1) % MOST_SPANS].work;
-}
-
-void observe_traffic(Queue *queue, Traffic traffic) {
-  Observer *observer = observer_of(queue);
-  latest_work(observer)->traffic = traffic.among_others;
-  observer->bytes_if_alone = traffic.if_alone;
-  observer->kernels++;
-  open_span(queue);
-}
-
-void observe_launcher_end(Queue *queue) {
-  if (!is_timing()) return;
-  Observer *observer = observer_of(queue);
-  if (observer->kernels == 1) latest_work(observer)->traffic = observer->bytes_if_alone;
-  observer->kernels = 0;
-  give_event(queue->device, true, observer->open);
 }
 
 /* Downloads are fingerprinted where waiting for them changes nothing, on the synchronous queue. */

@@ -18,18 +18,9 @@ static inline size_t thread_count(const unsigned grid[3], const unsigned block[3
   return (size_t)grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
 }
 
-/* A kernel's estimated bytes. What a region reads and writes is known only for the whole of it. */
-typedef struct Traffic {
-  size_t if_alone, among_others;
-} Traffic;
-
-static inline bool is_timing(void) { return settings.profile || settings.timeline; }
-
-void observe_launcher_start(Queue *queue);
-void observe_kernel(Queue *queue, const acc2gpu_kernel *kernel);
-/* Follows that if `is_timing`, so that the estimate's own time counts for no kernel. */
-void observe_traffic(Queue *queue, Traffic traffic);
-void observe_launcher_end(Queue *queue);
+void observe_kernel_start(Queue *queue);
+/* `traffic` is its estimated bytes, or 0. */
+void observe_kernel_end(Queue *queue, const acc2gpu_kernel *kernel, size_t traffic);
 
 void observe_transfer_start(Queue *queue, Direction direction, const Rows *host, const char *name);
 void observe_transfer_end(Queue *queue, Direction direction, const Rows *host, const char *name);

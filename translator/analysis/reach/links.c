@@ -268,8 +268,8 @@ static void measure_table(Search *search, Group *group) {
   FOR_EACH(reference, group->references) {
     const Polynomial *bytes = plus(algebra, reference->address->holder->bytes, -link->offset);
     Address *address = NEW(search->arena, Address, .bytes = bytes, .is_recast = true);
-    Reference *load =
-        NEW(search->arena, Reference, reference->access, address, reference->facts, 1, false);
+    Reference *load = NEW(search->arena, Reference, reference->access, address, reference->facts, 1,
+                          false, reference->loop);
     LIST_ADD(search->arena, loads, load);
     is_exact &=
         is_made_throughout(&search->jumps, reference) && is_made_throughout(&search->jumps, load);

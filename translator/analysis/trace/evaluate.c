@@ -89,8 +89,9 @@ static void note_reference(Tracer *tracer, const Expr *expr, const Address *addr
                    .is_atomic = effects & EFFECT_ATOMIC,
                    .is_through_loaded_pointer = address->holder != NULL};
   long size = (is_bit_field ? operand(expr, 0) : expr)->type->size;
-  LIST_ADD(tracer->arena, tracer->trace->references,
-           NEW(tracer->arena, Reference, access, address, tracer->facts, size, is_listed));
+  LIST_ADD(
+      tracer->arena, tracer->trace->references,
+      NEW(tracer->arena, Reference, access, address, tracer->facts, size, is_listed, tracer->loop));
 }
 
 /* A value that is in no object, such as a struct that a call returns. */

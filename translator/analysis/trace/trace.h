@@ -45,8 +45,9 @@ typedef struct {
   Access access;
   const Address *address;
   const Fact *facts;
-  long size;       /* In bytes. */
-  bool is_element; /* It is an Access too. */
+  long size;        /* In bytes. */
+  bool is_element;  /* It is an Access too. */
+  const Loop *loop; /* The innermost one around it, or null. */
 } Reference;
 
 typedef LIST(Reference *) ReferenceList;

@@ -374,6 +374,19 @@ static void print_value(Launcher *launcher, LaunchValue value) {
              expr_text(printer, value.value));
 }
 
+static const char *traffic_text(const Launcher *launcher, TrafficTerm term, const Map *names) {
+  Printer *printer = launcher->printer;
+  Writer text = {.arena = launcher->arena};
+  write_text(&text, "%.0f", term.bytes);
+  if (term.nest) {
+    const char *nest = nest_text(printer, term.nest), *name = map_get_text(names, nest);
+    write_text(&text, " * %s.count", name ? name : nest);
+  }
+  FOR_EACH(loop, term.loops) write_text(&text, " * %s.count", range_text(printer, loop));
+  FOR_EACH(mean, term.means) write_text(&text, " * acc::trip(%s)", expr_text(printer, mean));
+  return writer_text(&text);
+}
+
 static void print_variants(Launcher *launcher, const Launch *launch) {
   Writer *out = launcher->printer->out;
   bool is_alone = launcher->plan->launches.count == 1 &&
@@ -389,6 +402,12 @@ static void print_variants(Launcher *launcher, const Launch *launch) {
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
   FOR_EACH(variant, launch->variants) start_call(launcher, &variant, &names);
+  StringList traffic = {0};
+  FOR_EACH(term, launch->traffic)
+    LIST_ADD(launcher->arena, traffic, traffic_text(launcher, term, &names));
+  if (traffic.count)
+    write_line(out, "%s->traffic = %s;", launcher->handle,
+               join_strings(launcher->arena, traffic, " + "));
   FOR_EACH(variant, launch->variants) {
     Call call = start_call(launcher, &variant, &names);
     if (variant_index + 1 < launch->variants.count || launch->is_optional)
@@ -399,6 +418,7 @@ static void print_variants(Launcher *launcher, const Launch *launch) {
   }
   if (launch->is_optional) {
     print_else(out);
+    if (traffic.count) write_line(out, "%s->traffic = 0;", launcher->handle);
     print_plain_stmt(launcher->printer, launch->statements.items[0]);
   }
   if (launch->variants.count > 1 || launch->is_optional) write_close(out, "}");

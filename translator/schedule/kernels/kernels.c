@@ -6,6 +6,7 @@
 #include "schedule/kernels/parameters.h"
 #include "schedule/kernels/rows.h"
 #include "schedule/kernels/templates.h"
+#include "schedule/kernels/traffic.h"
 #include "schedule/kernels/variants.h"
 #include "schedule/stages/tiling.h"
 #include "transform/nests/nests.h"
@@ -74,6 +75,7 @@ static Tuned best_tuning(const Context *context, Launch *launch, const Nest *nes
 void add_nest_variants(const Context *context, Launch *launch, const Version *version) {
   Nest *nest = arena_allocate(context->arena, sizeof *nest);
   *nest = build_nest(context, launch->statements.items[0]);
+  if (!launch->variants.count && !context->is_fallback) launch->traffic = traffic_of(context, nest);
   Kernel *teams = choose_teams(context, nest);
   Kernel *plain = teams ? teams : one_thread_each(context, nest);
   /* What is left for a second try is the case of overlapping pointers, which nothing tunes. */
