@@ -187,6 +187,7 @@ typedef struct acc2gpu_directive {
   int link_count;
   unsigned use; /* Also DEREFERENCED, WRITTEN and ESCAPES, for the pointers that it loads. */
   const char *unverifiable; /* Why the host version may rightly give another result. */
+  int uses_sums;            /* It is a group that computes with its own floating sums. */
 
   void *state; /* The runtime's. */
 } acc2gpu_directive;
@@ -199,6 +200,10 @@ void acc2gpu_compute_end(void);
 /* Runs several regions as one, or returns 0 to have the caller run them. Its data is only tested:
  * PRESENT lies in the mapping that its base leads to, NO_CREATE in no other, and DELETE in none. */
 int acc2gpu_run_group(acc2gpu_directive *directive);
+/* Under ACC2GPU_VERIFY a group runs, is undone, and returns 0. If so, the caller puts its own
+ * results in the group's places after the statements, and calls the second. */
+int acc2gpu_is_rehearsed(const char *function);
+void acc2gpu_verify_group(void);
 /* Whether no kernel can change these bytes, and if `is_doubtful`, whether the host can read them.
  */
 int acc2gpu_is_steady(const volatile void *host, unsigned long bytes, int is_doubtful);

@@ -77,6 +77,49 @@ int main(void) {
   return sum != 91 || !found;
 }
 """
+# A rehearsal that was not undone would add to `a` twice.
+REHEARSED = """\
+#define GIVE(value) return value
+static long a[64], b[65];
+static long fill(long *p, long *q) {
+  long sum = 0;
+#pragma acc parallel loop
+  for (int i = 0; i < 64; i++) p[i] += i;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < 64; i++) sum += q[i] = p[i];
+  return sum;
+}
+static long total(void) {
+  long sum = 0;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < 64; i++) sum += a[i];
+  return sum;
+}
+static long twice(void) { GIVE(((void)total(), total() + total())); }
+int main(void) {
+#pragma acc enter data copyin(a, b)
+  if (fill(a, b) != 2016) return 2;
+  return twice() != 4032;
+}
+"""
+# Stands for a faulty group: with LOSE set, its kernels do nothing.
+LOSES_KERNELS = """\
+#define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT
+#include <acc2gpu_runtime.h>
+#include <stdlib.h>
+static int loses;
+int __real_acc2gpu_run_group(acc2gpu_directive *);
+void __real_acc2gpu_run(acc2gpu_launch *, const acc2gpu_kernel *);
+int __wrap_acc2gpu_run_group(acc2gpu_directive *group) {
+  loses = !!getenv("LOSE");
+  int ran = __real_acc2gpu_run_group(group);
+  loses = 0;
+  return ran;
+}
+void __wrap_acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
+  if (!loses) __real_acc2gpu_run(launch, kernel);
+}
+"""
 
 
 class GroupTest(ScratchCase):
@@ -105,6 +148,17 @@ class GroupTest(ScratchCase):
         profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
         self.assertEqual(re.findall(r"a\.c:(\d+) +to (?:host|device)", profile), ["6", "6"])
 
+    def test_verification_checks_what_a_group_runs(self):
+        self.write("a.c", REHEARSED)
+        self.write("lose.c", LOSES_KERNELS)
+        self.call("acc2gpu a.c lose.c -Wl,--wrap=acc2gpu_run_group,--wrap=acc2gpu_run -o app")
+        self.assertIn("0 differed", self.call("./app", ACC2GPU_VERIFY="1").stderr)
+        said = self.call("./app", status=1, ACC2GPU_VERIFY="1", LOSE="1").stderr
+        after = "after the group of the regions at lines 5, 7"
+        self.assertIn(f"a.c:5: error: 'sum' is 0 {after}, and 2016 if they run one by one", said)
+        self.assertIn(f"a.c:5: error: 'q' at index 1 is 0 {after}, and 1 if", said)
+        self.assertIn("a.c:17: error: 'result' is 0", said)
+
     def test_a_conditional_store_stays_conditional(self):
         self.write("a.c", READ_ONLY)
         self.build_with_spy("a.c")
@@ -121,4 +175,5 @@ class GroupTest(ScratchCase):
         )
         profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
         self.assertRegex(profile, r"groups\.c:\d+ +kernel +project_\d+_group")
+        self.assertIn(" 0 differed", self.call("./app", ACC2GPU_VERIFY="1").stderr)
         self.assertNotIn("=1", self.output("./app", NVCOMPILER_ACC_SYNCHRONOUS="1"))

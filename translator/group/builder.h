@@ -60,6 +60,7 @@ typedef struct {
   bool has_plain_load, has_exposed_store; /* One could be of the other's variable. */
   bool has_read_change;                   /* Of a variable whose value is the group's alone. */
   bool has_uncarried_store;               /* Then its code is wrong, and only its lessons count. */
+  bool has_rounded;                       /* A reduction so far has, in an order of its own. */
   bool has_failed;
 } Builder;
 

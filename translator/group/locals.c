@@ -152,6 +152,7 @@ Expr *code_for(Builder *builder, const char *name, Expr *value) {
     return variable_expr(arena, input_for(builder, name, value, PASS_VALUE));
   if (value->kind == EXPR_VARIABLE) {
     map_put(arena, &builder->starts, value->variable, NULL);
+    builder->group->uses_sums |= builder->has_rounded && is_on_device(builder, value);
     return copy_expr(arena, value);
   }
   require(builder, !is_lvalue(value) && is_number(value->type));

@@ -133,9 +133,11 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
   bool is_reduced = capture->is_written && !capture->is_private;
   require(builder, !use->is_address_taken && !use->is_atomic_target &&
                        !LIST_HAS(member->usage->globals, variable));
+  Operator op =
+      is_reduced ? reduction_operator(builder->analysis, construct->body, variable) : OP_NONE;
   if (is_reduced)
-    require(builder, reduction_operator(builder->analysis, construct->body, variable) != OP_NONE &&
-                         !find_item(construct->directive, CLAUSE_COPYIN, variable, NULL));
+    require(builder,
+            op != OP_NONE && !find_item(construct->directive, CLAUSE_COPYIN, variable, NULL));
   else /* It may bound a loop, and the launcher must count those. */
     require(builder, !is_integer(variable->type) || !is_on_device(builder, cell->value));
   if (builder->has_failed) return;
@@ -162,6 +164,7 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
     map_put(member->arena, &builder->starts, local, cell->value);
   assign_cell(builder, variable, variable_expr(member->arena, local));
   builder->reductions++;
+  builder->has_rounded |= !is_integer(variable->type) && (op == OP_ADD || op == OP_MULTIPLY);
 }
 
 /* Where a region goes beyond its data, the runtime copies the rest or stops. It must not have to.

@@ -46,6 +46,7 @@ typedef struct Group {
   VariableList unset;       /* Among the inputs, though they may have no value yet. */
   FunctionList replaceable; /* The external functions that it has inlined. */
   bool saves_wait;          /* The host waits less often than for its members. */
+  bool uses_sums;           /* It computes with a floating sum or product of its own. */
   bool is_kept;             /* Set by the scheduler. */
 } Group;
 

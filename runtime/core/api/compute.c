@@ -72,7 +72,7 @@ typedef struct Outcome {
   bool is_declined;
 } Outcome;
 
-static Outcome run_region(Queue *queue, const acc2gpu_directive *directive) {
+static Outcome run_region(Queue *queue, const acc2gpu_directive *directive, bool is_group) {
   size_t most_added = directive->link_count + 1;
   if (directive->use & ACC2GPU_USES_GLOBALS) most_added += queue->device->modules.globals;
   Binding bindings[directive->argument_count + most_added];
@@ -81,6 +81,7 @@ static Outcome run_region(Queue *queue, const acc2gpu_directive *directive) {
   Link links[directive->link_count + 1];
   Region region = {.directive = directive,
                    .queue = queue,
+                   .is_group = is_group,
                    .born = queue->device->table.directive + 1,
                    .bindings = bindings,
                    .added = added,
@@ -93,8 +94,10 @@ static Outcome run_region(Queue *queue, const acc2gpu_directive *directive) {
   bind_arguments(&region);
   tell_tools(acc_ev_enter_data_end, queue_origin(queue), IMPLICIT);
   Verification *verification = settings.verify ? verify_before_launch(&region) : NULL;
-  launch_region(&region);
+  bool is_rehearsal = is_group && settings.verify;
+  if (verification || !is_rehearsal) launch_region(&region);
   if (verification) verify_after_launch(verification, &region);
+  if (verification && is_rehearsal) undo_rehearsal(verification, &region);
   tell_tools(acc_ev_exit_data_start, queue_origin(queue), IMPLICIT);
   release_arguments(&region);
   exit_clauses(queue, &clauses);
@@ -102,7 +105,7 @@ static Outcome run_region(Queue *queue, const acc2gpu_directive *directive) {
   if (is_sync(queue) && is_batching(queue->device) &&
       (!list_as_running(queue, directive) || region.has_result || queue->needs_stream_wait))
     queue->host_needs = queue->issued;
-  return (Outcome){verification, region.launch.declines};
+  return (Outcome){verification, region.launch.declines || is_rehearsal};
 }
 
 /* A region whose host version this thread is in, and whose end has work to do. */
@@ -146,7 +149,7 @@ int acc2gpu_compute_begin(acc2gpu_directive *directive) {
     return 1;
   }
   tell_tools(acc_ev_compute_construct_start, queue_origin(queue), EXPLICIT);
-  Verification *verification = run_region(queue, directive).verification;
+  Verification *verification = run_region(queue, directive, false).verification;
   close_queue(queue);
   tell_tools(acc_ev_compute_construct_end, queue_origin(queue), EXPLICIT);
   if (!verification) return 0;
@@ -177,17 +180,23 @@ void acc2gpu_compute_end(void) {
   free(directive);
 }
 
-/* Traces, tools and verification speak of each region, and so does an error in its data. */
+/* Traces and tools speak of each region, and so does an error in its data. */
 int acc2gpu_run_group(acc2gpu_directive *directive) {
-  Queue *queue = current_device() && may_hide_regions() && !settings.verify
-                     ? begin_directive(directive)
-                     : NULL;
+  Queue *queue = current_device() && may_hide_regions() ? begin_directive(directive) : NULL;
   if (!queue) return 0;
   bool runs = is_settled(queue->device, directive);
   directive->data_count = 0;
-  runs = runs && !run_region(queue, directive).is_declined;
+  runs = runs && !run_region(queue, directive, true).is_declined;
   close_queue(queue);
   return runs;
+}
+
+int acc2gpu_is_rehearsed(const char *function) { return is_rehearsed(function); }
+
+void acc2gpu_verify_group(void) {
+  Queue *queue = begin_routine("a group's verification", acc_async_sync);
+  verify_rehearsal(queue);
+  close_queue(queue);
 }
 
 int acc2gpu_is_steady(const volatile void *host, unsigned long bytes, int is_doubtful) {

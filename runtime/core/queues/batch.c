@@ -70,8 +70,8 @@ void acc2gpu_submit(void) {
 }
 
 bool may_hide_regions(void) {
-  return !is_ruled_out && !settings.synchronous && !settings.trace && !settings.ranges &&
-         !has_callbacks;
+  return !is_ruled_out && (!settings.synchronous || settings.verify) && !settings.trace &&
+         !settings.ranges && !has_callbacks;
 }
 
 /* A construct ends on the device where it began, which may no longer be the thread's. */

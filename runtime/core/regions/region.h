@@ -42,6 +42,7 @@ typedef struct Region {
   size_t attached_count;
 
   bool reaches_are_stale;
+  bool is_group;
   bool is_alone;         /* It changes data that other queues may be using. */
   bool shares_with_host; /* It names memory that the host may be able to reach. */
   bool has_result;       /* It writes one straight into host memory. */

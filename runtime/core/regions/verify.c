@@ -8,13 +8,14 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* One mapping that the region can reach. The images hold the host's values for attached pointers.
  */
 typedef struct Piece {
   Node node;              /* By host address. */
-  const Mapping *mapping; /* Only while the region is on the device. */
+  const Mapping *mapping; /* Only while the region is on the device, or if a group leaves it. */
   Range host;
   uintptr_t base;
   const char *name, *layout;
@@ -29,12 +30,15 @@ struct Verification {
   size_t bytes, threads;
   bool fills_device;
   bool shows_order; /* Then anything that it writes may depend on the order of its atomics. */
+  bool is_group, uses_sums;
+  Verification *outer; /* The rehearsed group among whose statements this one is. */
 };
 
 typedef enum Remark { REMARK_UNCHECKED, REMARK_WRONG, REMARK_ROUNDED } Remark;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Tree remarks;
+static _Thread_local Verification *rehearsed;
 static atomic_size_t checked, differed, unchecked;
 
 /* Each remark is made once for each line and variable. */
@@ -132,9 +136,14 @@ static char *why_unverifiable(const Region *region) {
   return NULL;
 }
 
+static char *fetch_bytes(Queue *queue, const Piece *piece) {
+  char *bytes = reallocate(NULL, range_size(piece->host), 1);
+  fetch(queue, bytes, device_address(piece->mapping, piece->host.low), range_size(piece->host));
+  return bytes;
+}
+
 static char *fetch_image(Queue *queue, const Piece *piece) {
-  char *image = reallocate(NULL, range_size(piece->host), 1);
-  fetch(queue, image, device_address(piece->mapping, piece->host.low), range_size(piece->host));
+  char *image = fetch_bytes(queue, piece);
   patch_pointers(piece->mapping, piece->host, image, TO_HOST);
   return image;
 }
@@ -178,12 +187,17 @@ void verify_skip(const char *why) {
 
 Verification *verify_before_launch(const Region *region) {
   Verification *verification = allocate_zeroed(1, sizeof *verification);
-  *verification = (Verification){.site = current_site, .device = region->queue->device};
+  *verification = (Verification){.site = current_site,
+                                 .device = region->queue->device,
+                                 .is_group = region->is_group,
+                                 .uses_sums = region->directive->uses_sums};
   gather(verification, region);
   char *why = why_unverifiable(region);
   if (!why) why = take_snapshots(verification, region->queue);
+  for (Piece *piece = NULL; !why && region->is_group && (piece = next_piece(verification, piece));)
+    piece->saved = fetch_bytes(region->queue, piece);
   if (!why) return verification;
-  verify_skip(why);
+  if (!region->is_group) verify_skip(why);
   free(why);
   discard(verification);
   return NULL;
@@ -242,10 +256,17 @@ static char *describe_place(const Piece *piece, const Difference *difference) {
   return place;
 }
 
-static void report(const Site *site, const Piece *piece, Remark remark, const Difference *found) {
+static void report(const Verification *verification, const Piece *piece, Remark remark,
+                   const Difference *found) {
+  const Site *site = &verification->site;
   if (!found->count || !is_news(site, remark, piece->name)) return;
   char *place = describe_place(piece, found);
-  if (remark == REMARK_WRONG)
+  if (verification->is_group)
+    say_at(site, remark == REMARK_WRONG ? "error" : "note",
+           "'%s'%s is %s after the %s, and %s if they run one by one%s", piece->name, place,
+           found->device, site->name, found->host,
+           remark == REMARK_WRONG ? "" : ", which rounding in a sum can explain");
+  else if (remark == REMARK_WRONG)
     say_at(site, "error",
            "'%s' differs%s: the device has %s and the sequential version %s (%zu differing in all)",
            piece->name, place, found->device, found->host, found->count);
@@ -257,9 +278,9 @@ static void report(const Site *site, const Piece *piece, Remark remark, const Di
   free(place);
 }
 
-static bool agrees(const Verification *verification, const Piece *piece) {
+static bool agrees(const Verification *verification, const Piece *piece, const char *wanted) {
   const Site *site = &verification->site;
-  Images images = images_of(piece, (const char *)piece->host.low);
+  Images images = images_of(piece, wanted);
   if (!memcmp(images.device, images.host, images.bytes)) return true;
   if (verification->shows_order || !layout_size(piece->layout)) {
     if (is_news(site, REMARK_UNCHECKED, piece->name))
@@ -269,19 +290,53 @@ static bool agrees(const Verification *verification, const Piece *piece) {
     return true;
   }
   Comparison comparison = compare_images(&images, rounding_of(verification, piece));
-  report(site, piece, REMARK_WRONG, &comparison.wrong);
-  report(site, piece, REMARK_ROUNDED, &comparison.rounded);
-  return !comparison.wrong.count;
+  /* What is computed from a sum can make any amount of its rounding. */
+  report(verification, piece, verification->uses_sums ? REMARK_ROUNDED : REMARK_WRONG,
+         &comparison.wrong);
+  report(verification, piece, REMARK_ROUNDED, &comparison.rounded);
+  return !comparison.wrong.count || verification->uses_sums;
 }
 
 void verify_after_host(Verification *verification) {
   bool all_agree = true;
   for (Piece *piece = NULL; (piece = next_piece(verification, piece));)
-    all_agree &= agrees(verification, piece);
+    all_agree &= agrees(verification, piece, (const char *)piece->host.low);
   checked++;
   differed += !all_agree;
   for (Piece *piece = NULL; (piece = next_piece(verification, piece));)
     overwrite(piece, piece->saved);
+  discard(verification);
+}
+
+void undo_rehearsal(Verification *verification, const Region *region) {
+  if (region->launch.declines) {
+    discard(verification);
+    return;
+  }
+  for (Piece *piece = NULL; (piece = next_piece(verification, piece));) {
+    store(region->queue, device_address(piece->mapping, piece->host.low), piece->saved,
+          range_size(piece->host));
+    if (piece->mapping->born >= region->born) piece->mapping = NULL;
+  }
+  verification->outer = rehearsed;
+  rehearsed = verification;
+}
+
+/* A group never holds another of its own function. */
+bool is_rehearsed(const char *function) {
+  return rehearsed && !strcmp(rehearsed->site.function, function);
+}
+
+void verify_rehearsal(Queue *queue) {
+  Verification *verification = rehearsed;
+  rehearsed = verification->outer;
+  bool all_agree = true;
+  for (Piece *piece = NULL; (piece = next_piece(verification, piece));) {
+    char *image = piece->mapping ? fetch_image(queue, piece) : NULL;
+    all_agree &= agrees(verification, piece, image ? image : (const char *)piece->host.low);
+    free(image);
+  }
+  differed += !all_agree;
   discard(verification);
 }
 

@@ -15,6 +15,12 @@ void verify_after_launch(Verification *verification, const Region *region);
 void verify_before_host(Verification *verification);
 void verify_after_host(Verification *verification);
 
+/* A group has no host version. It is rehearsed instead: it runs and is undone, and what it left is
+ * compared with what its statements then leave. Both need the device's lock. */
+void undo_rehearsal(Verification *verification, const Region *region);
+void verify_rehearsal(Queue *queue);
+bool is_rehearsed(const char *function);
+
 /* Notes, once for each region, that the one in progress is not checked. */
 void verify_skip(const char *why);
 

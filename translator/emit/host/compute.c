@@ -4,6 +4,7 @@
 
 #include "analysis/uses/escapes.h"
 #include "ir/walk.h"
+#include "resolve/grouped.h"
 
 #include <string.h>
 
@@ -236,6 +237,7 @@ static StringList describe_launch(Site *site, const Region *region) {
     add_field(arena, &fields, ".arguments = %s, .argument_count = %d", name, arguments.count);
   }
   describe_links(site, region, data.links, &fields);
+  if (region->group && region->group->uses_sums) add_field(arena, &fields, ".uses_sums = 1");
   if (region->unverifiable)
     add_field(arena, &fields, ".unverifiable = %s", quoted(arena, region->unverifiable));
   return fields;

@@ -131,11 +131,30 @@ static const char *output_for(const Group *group, const Variable *target) {
   return NULL;
 }
 
+static void write_verification(Site *site, const Group *group) {
+  StringList steps = {0};
+  FOR_EACH(output, group->outputs) {
+    if (output.target)
+      add_field(site->arena, &steps, "%s = %s", output.variable->host_text, output.target->name);
+  }
+  LIST_ADD(site->arena, steps, "acc2gpu_verify_group()");
+  const char *function = quoted(site->arena, site->host->function);
+  const char *code = join_strings(site->arena, steps, ", ");
+  /* In C89 no statement may come before the next declaration. */
+  if (LIST_LAST(group->statements)->kind == STMT_DECLARE)
+    write_line(&site->out,
+               "int %s __attribute__((__unused__)) = acc2gpu_is_rehearsed(%s) && (%s, 1);",
+               generated_name(site, "verified"), function, code);
+  else
+    write_line(&site->out, "if (acc2gpu_is_rehearsed(%s)) %s;", function, code);
+}
+
 /* Variables get their values last, since declarations that are not skipped need the old ones. */
 static void write_results(Site *site, const Grouping *grouping) {
   const Group *group = grouping->group;
+  write_verification(site, group);
   FOR_EACH(output, group->outputs) {
-    bool is_initialized = false;
+    bool is_initialized = !output.target;
     FOR_EACH(stmt, group->skipped)
       is_initialized |= stmt->kind == STMT_DECLARE && stmt->variable == output.target;
     if (is_initialized) continue;
@@ -143,10 +162,19 @@ static void write_results(Site *site, const Grouping *grouping) {
     if (output.may_stay)
       test = arena_format(site->arena, "%s && __builtin_memcmp(&%s, &%s_before, sizeof %s)", test,
                           name, name, name);
-    write_line(&site->out, "if (%s) %s %s;", test,
-               output.target ? arena_format(site->arena, "%s =", output.target->name) : "return",
-               name);
+    write_line(&site->out, "if (%s) %s = %s;", test, output.target->name, name);
   }
+  if (output_for(group, NULL)) write_line(&site->out, "return %s;", output_for(group, NULL));
+}
+
+/* What the statements would return goes where the group leaves it. */
+static void keep_returned(Host *host, const Group *group, const Stmt *stmt) {
+  bool is_list = without_conversions(stmt->expr)->op == OP_COMMA;
+  Span keyword = {stmt->span.begin, stmt->span.begin + strlen("return")};
+  replace_span(host, keyword,
+               arena_format(host->arena, "%s =%s", output_for(group, NULL), is_list ? " (" : ""))
+      ->is_word = true;
+  if (is_list) insert_word(host, stmt->span.end - 1, ")");
 }
 
 /* C89 needs a block for the attempt's declarations, and C++ for any jump past them. */
@@ -170,12 +198,12 @@ void open_group(Host *host, const Stmt *stmt) {
     if (grouping->has_braces) write_line(&site.out, "{");
     write_attempt(&site, grouping);
   }
-  bool is_plain = stmt->kind != STMT_DECLARE && stmt->kind != STMT_RETURN;
-  if (stmt->kind == STMT_RETURN) write_results(&site, grouping);
+  bool is_plain = stmt->kind != STMT_DECLARE;
   bool opens = is_plain && !grouping->is_open;
   if (opens) write_line(&site.out, "if (!%s) {", grouping->ran);
   grouping->is_open = is_plain;
   if (site.out.length) insert(&site, grouping, place_before(host, stmt), opens);
+  if (stmt->kind == STMT_RETURN) keep_returned(host, group, stmt);
   if (stmt->kind != STMT_DECLARE || !is_skipped(group, stmt)) return;
 
   const Span *value = map_get(&host->program->unit->initializers, stmt->variable);
@@ -196,9 +224,8 @@ void open_group(Host *host, const Stmt *stmt) {
 /* Whether one block can hold both: no batch starts or ends between them, and no type is declared.
  */
 static bool is_joined(Host *host, const Stmt *stmt, const Stmt *next) {
-  return next->kind != STMT_DECLARE && next->kind != STMT_RETURN &&
-         !map_get(&host->batches.by_last, stmt) && !map_get(&host->batches.by_first, next) &&
-         place_before(host, next) == stmt->span.end;
+  return next->kind != STMT_DECLARE && !map_get(&host->batches.by_last, stmt) &&
+         !map_get(&host->batches.by_first, next) && place_before(host, next) == stmt->span.end;
 }
 
 void close_group(Host *host, const Stmt *stmt) {
@@ -211,7 +238,7 @@ void close_group(Host *host, const Stmt *stmt) {
   bool closes = grouping->is_open && (is_last || !is_joined(host, stmt, statements.items[next]));
   if (closes) write_line(&site.out, "}");
   grouping->is_open &= !closes;
-  if (is_last && stmt->kind != STMT_RETURN) write_results(&site, grouping);
+  if (is_last) write_results(&site, grouping);
   if (is_last && grouping->has_braces) write_line(&site.out, "}");
   if (site.out.length) insert(&site, grouping, stmt->span.end, -closes);
 }
