@@ -179,7 +179,7 @@ class CompilerTest(ScratchCase):
                 self.assertEqual("overlap" not in report.stderr, is_promised, report.stderr)
 
     def test_openacc_switched_off(self):
-        self.write("off.c", "#ifdef _OPENACC\n#error\n#endif\n" + SUM)
+        self.write("off.c", "#include <accelmath.h>\n#ifdef _OPENACC\n#error\n#endif\n" + SUM)
         self.call("acc2gpu -noacc off.c")
         self.assertNotIn("acc2gpu", self.output("nm a.out"))
 

@@ -33,6 +33,8 @@ StringList source_command(Driver *driver, const Source *source, unsigned kinds) 
   if (!driver->line->disables_openacc) {
     ADD_WORDS(arena, &command, "-U_OPENACC"); /* GCC's -fopenacc defines its own. */
     add_openacc_flags(driver, &command);
+  } else { /* As with nvc, a serial build still finds <accelmath.h>. */
+    ADD_WORDS(arena, &command, "-idirafter", include_folder(driver));
   }
   if (driver->alias && source->word.kind == INPUT_C)
     add_strings(arena, &command, split_words(arena, driver->alias->macro_flags));

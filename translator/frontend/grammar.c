@@ -120,18 +120,26 @@ static const struct { const char *old, *current; } old_spellings[] = {
   {"pcopyout", "copyout"}, {"present_or_copyout", "copyout"},
   {"pcreate",  "create"},  {"present_or_create",  "create"},
   {"dtype",    "device_type"},
+  {"region",   "kernels"}, {"region for", "kernels loop"}, {"region loop", "kernels loop"},
+  {"for",      "loop"},    {"data region", "data"},
 };
 /* clang-format on */
 
+static const char *current_spelling(const char *name) {
+  for (int i = 0; i < COUNT_OF(old_spellings); i++)
+    if (!strcmp(old_spellings[i].old, name)) return old_spellings[i].current;
+  return name;
+}
+
 const DirectiveRule *find_directive_rule(const char *name) {
+  name = current_spelling(name);
   for (int i = 0; i < COUNT_OF(directive_rules); i++)
     if (!strcmp(directive_rules[i].name, name)) return &directive_rules[i];
   return NULL;
 }
 
 const ClauseRule *find_clause_rule(const char *name, KindSet directives) {
-  for (int i = 0; i < COUNT_OF(old_spellings); i++)
-    if (!strcmp(old_spellings[i].old, name)) name = old_spellings[i].current;
+  name = current_spelling(name);
   for (int i = 0; i < COUNT_OF(clause_rules); i++)
     if ((clause_rules[i].directives & directives) && !strcmp(clause_rules[i].name, name))
       return &clause_rules[i];

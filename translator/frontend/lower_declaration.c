@@ -274,7 +274,7 @@ Function *function_of(Lowering *lowering, FunctionEntry *entry) {
                          starts_with(function->name, "__sync_") ||
                          starts_with(function->name, "__atomic_");
   Place place = lowering->place;
-  lowering->place = (Place){entry, &entry->prologue};
+  lowering->place = (Place){.function = entry, .statements = &entry->prologue};
   for (int i = 0; i < clang_Cursor_getNumArguments(entry->cursor); i++)
     LIST_ADD(lowering->arena, function->parameters,
              variable_for(lowering, clang_Cursor_getArgument(entry->cursor, (unsigned)i)));
@@ -287,7 +287,7 @@ void lower_body(Lowering *lowering, FunctionEntry *entry) {
   if (function->body || !function->is_defined) return;
   CursorList children = children_of(lowering, entry->cursor);
   if (!children.count || LIST_LAST(children).kind != CXCursor_CompoundStmt) return;
-  lowering->place = (Place){entry, &entry->prologue};
+  lowering->place = (Place){.function = entry, .statements = &entry->prologue};
   function->body = lower_stmt(lowering, LIST_LAST(children), NULL);
   lowering->place = (Place){0};
   FOR_EACH(stmt, function->body->statements) LIST_ADD(lowering->arena, entry->prologue, stmt);

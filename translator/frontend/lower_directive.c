@@ -17,7 +17,9 @@ void lower_clauses(Lowering *lowering, Marker *marker, CXCursor call) {
     for (CursorList inner; argument.kind == CXCursor_UnexposedExpr &&
                            (inner = expressions_of(lowering, argument)).count == 1;)
       argument = inner.items[0];
+    lowering->place.is_in_clause = true;
     value->expr = lower_expr(lowering, argument);
+    lowering->place.is_in_clause = false;
     if (value->expr->kind != EXPR_UNSUPPORTED || value->expr->type->kind != TYPE_OPAQUE) continue;
     report_error(lowering->unit->diagnostics, value->expr->location, "a clause cannot hold %s",
                  value->expr->text);

@@ -14,6 +14,26 @@ static Expr *dereference(Lowering *lowering, Expr *pointer, Location at) {
   return new_expr(lowering, EXPR_DEREFERENCE, pointer->type->element, at, pointer);
 }
 
+/* Only a typedef can lower an alignment, and ours are resolved. So an element of such a type
+ * becomes the member of a packed struct. */
+static Expr *as_aligned_by(Lowering *lowering, CXType spelt, Expr *element) {
+  Type *type = element->type;
+  if (type->size <= 0 || type->kind == TYPE_ARRAY || lowering->place.is_in_clause ||
+      spelt.kind == clang_getCanonicalType(spelt).kind || clang_Type_getAlignOf(spelt) <= 0 ||
+      clang_Type_getAlignOf(spelt) >= type->alignment)
+    return element;
+  Record *record = packed_holder(lowering, type, element->location);
+  element->type = NEW(lowering->arena, Type, .kind = TYPE_RECORD, .size = type->size,
+                      .alignment = 1, .is_const = type->is_const, .record = record);
+  element->operands.items[0] =
+      new_expr(lowering, EXPR_CONVERT, pointer_to(lowering->arena, element->type),
+               element->location, operand(element, 0));
+  operand(element, 0)->is_explicit = true;
+  Expr *member = new_expr(lowering, EXPR_MEMBER, type, element->location, element);
+  member->field = record->fields.items[0];
+  return member;
+}
+
 static Expr *address_of(Lowering *lowering, Expr *lvalue, Location at) {
   Variable *variable = enclosing_variable(lvalue);
   if (variable) variable->is_address_taken = true;
@@ -99,7 +119,8 @@ Expr *lower_unary(Lowering *lowering, CXCursor cursor, Location at) {
   if (!strcmp(token, "__extension__")) return value;
   if (*token == '&') return address_of(lowering, value, at);
   if (*token == '*')
-    return value->type->kind == TYPE_POINTER ? dereference(lowering, value, at)
+    return value->type->kind == TYPE_POINTER ? as_aligned_by(lowering, clang_getCursorType(cursor),
+                                                             dereference(lowering, value, at))
                                              : unsupported_expr(lowering, cursor, NULL);
   if (*token != '_' && token[1]) {
     Expr *expr = new_expr(lowering, EXPR_INCREMENT, value->type, at, value);
@@ -209,7 +230,7 @@ Expr *lower_subscript(Lowering *lowering, CXCursor cursor, Location at) {
     return unsupported_expr(lowering, cursor, "an element of a vector type");
   Expr *expr = new_expr(lowering, EXPR_SUBSCRIPT, pointer->type->element, at, pointer);
   LIST_ADD(lowering->arena, expr->operands, pointer == left ? right : left);
-  return expr;
+  return as_aligned_by(lowering, clang_getCursorType(cursor), expr);
 }
 
 Field *field_towards(const Record *record, const Field *field) {
@@ -226,7 +247,9 @@ Expr *lower_member(Lowering *lowering, CXCursor cursor, Location at) {
   CursorList children = expressions_of(lowering, cursor);
   if (!children.count) return unsupported_expr(lowering, cursor, NULL);
   Expr *expr = lower_expr(lowering, children.items[0]);
-  if (expr->type->kind == TYPE_POINTER) expr = dereference(lowering, expr, at);
+  if (expr->type->kind == TYPE_POINTER)
+    expr = as_aligned_by(lowering, clang_getPointeeType(clang_getCursorType(children.items[0])),
+                         dereference(lowering, expr, at));
   Field *field = lowered_declaration(lowering, clang_getCursorReferenced(cursor)), *step = NULL;
   do {
     step = expr->type->record ? field_towards(expr->type->record, field) : NULL;

@@ -147,9 +147,21 @@ Type *lower_type(Lowering *lowering, CXType type) {
           ? clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)))
           : type;
   if (!describe_basic_type(basic.kind, result)) describe_derived_type(lowering, type, result);
+  result->is_enum = type.kind == CXType_Enum;
   result->is_told_to_wrap = lowering->unit->wraps_signed_integers;
   if (type.data[0]) map_put(lowering->arena, &lowering->types, type.data[0], result);
   return result;
+}
+
+Record *packed_holder(Lowering *lowering, Type *type, Location at) {
+  Record *record = map_get(&lowering->packed_holders, type);
+  if (record) return record;
+  record = NEW(lowering->arena, Record, .name = "unaligned", .location = at, .is_complete = true,
+               .size = type->size, .alignment = 1);
+  LIST_ADD(lowering->arena, record->fields,
+           NEW(lowering->arena, Field, .name = "value", .type = type));
+  map_put(lowering->arena, &lowering->packed_holders, type, record);
+  return record;
 }
 
 bool is_variably_modified(const Type *type) {

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
   FunctionEntry *function; /* Null at file scope. */
   StmtList *statements;    /* The list that is being filled: hidden declarations go here. */
+  bool is_in_clause;
 } Place;
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef struct {
   int bit_field_steps; /* Counts the operands that GCC and libclang type differently. */
   Map unread_names;    /* The words in text that has no IR. */
   /* Both are EXPR_UNSUPPORTED until they turn out to be in device code. */
+  Map packed_holders; /* Type -> Record */
   Map function_names, pointer_calls;
   LIST(IndirectCall) indirect_calls;
 } Lowering;
@@ -110,6 +112,8 @@ Type *lower_type(Lowering *lowering, CXType type);
 Type *lower_declarator(Lowering *lowering, CXCursor cursor, CXType type, const char *name,
                        const char *object);
 /* Whether an array whose length is not a constant is part of it, behind pointers too. */
+/* A packed struct whose one member has this type. */
+Record *packed_holder(Lowering *lowering, Type *type, Location at);
 bool is_variably_modified(const Type *type);
 Type *decayed_type(Lowering *lowering, Type *type);
 /* The usual arithmetic conversions (C11 6.3.1.8) of two promoted types. */

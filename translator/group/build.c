@@ -19,7 +19,7 @@ static bool add_to_run(Builder *builder, Stmt *stmt) {
   if (stmt->kind != STMT_RETURN) {
     add_host_statement(builder, stmt);
   } else {
-    require(builder, stmt->expr && is_number(stmt->expr->type));
+    require(builder, stmt->expr && is_number(stmt->expr->type) && !builder->site->result->is_enum);
     if (!builder->has_failed) builder->returned = value_of(builder, stmt->expr);
   }
   require_members_apart(builder);
@@ -27,8 +27,8 @@ static bool add_to_run(Builder *builder, Stmt *stmt) {
   if (stmt->kind == STMT_DECLARE) {
     if (!stmt->expr || (!has_side_effects(stmt->expr) && !builder->has_read_change)) return true;
     const Type *type = stmt->variable->type;
-    require(builder,
-            is_number(type) && map_get(&builder->program->unit->initializers, stmt->variable));
+    require(builder, is_number(type) && !type->is_enum &&
+                         map_get(&builder->program->unit->initializers, stmt->variable));
     /* The host chooses its value with `?:`, which would widen an `__auto_type`. */
     require(builder,
             type->size >= int_type()->size || without_conversions(stmt->expr) != stmt->expr);

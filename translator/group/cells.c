@@ -115,6 +115,8 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value) {
   bool is_callees = !cell->is_outer && variable->function != builder->site;
   require(builder, !builder->is_lazy && (is_number(variable->type) ||
                                          (is_callees && cell->depth == builder->controls.count)));
+  /* The host file is C++ too, where a number does not convert to an enum. */
+  require(builder, is_callees || !variable->type->is_enum);
   if (builder->has_failed) return;
   for (int depth = cell->depth; depth < builder->controls.count; depth++) {
     learn_carried(builder, builder->controls.items[depth], variable);

@@ -44,6 +44,7 @@ struct Type {
   long size;        /* In bytes; -1 if incomplete or known only at run time. */
   long alignment;
   bool is_signed, is_const, is_volatile, is_restrict;
+  bool is_enum;         /* Of an integer. */
   bool is_function;     /* Of an opaque type. */
   bool is_told_to_wrap; /* A signed integer under -fwrapv. */
   Type *element;        /* Of a pointer, array or complex type. */

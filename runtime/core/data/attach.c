@@ -100,6 +100,12 @@ void detach(PointerWriter *writer, uintptr_t pointer, bool finalize) {
   write_pointer(writer, device_address(holder, pointer), read_pointer(pointer));
 }
 
+Attached attached_at(const Mapping *holder, uintptr_t place) {
+  const Attachment *at = next_attachment(holder, range_at((void *)place, sizeof(void *)), NULL);
+  const Mapping *mapping = at ? find_by_device(holder->device, at->target) : NULL;
+  return (Attached){at != NULL, mapping, mapping ? at->value - mapping->offset : 0};
+}
+
 void patch_pointers(const Mapping *mapping, Range host, char *bytes, Direction direction) {
   for (const Attachment *at = NULL; (at = next_attachment(mapping, host, at));) {
     uintptr_t pointer = at->node.key;

@@ -29,6 +29,15 @@ void finish_writes(PointerWriter *writer);
 /* The first attachment that overlaps `host`, or the one after `after`. */
 Attachment *next_attachment(const Mapping *mapping, Range host, const Attachment *after);
 
+/* What the pointer at host address `place` is attached to. */
+typedef struct Attached {
+  bool is_attached;
+  const Mapping *mapping; /* Null if its target has gone, or it had none. */
+  uintptr_t host;         /* The host address that the device's value stands for, or 0. */
+} Attached;
+
+Attached attached_at(const Mapping *holder, uintptr_t place);
+
 /* Overwrites the attached pointers in `bytes`, an image of the range `host`, with the values that
  * they have on the side that the image is going to. */
 void patch_pointers(const Mapping *mapping, Range host, char *bytes, Direction direction);

@@ -55,12 +55,10 @@ static bool are_attached(const Device *device, const acc2gpu_directive *group) {
     if (!base) continue;
     const Mapping *holder = find_containing(device, place);
     if (!holder) return false;
-    const Attachment *attachment =
-        next_attachment(holder, range_at((void *)place, sizeof(void *)), NULL);
-    const Mapping *target = attachment ? find_by_device(device, attachment->target) : NULL;
-    if (target && !link->stride) targets[i] = attachment->value - target->offset;
-    if (!attachment && (link->stride ? !holder->attachments.root
-                                     : read_pointer(place) && !holder->has_own_pointers))
+    Attached target = attached_at(holder, place);
+    if (!link->stride) targets[i] = target.host;
+    if (!target.is_attached && (link->stride ? !holder->attachments.root
+                                             : read_pointer(place) && !holder->has_own_pointers))
       return false;
   }
   return true;

@@ -45,17 +45,12 @@ static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *ho
   return false;
 }
 
-/* The pointer's target on the host, if it is still what the pointer was attached to. */
-static uintptr_t attached_target(const Region *region, const acc2gpu_link *link,
-                                 const Attachment *attachment) {
-  const Mapping *mapping = find_by_device(region->queue->device, attachment->target);
-  if (!mapping) return 0;
-  uintptr_t target = attachment->value - mapping->offset;
-  Range reach = level_span(&link->reach, target);
-  if (has_reach(region, link) && link->use & ACC2GPU_EXACT && link->use & ACC2GPU_WRITTEN &&
-      !is_empty(reach) && !holds_ends(mapping, reach, link->reach.element_size))
-    fail_beyond(link->name, &link->reach, reach, mapping);
-  return target;
+static void check_attached(const Region *region, const acc2gpu_link *link, Attached target) {
+  Range reach = level_span(&link->reach, target.host);
+  if (target.mapping && has_reach(region, link) && link->use & ACC2GPU_EXACT &&
+      link->use & ACC2GPU_WRITTEN && !is_empty(reach) &&
+      !holds_ends(target.mapping, reach, link->reach.element_size))
+    fail_beyond(link->name, &link->reach, reach, target.mapping);
 }
 
 static void plan_table(Region *region, const acc2gpu_link *link, Link *found, long count) {
@@ -127,10 +122,10 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   Mapping *holder = find_containing(region->queue->device, place);
   if (holder ? !covers(holder->host, pointer_at(place)) : !will_be_copied(region, parent, place))
     return;
-  const Attachment *attachment = holder ? next_attachment(holder, pointer_at(place), NULL) : NULL;
-  if (attachment) {
-    uintptr_t target = attached_target(region, link, attachment);
-    if (!link->stride) found->target = target;
+  Attached target = holder ? attached_at(holder, place) : (Attached){0};
+  if (target.is_attached) {
+    check_attached(region, link, target);
+    if (!link->stride) found->target = target.host;
     return;
   }
   /* A table that clauses have attached at all is the program's business. */

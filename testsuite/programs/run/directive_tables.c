@@ -112,6 +112,24 @@ static void evaluated_once(void) {
   CHECK(a[1], 7);
 }
 
+typedef enum { BUSY, DONE } State;
+
+static State stores_to_enums(int n, int *a) {
+  State state = BUSY;
+  int sum = 0;
+#pragma acc parallel loop present(a[0 : n])
+  for (int i = 0; i < n; i++) a[i] = i;
+  state = n > 2 ? DONE : BUSY;
+#pragma acc parallel loop present(a[0 : n]) reduction(+ : sum)
+  for (int i = 0; i < n; i++) sum += a[i];
+  State summed = sum == 3 ? DONE : BUSY;
+#pragma acc parallel loop present(a[0 : n])
+  for (int i = 0; i < n; i++) a[i] = 0;
+#pragma acc parallel loop present(a[0 : n]) reduction(+ : sum)
+  for (int i = 0; i < n; i++) sum += a[i] + 1;
+  return sum == 6 && state == summed ? state : BUSY;
+}
+
 int main(void) {
   int values[3] = {0};
   Packed packed = {0, 3, values, {0, 0}};
@@ -124,5 +142,7 @@ int main(void) {
   one_statement(0);
   one_statement(1);
   evaluated_once();
+#pragma acc data create(values)
+  CHECK(stores_to_enums(3, values), DONE);
   return failures;
 }
