@@ -2,15 +2,18 @@
  * a moment, because a transfer is many jobs and waking a thread takes as long as a job does. */
 #include "core/support/copier.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-enum { MOST_HELPERS = 8, PIECE = 128 << 10, SHARED_JOB = 4 * PIECE, SPINS = 5000 };
+enum { MOST_HELPERS = 8, PIECE = 128 << 10, SHARED_JOB = 4 * PIECE, SPINS = 5000, PAGE = 4096 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
@@ -24,7 +27,7 @@ Range rows_hull(const Rows *rows) {
 }
 
 #ifdef __SSE2__
-enum { LINE = 64, PAGE = 4096, STREAMS = 4 };
+enum { LINE = 64, STREAMS = 4 };
 
 static void relax(void) { _mm_pause(); }
 
@@ -74,6 +77,18 @@ static void merge_run(const Original *original, char *host, const char *now, siz
     copy_changed(host, now, before, bytes, 1);
 }
 
+/* One call is cheaper than a fault for each page. Where it fails, the faults do the work. */
+static void make_writable(const char *host, size_t bytes) {
+#ifdef MADV_POPULATE_WRITE
+  int error = errno;
+  size_t skew = (uintptr_t)host % PAGE;
+  madvise((void *)(host - skew), skew + bytes, MADV_POPULATE_WRITE);
+  errno = error;
+#else
+  (void)host, (void)bytes;
+#endif
+}
+
 static void copy_run(const Job *job, char *host, char *packed, size_t bytes) {
   bool to_host = job->direction == TO_HOST;
   if (to_host && job->rows.original.block) {
@@ -81,6 +96,7 @@ static void copy_run(const Job *job, char *host, char *packed, size_t bytes) {
     return;
   }
   if (to_host && !memcmp(host, packed, bytes)) return;
+  if (job->replaces_pages) make_writable(host, bytes);
   char *to = to_host ? host : packed, *from = to_host ? packed : host;
   if (job->bypass_cache && bytes >= PIECE / 32)
     copy_past_cache(to, from, bytes);
@@ -152,8 +168,34 @@ static void relink(const Job *job, Job *replacement) {
   if (at) at->next = replacement;
 }
 
+static long faults_so_far(void) {
+  struct rusage usage;
+  return getrusage(RUSAGE_THREAD, &usage) ? 0 : usage.ru_minflt;
+}
+
+/* Memory that has been read but never written, as by an upload of what calloc gave, is all one page
+ * of zeros. Each write that replaces it interrupts every running thread, so helpers make that several
+ * times slower. One page is tried for all. */
+static bool meets_zero_pages(const Job *job) {
+  static const char zeros[PAGE];
+  if (job->direction == TO_DEVICE || job->rows.count > 1) return false;
+  char *middle = row_at(&job->rows, 0) + job->rows.width / 2;
+  char *page = middle - (uintptr_t)middle % PAGE;
+  unsigned char residence;
+  if (mincore(page, PAGE, &residence) || !(residence & 1) || memcmp(page, zeros, PAGE) != 0)
+    return false;
+  long before = faults_so_far();
+  copy_run(job, page, job->packed + (page - row_at(&job->rows, 0)), PAGE);
+  return faults_so_far() > before;
+}
+
+static bool is_shared(const Job *job) {
+  return rows_bytes(&job->rows) >= SHARED_JOB && !job->replaces_pages;
+}
+
 void start_job(Job *job) {
-  if (rows_bytes(&job->rows) < SHARED_JOB) return;
+  job->replaces_pages = is_shared(job) && meets_zero_pages(job);
+  if (!is_shared(job)) return;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_helpers);
   lock();
@@ -164,7 +206,7 @@ void start_job(Job *job) {
 
 void finish_job(Job *job) {
   copy_pieces(job);
-  if (rows_bytes(&job->rows) < SHARED_JOB) return;
+  if (!is_shared(job)) return;
   lock();
   relink(job, job->next);
   pthread_mutex_unlock(&mutex);

@@ -39,6 +39,7 @@ typedef struct Job {
   Direction direction;
   bool bypass_cache;
 
+  bool replaces_pages;
   atomic_size_t claimed;
   atomic_int helpers;
   struct Job *next;
