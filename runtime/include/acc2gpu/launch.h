@@ -5,6 +5,7 @@
 #include "privates.h"
 #include "rows.h"
 #include "shapes.h"
+#include "totals.h"
 
 namespace acc {
 
@@ -140,15 +141,14 @@ template <class T> copies<T> make_copies(acc2gpu_launch *launch, int slot, long 
   return {scratch<T>(launch, slot, teams * count), count};
 }
 
-template <class Operator, class T>
-total<Operator, T> make_total(acc2gpu_launch *launch, int slot, const shape &shape,
-                              volatile T *target, long count = 1) {
-  /* The loop that reduces may be skipped for want of an array. */
-  count = target ? most(count, 0L) : 0;
-  total<Operator, T> made = {};
+template <class Operator, int length = 1, class T>
+total<Operator, T, length> make_total(acc2gpu_launch *launch, int slot, const shape &shape,
+                                      volatile T *target, long count = length) {
+  if (length == any_length) count = target ? most(count, 0L) : 0;
+  total<Operator, T, length> made = {};
   made.target = (T *)target;
   made.partials = scratch<T>(launch, slot, shape.blocks() * count);
-  made.count = count;
+  made.given_length = count;
   made.arrivals = launch->arrivals;
   made.signal = acc2gpu_next_signal(launch, made.target);
   made.has_first = count == 1 && sizeof(T) <= sizeof made.first &&
@@ -176,9 +176,11 @@ inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
     shape.limit(launch->threads_in_heap / (shape.block.x * shape.block.y));
 }
 
-/* A kernel whose blocks each end with a reduction runs as a few full waves of blocks. */
+/* A kernel whose blocks each end with a reduction runs as a few full waves of blocks, and as
+ * fewer if each block would have little else to do. */
 template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves) {
-  if (shape.blocks() <= trip(launch->multiprocessors) * waves) return;
+  enum { shares_per_block = 4 };
+  if (shape.blocks() <= trip(launch->multiprocessors)) return;
   static thread_local struct {
     unsigned threads, shared_bytes;
     int blocks;
@@ -186,7 +188,8 @@ template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &sha
   unsigned threads = shape.block.x * shape.block.y;
   if (known.threads != threads || known.shared_bytes != shape.shared_bytes)
     known = {threads, shape.shared_bytes, resident_blocks(kernel, threads, shape.shared_bytes)};
-  shape.limit(trip(most(known.blocks, 1)) * launch->multiprocessors * waves);
+  trip wave = trip(most(known.blocks, 1)) * launch->multiprocessors;
+  shape.limit(wave * least(divide_up(shape.blocks(), wave * shares_per_block), trip(waves)));
 }
 
 template <class Kernel, class... Arguments>

@@ -10,6 +10,8 @@
  *   void start_copy<count>(T *shared, const T *from)   4, 8 or 16 aligned bytes of device memory.
  *   void end_copy_group()
  *   void wait_for_copies<groups>()       The calling thread's, but for that many latest groups.
+ *   bool arrives_last(unsigned *counter, unsigned count)   Of `count` callers, the one that sees
+ *                                        what all did before. It leaves the counter zero again.
  *   void trap()
  *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
  *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
@@ -63,6 +65,16 @@ template <int count, class T> __device__ __forceinline__ void start_copy(T *shar
 }
 __device__ __forceinline__ void end_copy_group() {}
 template <int groups> __device__ __forceinline__ void wait_for_copies() {}
+#endif
+
+#ifndef ACC2GPU_HAS_ORDERED_ATOMICS
+__device__ __forceinline__ bool arrives_last(unsigned *counter, unsigned count) {
+  __threadfence();
+  if (atomicAdd(counter, 1u) != count - 1) return false;
+  *counter = 0;
+  __threadfence();
+  return true;
+}
 #endif
 
 /* Casts the arguments to the kernel's parameter types and queues it on the region's queue. */

@@ -58,6 +58,18 @@ template <int groups> __device__ __forceinline__ void wait_for_copies() {
 }
 #endif
 
+#if __CUDA_ARCH__ >= 700
+#define ACC2GPU_HAS_ORDERED_ATOMICS
+__device__ __forceinline__ bool arrives_last(unsigned *counter, unsigned count) {
+  unsigned before;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(count - 1)
+               : "memory");
+  return before == count - 1;
+}
+#endif
+
 __device__ __forceinline__ void trap() { __trap(); }
 
 __device__ __forceinline__ bool is_local(const void *address) { return __isLocal(address); }

@@ -1,4 +1,4 @@
-/* Reductions within a team and across a grid. Values are always combined in the same order, so a
+/* Reductions within a team. Values are always combined in the same order, so a
  * result has the same bits on every run. */
 #ifndef ACC2GPU_REDUCTIONS_H
 #define ACC2GPU_REDUCTIONS_H
@@ -132,88 +132,6 @@ template <class Team, class T, class Element> ACC_DEVICE void add_once(T part, E
   once<Team>([&] {
     if (sum != T(0)) *element() += sum;
   });
-}
-
-/* A reduction across the grid. Each block leaves its partial results, and the last one to finish
- * combines them with the target. */
-template <class Operator, class T> struct total {
-  T *target, *partials;
-  long count;
-  unsigned *arrivals;
-  acc2gpu_signal signal;
-  long has_first, first[2]; /* The target's value, where the launcher knows it. */
-
-  ACC_DEVICE T value_before(long i) const {
-    if constexpr (sizeof(T) <= sizeof first) {
-      T value;
-      __builtin_memcpy((void *)&value, first, sizeof value);
-      if (has_first) return value;
-    }
-    return target[i];
-  }
-
-  ACC_DEVICE T *own() const { return partials + block_number() * count; }
-
-  /* For a kernel with one loop that reduces. */
-  template <class Holder, class Parts> ACC_DEVICE void set(Parts parts) const {
-    Holder::sync();
-    for (long i = 0; i < count; i++) {
-      T sum = gathered<Operator, gang_team, Holder, T>(parts[i]);
-      if (gang_team::is_leader()) own()[i] = sum;
-    }
-  }
-
-  /* For a kernel with any number of them. */
-  ACC_DEVICE void clear() const {
-    if (gang_team::is_leader())
-      for (long i = 0; i < count; i++) own()[i] = identity<Operator, T>();
-  }
-  template <class Holder, class Parts> ACC_DEVICE void add(Parts parts) const {
-    reduce_shared<Operator, gang_team, Holder>(own(), parts, count);
-  }
-
-  ACC_DEVICE T over_blocks(long i, unsigned first, unsigned stride) const {
-    T sum = identity<Operator, T>();
-#pragma unroll 8
-    for (unsigned block = first; block < block_count(); block += stride)
-      sum = combine<Operator>()(sum, partials[block * count + i]);
-    return sum;
-  }
-
-  ACC_DEVICE void publish() const {
-    combine<Operator> apply;
-    if (count >= gang_team::size() / 4) {
-      for (long i = gang_team::rank(); i < count; i += gang_team::size())
-        target[i] = apply(value_before(i), over_blocks(i, 0, 1));
-    } else {
-      for (long i = 0; i < count; i++) {
-        /* Read early: the target may be in host memory. */
-        T before = gang_team::is_leader() ? value_before(i) : T();
-        T sum = gang_team::reduce(over_blocks(i, gang_team::rank(), gang_team::size()), apply);
-        if (gang_team::is_leader()) target[i] = apply(before, sum);
-      }
-    }
-    gang_team::sync();
-  }
-};
-
-/* The last statement of a kernel that has totals. */
-template <class First, class... Rest>
-ACC_DEVICE void finish(const First &first, const Rest &...rest) {
-  bool is_last = false;
-  gang_team::sync(); /* The signal speaks for every thread. */
-  if (gang_team::is_leader()) {
-    __threadfence();
-    is_last = atomicAdd(first.arrivals, 1u) == block_count() - 1;
-    if (is_last) *first.arrivals = 0;
-  }
-  if (!gang_team::broadcast(is_last)) return;
-  __threadfence();
-  first.publish();
-  (rest.publish(), ...);
-  acc2gpu_signal signal = first.signal;
-  ((signal = signal.word ? signal : rest.signal), ...);
-  if (gang_team::is_leader()) send(signal);
 }
 
 } // namespace acc

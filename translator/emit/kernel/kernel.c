@@ -70,8 +70,9 @@ static StringList parameter_list(Emitter *emitter) {
              helper_parameter(emitter, private, type, private->variable, "copies"));
   }
   FOR_EACH(total, kernel->code.totals) {
-    const char *type = TEXT(emitter, "acc::total<%s, %s>", reduction_text(total->op),
-                            type_text(printer, total->elements.leaf));
+    const char *type = TEXT(emitter, "acc::total<%s, %s%s>", reduction_text(total->op),
+                            type_text(printer, total->elements.leaf),
+                            total->elements.count ? ", acc::any_length" : "");
     LIST_ADD(emitter->arena, list,
              helper_parameter(emitter, total, type, total->variable, "total"));
   }

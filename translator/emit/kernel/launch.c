@@ -277,8 +277,9 @@ static StringList arguments_of(const Call *call) {
     const char *count =
         total->elements.count ? TEXT(call, ", %s", expr_text(printer, total->elements.count)) : "";
     LIST_ADD(call->arena, list,
-             TEXT(call, "acc::make_total<%s>(%s, %d, %s, %s%s)", reduction_text(total->op),
-                  call->handle, slot++, call->shape, target, count));
+             TEXT(call, "acc::make_total<%s%s>(%s, %d, %s, %s%s)", reduction_text(total->op),
+                  total->elements.count ? ", acc::any_length" : "", call->handle, slot++,
+                  call->shape, target, count));
   }
   FOR_EACH(uses, kernel->divisors) {
     LIST_ADD(call->arena, list,

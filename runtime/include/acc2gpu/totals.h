@@ -1,0 +1,101 @@
+/* Reductions across a grid. Each block leaves its partial results, and the last one to finish
+ * combines them with the target, in the order of the blocks. */
+#ifndef ACC2GPU_TOTALS_H
+#define ACC2GPU_TOTALS_H
+
+#include "reductions.h"
+
+namespace acc {
+
+/* The Team's threads between them combine one of each block's `count` results. Their loads start
+ * together, since all else waits for this. */
+template <class Operator, class Team, class T>
+ACC_DEVICE T over_blocks(const T *partials, long count) {
+  constexpr unsigned batch = sizeof(T) <= 16 ? 4 : 1;
+  T sum = identity<Operator, T>();
+#pragma unroll 1
+  for (unsigned block = Team::rank(); block < block_count(); block += batch * Team::size()) {
+    T parts[batch];
+#pragma unroll
+    for (unsigned i = 0; i < batch; i++)
+      parts[i] = partials[least(block + i * Team::size(), block_count() - 1) * count];
+#pragma unroll
+    for (unsigned i = 0; i < batch; i++)
+      if (block + i * Team::size() < block_count()) sum = combine<Operator>()(sum, parts[i]);
+  }
+  return sum;
+}
+
+/* Of `length` elements, or of a number that the launcher gives. */
+enum { any_length };
+template <class Operator, class T, int length = 1> struct total {
+  T *target, *partials; /* The first is null if the loop is skipped for want of an array. */
+  long given_length;
+  unsigned *arrivals;
+  acc2gpu_signal signal;
+  long has_first, first[2]; /* The target's value, where the launcher knows it. */
+
+  ACC_DEVICE long count() const { return length == any_length ? given_length : length; }
+  ACC_DEVICE T *own() const { return partials + block_number() * count(); }
+
+  ACC_DEVICE T value_before(long i) const {
+    if constexpr (sizeof(T) <= sizeof first) {
+      T value;
+      __builtin_memcpy((void *)&value, first, sizeof value);
+      if (has_first) return value;
+    }
+    return target[i];
+  }
+
+  /* For a kernel with one loop that reduces. */
+  template <class Holder, class Parts> ACC_DEVICE void set(Parts parts) const {
+    Holder::sync();
+    for (long i = 0; i < count(); i++) {
+      T sum = gathered<Operator, gang_team, Holder, T>(parts[i]);
+      if (gang_team::is_leader()) own()[i] = sum;
+    }
+  }
+
+  /* For a kernel with any number of them. */
+  ACC_DEVICE void clear() const {
+    if (gang_team::is_leader())
+      for (long i = 0; i < count(); i++) own()[i] = identity<Operator, T>();
+  }
+  template <class Holder, class Parts> ACC_DEVICE void add(Parts parts) const {
+    reduce_shared<Operator, gang_team, Holder>(own(), parts, count());
+  }
+
+  ACC_DEVICE void publish() const {
+    combine<Operator> apply;
+    if (!target) return;
+    if (length == any_length && count() >= gang_team::size() / 4) {
+      gang_team::sync();
+      for (long i = gang_team::rank(); i < count(); i += gang_team::size())
+        target[i] =
+            apply(value_before(i), over_blocks<Operator, thread_team>(partials + i, count()));
+      gang_team::sync();
+      return;
+    }
+    for (long i = 0; i < count(); i++) {
+      /* Read early: the target may be in host memory. */
+      T before = gang_team::is_leader() ? value_before(i) : T();
+      T sum = gang_team::reduce(over_blocks<Operator, gang_team>(partials + i, count()), apply);
+      if (gang_team::is_leader()) target[i] = apply(before, sum);
+    }
+  }
+};
+
+/* The last statement of a kernel that has totals. */
+template <class First, class... Rest>
+ACC_DEVICE void finish(const First &first, const Rest &...rest) {
+  gang_team::sync(); /* The signal speaks for every thread. */
+  if (!any_in_block(gang_team::is_leader() && arrives_last(first.arrivals, block_count()))) return;
+  first.publish();
+  (rest.publish(), ...);
+  acc2gpu_signal signal = first.signal;
+  ((signal = signal.word ? signal : rest.signal), ...);
+  if (gang_team::is_leader()) send(signal);
+}
+
+} // namespace acc
+#endif
