@@ -169,7 +169,7 @@ class GroupTest(ScratchCase):
         tried = " ".join(x for x in self.output("./app").split() if not x.startswith("main"))
         self.assertEqual(
             re.sub(r"(converged=1 )+", "converged=1 ", tried),
-            "project=1 carried=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
+            "project=1 carried=1 handed_on=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
             "in_members=1 with_extents=1 hidden_global=1 conversions=1 conversions=1 project=1 "
             "largest_entry=0 largest_entry=1",
         )

@@ -360,6 +360,13 @@ typedef struct Launch {
   Traffic traffic; /* For the reports. */
 } Launch;
 
+/* The launcher gives a scalar of the device's a value that it has, or another's place. */
+typedef struct {
+  const Variable *target;
+  const Expr *value;
+  bool trades;
+} KnownStore;
+
 static inline bool has_launch_tests(const Version *fusion) {
   return fusion->condition || fusion->disjoint.count || fusion->disjoint_or_same.count;
 }
@@ -374,7 +381,8 @@ typedef struct RegionPlan {
   Map launch_by_statement;
   Map resident;          /* Variables that live in device memory. */
   VariableList spilled;  /* Those of them that the launcher finds a place for. */
-  Map known_stores;      /* Statement -> the one of those that it gives a value the launcher has. */
+  Map known_stores;      /* Statement -> KnownStore */
+  Map traded;            /* The spilled variables whose places change. */
   VariableList borrowed; /* Indices of the launcher's loops, which it stores to the device last. */
   Demand demand;
   Expr *heap_bytes; /* About what a thread holds, if the launcher can tell. */

@@ -136,6 +136,12 @@ template <class T, class Value> void set(acc2gpu_launch *launch, T &device, Valu
   acc2gpu_set_scalar(launch, &device, &copy, sizeof copy);
 }
 
+/* Gives one the value of another that is not read again, by exchanging their places. */
+template <class T> void trade(T *&target, T *&source) {
+  T *spare = target;
+  target = source, source = spare;
+}
+
 template <class T> copies<T> make_copies(acc2gpu_launch *launch, int slot, long count, trip teams) {
   count = most(count, 0L);
   return {scratch<T>(launch, slot, teams * count), count};

@@ -56,6 +56,20 @@ static int carried(const Pair *p, int steps, double *older) {
   return step;
 }
 
+/* A copy takes over the place of a sum that is not read again, which `twin` must not. */
+static double handed_on(double *x, double *y) {
+  double oldest = 1, newest = dot(N, x, x), twin = 0;
+  for (int step = 0; step < 3; step++) {
+    double sum = dot(N, x, y);
+    axpy(N, (sum + twin) / newest - oldest / N, x, y);
+    twin = sum;
+    oldest = newest;
+    newest = sum;
+    fill(y, step + 2);
+  }
+  return oldest + 10 * newest + 100 * twin;
+}
+
 static double through_addresses(double *x, double *y) {
   double first, second;
   total(N, x, &first);
@@ -174,6 +188,8 @@ int main(void) {
   CHECK(dot(N, x, y), 2 * N);
   CHECK(carried(NULL, 0, &older), 0);
   CHECK(older + last, 3);
+  CHECK(handed_on(x, y), N * (2 + 110 * 3));
+  fill(y, 2);
   CHECK(through_addresses(x, y), N + 2 * (N - 1) + 2);
   CHECK(last, 2 * N);
   CHECK(unfused(x, y, 0x1p-30), 0);

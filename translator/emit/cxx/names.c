@@ -214,6 +214,10 @@ const char *variable_name(Printer *printer, const Variable *variable) {
   return name;
 }
 
+void print_variable_as(Printer *printer, const Variable *variable, const char *text) {
+  map_put(printer->arena, &printer->state->scope.names, variable, text);
+}
+
 const char *label_name(Printer *printer, const char *label) {
   Map *labels = &printer->state->scope.labels;
   if (!map_get_text(labels, label))

@@ -27,6 +27,8 @@ Printer *new_printer(const Program *program, Writer *out);
 void begin_function(Printer *printer, const Stmt *root);
 /* The user's name, unless C++, CUDA, HIP or another variable of the function has it. */
 const char *variable_name(Printer *printer, const Variable *variable);
+/* From here on, this operand stands for it. */
+void print_variable_as(Printer *printer, const Variable *variable, const char *text);
 /* `wanted`, or that with a number if it is taken. */
 const char *fresh_name(Printer *printer, const char *wanted);
 

@@ -9,10 +9,11 @@ typedef struct {
   Arena *arena;
   const RegionPlan *plan;
   const char *handle, *shape, *trips, *inner_trips; /* Names of the launcher's own variables. */
-  VariableList needed;                              /* What it computes with, or passes on. */
-  VariableList measured;                            /* Those whose bounds it tests, */
-  Map bounds;                                       /* each with the name of its acc::argument. */
-  int slots; /* Scratch buffers that hold variables for the whole region. */
+  Map places;            /* A traded variable -> the name of its pointer. */
+  VariableList needed;   /* What it computes with, or passes on. */
+  VariableList measured; /* Those whose bounds it tests, */
+  Map bounds;            /* each with the name of its acc::argument. */
+  int slots;             /* Scratch buffers that hold variables for the whole region. */
 } Launcher;
 
 void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringList *tests);

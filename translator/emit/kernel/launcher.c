@@ -23,6 +23,10 @@ static void substitute_fetches(Launcher *launcher, Expr *expr) {
         TEXT(launcher, "acc::fetch(%s, %s)", launcher->handle, expr_text(launcher->printer, expr)));
 }
 
+static const char *place_name(const Launcher *launcher, const Variable *variable) {
+  return map_get(&launcher->places, variable);
+}
+
 static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
   Launcher *launcher = printer->context;
   const Launch *launch = map_get(&launcher->plan->launch_by_statement, stmt);
@@ -35,12 +39,14 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
     if (stmt == LIST_LAST(launch->statements)) print_launch(launcher, launch);
     return true;
   }
-  const Variable *set = map_get(&launcher->plan->known_stores, stmt);
-  if (set) {
-    write_line(printer->out, "acc::set(%s, %s, %s);", launcher->handle, variable_name(printer, set),
-               expr_text(printer, stored_value(stmt, set)));
-    return true;
-  }
+  const KnownStore *store = map_get(&launcher->plan->known_stores, stmt);
+  if (store && store->trades)
+    write_line(printer->out, "acc::trade(%s, %s);", place_name(launcher, store->target),
+               place_name(launcher, store->value->variable));
+  else if (store)
+    write_line(printer->out, "acc::set(%s, %s, %s);", launcher->handle,
+               variable_name(printer, store->target), expr_text(printer, store->value));
+  if (store) return true;
   if (stmt->kind == STMT_DECLARE && !stmt->expr) {
     if (!is_on_device(launcher, stmt->variable) && LIST_HAS(launcher->needed, stmt->variable))
       write_line(
@@ -251,9 +257,16 @@ static void print_variables(Launcher *launcher) {
     const Capture *capture = find_capture(region, variable);
     const char *name = variable_name(printer, variable);
     if (capture && capture->argument >= 0) continue;
+    bool is_traded = map_get(&launcher->plan->traded, variable);
+    if (is_traded) {
+      map_put(launcher->arena, &launcher->places, variable, name);
+      print_variable_as(printer, variable, TEXT(launcher, "%s[0]", name));
+    }
     if (LIST_HAS(launcher->plan->spilled, variable))
-      write_line(printer->out, "auto &%s = *acc::scratch<%s>(%s, %d);", name,
-                 type_text(printer, variable->type), launcher->handle, launcher->slots++);
+      write_line(printer->out,
+                 is_traded ? "auto %s = acc::scratch<%s>(%s, %d);"
+                           : "auto &%s = *acc::scratch<%s>(%s, %d);",
+                 name, type_text(printer, variable->type), launcher->handle, launcher->slots++);
     else if (!is_declared_inside(launcher, variable))
       write_line(printer->out, "%s = {};", declaration_text(printer, variable->type, name));
   }

@@ -87,17 +87,36 @@ static bool launcher_runs(const Context *context, const Stmt *stmt) {
   return launcher_runs(context, stmt->body) && launcher_runs(context, stmt->otherwise);
 }
 
-/* The scalar of the device's that a statement sets to a value which the launcher has, or null. */
-static Variable *known_store(const Context *context, const Stmt *stmt) {
+static bool is_spilled_number(const Context *context, const Variable *variable) {
+  return variable && LIST_HAS(context->plan->spilled, variable) && !variable->is_address_taken &&
+         is_plain_number(variable->type) && !variable->type->is_volatile;
+}
+
+/* A copy of a scalar that is not read again needs no kernel: the two can trade places. */
+static bool can_trade(const Context *context, const Stmt *stmt, const Variable *target,
+                      const Expr *value) {
+  const Variable *source = value->kind == EXPR_VARIABLE ? value->variable : NULL;
+  return is_spilled_number(context, source) && same_type(source->type, target->type) &&
+         !find_capture(context->region, source) && !find_capture(context->region, target) &&
+         !is_read_later(context->analysis, stmt, context->scope, source);
+}
+
+/* Notes a statement by which the launcher can set a scalar of the device's. */
+static bool note_known_store(const Context *context, const Stmt *stmt) {
   bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
   Variable *variable = assigns                      ? enclosing_variable(operand(stmt->expr, 0))
                        : stmt->kind == STMT_DECLARE ? stmt->variable
                                                     : NULL;
-  if (!variable || !LIST_HAS(context->plan->spilled, variable) || variable->is_address_taken ||
-      !is_plain_number(variable->type) || variable->type->is_volatile)
-    return NULL;
-  const Expr *value = stored_value(stmt, variable);
-  return value && launcher_can_run(context, value, false) ? variable : NULL;
+  const Expr *value = is_spilled_number(context, variable) ? stored_value(stmt, variable) : NULL;
+  bool trades = value && can_trade(context, stmt, variable, value);
+  if (!trades && !(value && launcher_can_run(context, value, false))) return false;
+  map_put(context->arena, &context->plan->known_stores, stmt,
+          NEW(context->arena, KnownStore, variable, value, trades));
+  if (trades) {
+    map_put(context->arena, &context->plan->traded, variable, variable);
+    map_put(context->arena, &context->plan->traded, value->variable, variable);
+  }
+  return true;
 }
 
 static void split(Splitter *splitter, Stmt *stmt);
@@ -120,10 +139,8 @@ static void split(Splitter *splitter, Stmt *stmt) {
     return;
   }
   bool jumps = has_crossing_jump(context, stmt);
-  if (launcher_runs(context, stmt)) {
+  if (launcher_runs(context, stmt) || (!splitter->open && note_known_store(context, stmt))) {
     splitter->open = NULL;
-  } else if (!splitter->open && known_store(context, stmt)) {
-    map_put(context->arena, &splitter->plan->known_stores, stmt, known_store(context, stmt));
   } else if ((jumps || parallel_loops_in(context, stmt).count) &&
              launcher_runs_header(context, stmt, true)) {
     split_parts(splitter, stmt);
@@ -331,7 +348,7 @@ static bool divide(Splitter *splitter) {
   borrow_indices(context, context->scope->body);
   do {
     plan->launches.count = 0;
-    plan->launch_by_statement = plan->known_stores = (Map){0};
+    plan->launch_by_statement = plan->known_stores = plan->traded = (Map){0};
     splitter->open = NULL;
     split(splitter, context->scope->body);
   } while (!splitter->is_whole && (return_indices(context) || spill_variables(splitter)));
