@@ -87,7 +87,8 @@ enum {
   ACC2GPU_USES_GLOBALS = 1 << 12,   /* Of a region: it calls routines that may name globals. */
   ACC2GPU_HIDES_POINTERS = 1 << 20, /* Of a region: it may follow some that no layout shows. */
   ACC2GPU_PRINTS = 1 << 13,         /* Of a region: it may print. */
-  ACC2GPU_BOUNDS_LOOP = 1 << 14     /* Of a current value: a loop starts or ends by it. */
+  ACC2GPU_UNALIASED = 1 << 21,  /* Of a scalar: the kernels assume that no pointer leads to it. */
+  ACC2GPU_BOUNDS_LOOP = 1 << 14 /* Of a current value: a loop starts or ends by it. */
 };
 
 /* A member of a struct, in bytes. A flexible array has no size. */
@@ -279,6 +280,10 @@ int acc2gpu_is_host_only(const volatile void *host, unsigned long bytes);
  */
 int acc2gpu_bounds_copy(const volatile void *pointer, const volatile void *member,
                         unsigned long bytes);
+
+/* Stops the program: a pointer leads to a scalar that a region was compiled to reach only by name.
+ */
+void acc2gpu_refuse_alias(const char *scalar, const char *pointer);
 
 /* Around an atomic construct in host code. They do nothing unless a module locks its atomics. */
 void acc2gpu_begin_atomic(void);

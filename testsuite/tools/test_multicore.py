@@ -2,7 +2,7 @@
 
 import re
 
-from scratch import ScratchCase
+from scratch import ROOT, ScratchCase
 
 
 class Multicore(ScratchCase):
@@ -12,6 +12,14 @@ class Multicore(ScratchCase):
 
     def result(self, threads=3):
         return self.output("./a.out", OMP_NUM_THREADS=str(threads))
+
+    def test_a_pointer_to_an_inferred_reduction_stops_the_program(self):
+        self.build(
+            (ROOT / "testsuite/programs/abort/summed_global_read_by_subscript.c").read_text()
+        )
+        self.assertIn(
+            "a.c:5: error: the region changes 'total'", self.call("./a.out", status=1).stderr
+        )
 
     def threads_under(self, directive, *flags):
         self.build(

@@ -4,6 +4,7 @@
 #include "analysis/trace/alias.h"
 #include "analysis/uses/escapes.h"
 #include "analysis/uses/mentions.h"
+#include "analysis/uses/syntax.h"
 #include "analysis/uses/usage.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
@@ -262,7 +263,11 @@ static void resolve_shared_scalar(const Resolver *r) {
   Capture *capture = r->capture;
   bool is_reduced = reduction_operator(r->analysis, r->construct->body, r->variable) != OP_NONE ||
                     LIST_HAS(inferred_results(r).reduced, r->variable);
-  if (is_changed_unnamed(r) || (is_changed(r->use) && is_read_unnamed(r))) {
+  bool is_aliased = is_changed_unnamed(r) || (is_changed(r->use) && is_read_unnamed(r));
+  capture->is_unaliased =
+      !is_aliased && has_shared_copy(r) && r->variable->type->kind != TYPE_POINTER &&
+      may_have_left_function(r->variable) && !is_pointed_to(r->analysis, r->construct, r->variable);
+  if (is_aliased) {
     capture->is_written = true;
     resolve_implicit_mapping(r);
   } else if (!is_changed(r->use)) {
@@ -270,7 +275,8 @@ static void resolve_shared_scalar(const Resolver *r) {
     bool stays_on_device = r->naming.item && !is_integer(r->variable->type);
     capture->passing = stays_on_device ? PASS_OBJECT : PASS_CURRENT_VALUE;
     if (r->variable->type->is_const) capture->passing = PASS_VALUE;
-  } else if (!is_reduced && is_dead_afterwards(r)) {
+  } else if (!is_reduced && is_dead_afterwards(r) &&
+             !(has_static_storage(r->variable) && r->variable->is_address_taken)) {
     resolve_dead_scalar(r);
   } else if (is_reduced && has_implied_copy_only(r) && !r->use->is_atomic_target) {
     capture->passing = PASS_RESULT;

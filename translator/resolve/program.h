@@ -36,6 +36,7 @@ typedef struct Capture {
   bool is_private;         /* What the region writes to it stays in the region. */
   bool is_written;         /* The variable, or a pointer's target. */
   bool is_dereferenced, is_order_dependent, must_be_present;
+  bool is_unaliased;   /* A shared scalar that other functions could point to, if not for a test. */
   bool is_for_callees; /* A global that only they name: passed, so that they can be inlined. */
   bool is_folded;      /* A const table that only kernels read, each from a copy of its own. */
   bool has_reach;

@@ -7,6 +7,7 @@
 #include "core/data/module.h"
 #include "core/data/pointer_tables.h"
 #include "core/devices/settings.h"
+#include "core/regions/aliases.h"
 #include "core/regions/links.h"
 #include "core/regions/lookup.h"
 #include "core/regions/windows.h"
@@ -55,18 +56,6 @@ static void bind_current_value(Region *region, Binding *binding) {
          "the loop bound '%s' has changed on the host since it was copied to the device. The "
          "device's value is used, where nvc takes the host's: add '#pragma acc update device(%s)'",
          argument->name, argument->name);
-}
-
-/* The compiler takes a pointer that is indexed for one to an array, and so not to a scalar. */
-static void refuse_written_alias(const Region *region, const acc2gpu_argument *scalar) {
-  for (int i = 0; i < region->directive->argument_count; i++) {
-    const acc2gpu_argument *pointer = &region->directive->arguments[i];
-    if (pointer->host == scalar->host && pointer->passing == ACC2GPU_POINTER &&
-        is_written(pointer) && !(pointer->use & ACC2GPU_GOES_BACK) &&
-        overlaps(reach_of(region, pointer), range_at(scalar->host, scalar->size)))
-      fail("the region names '%s', and may change it through '%s' with a subscript; write *%s",
-           scalar->name, pointer->name, pointer->name);
-  }
 }
 
 static void find_whole_or_members(Region *region, Binding *binding) {
@@ -291,9 +280,7 @@ void bind_arguments(Region *region) {
   for (Binding *binding = first; binding < end; binding++) {
     *binding = (Binding){.argument = &directive->arguments[binding - first]};
     binding->argument->device = (void *)binding->argument->host;
-    if (binding->argument->passing != ACC2GPU_CURRENT_VALUE) continue;
-    bind_current_value(region, binding);
-    refuse_written_alias(region, binding->argument);
+    if (binding->argument->passing == ACC2GPU_CURRENT_VALUE) bind_current_value(region, binding);
   }
   for (Binding *binding = first; binding < end; binding++)
     if (is_mapped(binding->argument) && binding->argument->host)
@@ -312,6 +299,7 @@ void bind_arguments(Region *region) {
     else
       plan_absent(region, binding);
   }
+  refuse_aliased_scalars(region);
   if (region->implicit.count) enter_implicit_clauses(region->queue, &region->implicit);
   for (Binding *binding = first; region->implicit.count && binding < end; binding++)
     if (is_mapped(binding->argument)) find_implicit(region, binding);

@@ -122,6 +122,7 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   Mapping *holder = find_containing(region->queue->device, place);
   if (holder ? !covers(holder->host, pointer_at(place)) : !will_be_copied(region, parent, place))
     return;
+  found->holder = holder;
   Attached target = holder ? attached_at(holder, place) : (Attached){0};
   if (target.is_attached) {
     check_attached(region, link, target);

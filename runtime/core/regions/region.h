@@ -21,6 +21,7 @@ typedef struct Binding {
 typedef struct Link {
   uintptr_t place, target; /* Host addresses: of its first pointer, and what a single one holds. */
   const Binding *binding;  /* Null unless the runtime had to find that target. */
+  const Mapping *holder;   /* Of its pointers, if they were present. */
   acc2gpu_section pointer, row; /* The inner dimensions of a table's implicit copy. */
   long unattached;              /* How many of a table's pointers are to be looked up. */
 } Link;

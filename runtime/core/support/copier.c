@@ -174,8 +174,8 @@ static long faults_so_far(void) {
 }
 
 /* Memory that has been read but never written, as by an upload of what calloc gave, is all one page
- * of zeros. Each write that replaces it interrupts every running thread, so helpers make that several
- * times slower. One page is tried for all. */
+ * of zeros. Each write that replaces it interrupts every running thread, so helpers make that
+ * several times slower. One page is tried for all. */
 static bool meets_zero_pages(const Job *job) {
   static const char zeros[PAGE];
   if (job->direction == TO_DEVICE || job->rows.count > 1) return false;

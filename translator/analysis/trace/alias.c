@@ -114,7 +114,7 @@ static bool is_used_as_array(Analysis *analysis, const Stmt *code, const Variabl
   return uses.other_uses > 0;
 }
 
-static bool may_have_left_function(const Variable *variable) {
+bool may_have_left_function(const Variable *variable) {
   return is_plain(variable->type) && !variable->type->is_const &&
          (variable->is_address_taken || (has_static_storage(variable) && !variable->is_confined));
 }

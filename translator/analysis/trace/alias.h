@@ -7,6 +7,8 @@
 /* Whether the statement may reach the variable without naming it: by a pointer or in a callee. */
 bool is_reached_unnamed(Analysis *analysis, const Stmt *stmt, const Variable *variable,
                         unsigned effects);
+/* Whether another function may have the address of a scalar or plain struct that can change. */
+bool may_have_left_function(const Variable *variable);
 /* Whether a pointer from outside the construct or function around `at` may lead to a scalar or
  * plain struct, whose address another function may have taken. One that is subscripted does not. */
 bool may_lead_to(Analysis *analysis, const Stmt *at, const Variable *pointer,

@@ -61,6 +61,7 @@ static const char *use_flags(const Site *site, const Capture *capture, const Cap
     LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
   if (capture->passing == PASS_CURRENT_VALUE && bounds_loop(site, capture->variable))
     LIST_ADD(arena, flags, "ACC2GPU_BOUNDS_LOOP");
+  if (capture->is_unaliased) LIST_ADD(arena, flags, "ACC2GPU_UNALIASED");
   if (capture->is_order_dependent) LIST_ADD(arena, flags, "ACC2GPU_ORDER_DEPENDENT");
   if (capture->compared_with) LIST_ADD(arena, flags, "ACC2GPU_COMPARED");
   if (use->kept_with)
@@ -330,6 +331,7 @@ void emit_compute(Host *host, const Stmt *construct) {
   if (map_get(&host->plan.single_threaded, construct)) keep_to_one_thread(&site);
   const char *if_enabled = site.guard ? arena_format(site.arena, "if (%s) ", site.guard) : "";
   if (host->is_multicore) write_line(&site.out, "%s%s;", if_enabled, call);
+  refuse_aliases(&site);
   enclose_declarations(&site);
   if (host->is_multicore)
     write_open(&site.out, "{");

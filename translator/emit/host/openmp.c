@@ -66,6 +66,22 @@ void declare_gang_limits(Site *site) {
     FOR_EACH(loop, *loops) declare_gang_limit(site, loop);
 }
 
+void refuse_aliases(Site *site) {
+  Arena *arena = site->arena;
+  const ThreadedLoopList *loops = map_get(&site->host->plan.by_construct, site->stmt);
+  if (!loops) return;
+  FOR_EACH(loop, *loops)
+    FOR_EACH(pair, loop->unaliased) {
+      const char *scalar = pair.first.variable->name, *pointer = pair.second.variable->name;
+      write_line(&site->out, "if (%s%s(const volatile void *)%s == &%s && %s + %s > 0)",
+                 site->guard ? site->guard : "", site->guard ? " && " : "", pointer, scalar,
+                 c_operand(arena, pair.second.reach.start),
+                 c_operand(arena, pair.second.reach.length));
+      write_line(&site->out, "  acc2gpu_refuse_alias(%s, %s);", quoted(arena, scalar),
+                 quoted(arena, pointer));
+    }
+}
+
 static SharedLoop *read_header(Host *host, const Stmt *loop) {
   LexemeList code = code_in(host, (Span){loop->span.begin, loop->body->span.begin});
   int semicolons[2] = {0}, found = 0, depth = 0, close = 1;

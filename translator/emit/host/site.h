@@ -269,6 +269,7 @@ void combine_partials(Site *site, PartialList partials, const char *gang);
 /* openmp.c */
 
 void declare_gang_limits(Site *site);
+void refuse_aliases(Site *site);
 /* Until the end of the block that the site is writing in. */
 void keep_to_one_thread(Site *site);
 void emit_threaded_loop(Host *host, const ThreadedLoop *loop);

@@ -81,6 +81,27 @@ static bool find_extent(const ThreadPlanner *planner, Variable *variable, Extent
          is_plain_expr(extent->reach.start) && is_plain_expr(extent->reach.length);
 }
 
+/* The proof takes an indexed pointer for one to an array. */
+static void add_scalar_tests(const ThreadPlanner *planner, const Stmt *loop, ThreadedLoop *plan) {
+  Arena *arena = planner->arena;
+  const Usage *usage = usage_of(planner->analysis, loop);
+  Reach one = {integer_expr(arena, long_type(), 0), integer_expr(arena, long_type(), 1)};
+  FOR_EACH(scalar, usage->uses) {
+    const Capture *shared = find_capture(planner->region, scalar->variable);
+    if (!shared || !shared->is_unaliased) continue;
+    FOR_EACH(use, usage->uses) {
+      Variable *pointer = use->variable;
+      if (pointer->type->kind != TYPE_POINTER || !find_capture(planner->region, pointer) ||
+          !(use->is_target_written || (use->is_target_read && scalar->is_written)) ||
+          !may_alias(planner->analysis, loop, pointer, scalar->variable))
+        continue;
+      ExtentPair pair = {.first = {scalar->variable, one}};
+      if (!find_extent(planner, pointer, &pair.second)) pair.second.reach = one;
+      LIST_ADD(arena, plan->unaliased, pair);
+    }
+  }
+}
+
 static const char *prove_independent(const ThreadPlanner *planner, const Stmt *loop,
                                      ThreadedLoop *plan) {
   const Dependence *dependence = loop_dependence(planner->analysis, loop);
@@ -92,6 +113,7 @@ static const char *prove_independent(const ThreadPlanner *planner, const Stmt *l
   if ((plan->condition && !is_plain_expr(plan->condition)) ||
       (!planner->region && (plan->condition || dependence->disjoint.count)))
     return "its independence cannot be tested here; mark it independent if it is";
+  if (planner->region) add_scalar_tests(planner, loop, plan);
   if (dependence->disjoint.count > MOST_OVERLAP_TESTS)
     return "it has too many pointers to test for overlap; declare them restrict";
   FOR_EACH(pair, dependence->disjoint) {

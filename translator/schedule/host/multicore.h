@@ -28,7 +28,8 @@ typedef struct {
   /* One gang runs it all unless these hold at the start of the construct. */
   Expr *condition; /* Or null. */
   LIST(ExtentPair) disjoint;
-  int fewest_iterations; /* With fewer, threads cost more than they save. */
+  LIST(ExtentPair) unaliased; /* The program stops if a scalar is among such elements. */
+  int fewest_iterations;      /* With fewer, threads cost more than they save. */
 } ThreadedLoop;
 
 typedef LIST(ThreadedLoop *) ThreadedLoopList;
