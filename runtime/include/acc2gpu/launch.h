@@ -185,7 +185,7 @@ inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
 /* A kernel whose blocks each end with a reduction runs as a few full waves of blocks, and as
  * fewer if each block would have little else to do. */
 template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves) {
-  enum { shares_per_block = 4 };
+  enum { shares_per_block = 8 };
   if (shape.blocks() <= trip(launch->multiprocessors)) return;
   static thread_local struct {
     unsigned threads, shared_bytes;
