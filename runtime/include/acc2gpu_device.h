@@ -15,6 +15,7 @@
 #include "acc2gpu/marching.h"
 #include "acc2gpu/overlaps.h"
 #include "acc2gpu/parts.h"
+#include "acc2gpu/postponed.h"
 #include "acc2gpu/privates.h"
 #include "acc2gpu/ranges.h"
 #include "acc2gpu/reductions.h"

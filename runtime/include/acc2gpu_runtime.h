@@ -135,6 +135,7 @@ typedef struct acc2gpu_launch {
   const acc2gpu_argument *arguments;
   int multiprocessors, threads_per_multiprocessor, warp_size;
   unsigned *arrivals; /* A device counter for this queue. Kernels find it zero and leave it zero. */
+  int is_verified;    /* All that the region writes will be compared with the host's results. */
 
   /* Set by the launcher, of the version that it runs. */
   int names_all_memory;  /* It reaches memory only through arguments and followed pointers. */
@@ -374,6 +375,30 @@ int acc2gpu_take_scalar(acc2gpu_launch *launch, void *host, const void *device,
                         unsigned long bytes);
 /* Stores those that have been set, for a reduction that takes several kernels. */
 void acc2gpu_store_scalars(acc2gpu_launch *launch);
+
+/* Device memory. Kernels may write to the first `written` spans, and only read the others. */
+typedef struct acc2gpu_span {
+  const char *low, *high;
+} acc2gpu_span;
+
+typedef struct acc2gpu_touches {
+  const acc2gpu_span *spans;
+  int written, count;
+} acc2gpu_touches;
+
+/* A place in a launcher that fills temporaries, and the values that decide which elements. */
+typedef struct acc2gpu_filling {
+  const void *site;
+  const long *key;
+  int key_count;
+} acc2gpu_filling;
+
+/* If the first is true, the kernels up to the second run only when their results are needed. The
+ * second says what the next kernel touches, which is otherwise taken to be all the region's data.
+ */
+int acc2gpu_postpone(acc2gpu_launch *launch, const acc2gpu_filling *filling,
+                     const acc2gpu_touches *touches);
+void acc2gpu_touch(acc2gpu_launch *launch, const acc2gpu_touches *touches);
 
 /* The argument of the kernel that makes small copies. A null `from` stands for `values`. */
 typedef struct acc2gpu_move {

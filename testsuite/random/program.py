@@ -19,6 +19,7 @@ import nests
 import solvers
 import spellings
 import steps
+import temporaries
 import tiles
 from case import Case, Device
 
@@ -74,7 +75,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     fusions.neighbouring_loops: 4,
     fusions.neighbouring_nests: 3,
     fusions.reloaded_fields: 2,
-    fusions.recomputed_fluxes: 2,
+    temporaries.recomputed_fluxes: 3,
     lines.recurrences: 3,
     lines.long_rows: 3,
     lines.uneven_rows: 2,

@@ -55,6 +55,26 @@ int main(void) {
   printf("%d\\n", total(3, g));
 }
 """
+STENCIL = """\
+#include <stdlib.h>
+int u[99], v[99];
+int main(int count, char **words) {
+  int *flux = malloc(sizeof u);
+#pragma acc data copy(u, v) create(flux[0:99])
+  for (int step = 0; step < 30; step++) {
+#pragma acc parallel loop
+    for (int i = 0; i < 99; i++) flux[i] = u[i] * u[i];
+#pragma acc parallel loop
+    for (int i = 1; i < 99; i++) v[i] = flux[i] - flux[i - 1];
+#pragma acc update self(u) device(v)
+    %s
+  }
+}
+"""
+LOOKS = """if (count > 1) {
+#pragma acc update self(flux[0:99])
+      u[0] = flux[0];
+    }"""
 
 
 class FusionTest(ScratchCase):
@@ -76,3 +96,18 @@ class FusionTest(ScratchCase):
         same, different = self.lines_of(TWINS)
         self.assertRegex(same, r"^\w+_lines_5_11\w* 10$")
         self.assertRegex(different, r"^(?!.*_lines_)\w+ \w+ 8$")
+
+    def kernel_counts(self, arguments=""):
+        rows = self.call(f"./app {arguments}", ACC2GPU_PROFILE="1").stderr.splitlines()
+        return {row.split()[5]: int(row.split()[2]) for row in rows if " kernel " in row}
+
+    def test_a_temporary_is_filled_only_where_it_is_looked_at(self):
+        self.write("a.c", STENCIL % LOOKS)
+        self.call("acc2gpu a.c -o app")
+        self.assertEqual(self.kernel_counts(), {"main_7_group_lines_8_10": 30})
+        self.assertLess(self.kernel_counts("look")["main_7_group_lines_8_10"], 6)
+
+    def test_a_temporary_that_nothing_else_names_is_dead(self):
+        for code, remark in ("", "never stores them"), (LOOKS, "only if other code"):
+            self.write("a.c", STENCIL % code)
+            self.assertIn(remark, self.call("acc2gpu -fsyntax-only --explain a.c").stderr)

@@ -51,9 +51,17 @@ static const struct {
     {PLANE "a[i * m + j] = 0;\nfor (int i = 0; i < n; i++) for (int k = 0; k < n % 99; k++) b[i * "
            "99 + k] = 0;",
      "lines 4, 5 run"},
+    {EACH "{ if (b[i]) a[i] = 1; else a[i] = 2; a[i] *= a[i]; }\n" INNER "c[i] = a[i - 1];",
+     "case.c:4: recomputed"},
+    {EACH "a[i] = b[i];\n" INNER
+          "p[i] = a[i - 1];\nfor (int i = 2; i < n - 1; i++) c[i] = p[i - 1];",
+     "case.c:4: recomputed"},
+    {EACH "a[i] = b[i];\n" INNER "c[i] = a[i - 1];\n" INNER "b[i] = c[i];", "lines 4, 5 run"},
+    {EACH "if (b[i]) a[i] = 1;\n" INNER "c[i] = a[i - 1];", NULL},
+    {INNER "a[i] = b[i];\n" EACH "c[i] = a[i + 1];", NULL},
     {EACH "a[i] = b[i] * b[i + 1];\n" INNER "b[i] = a[i] - a[i - 1];", NULL},
     {EACH "a[i] += b[i];\n" INNER "c[i] = a[i] - a[i - 1];", NULL},
-    {EACH "a[i] = exp(b[i]);\n" INNER "c[i] = a[i + 1] - a[i - 1];", NULL},
+    {EACH "a[i] = exp(exp(exp(b[i])));\n" INNER "c[i] = a[i + 1] - a[i - 1];", NULL},
     {EACH "a[i] = 0;\n" EACH "b[i] = a[i + 1];", NULL},
     {EACH "b[i] = a[i + 1];\n" EACH "a[i] = 0;", NULL},
     {EACH "a[i] = 0;\n" EACH "b[i] = a[cell[i]];", NULL},

@@ -88,6 +88,7 @@ void need_data_clauses(Builder *builder, const Directive *directive) {
       FOR_EACH(value, clause->values)
         require(builder, !value.expr || !has_side_effects(value.expr));
       break;
+    case CLAUSE_DEVICEPTR:
     case CLAUSE_DEFAULT_NONE:
     case CLAUSE_DEFAULT_PRESENT: break;
     default: require(builder, false);
@@ -205,10 +206,13 @@ static void bind_capture(Member *member, const Capture *capture) {
     bind_scalar(member, capture, use);
   } else if (type->kind == TYPE_POINTER) {
     Expr *value = cell_of(builder, variable)->value;
-    require(builder, value && capture->passing == PASS_POINTER && !use->is_written &&
-                         !use->is_address_taken && !LIST_HAS(member->usage->globals, variable));
+    require(builder,
+            value &&
+                (capture->passing == PASS_POINTER || capture->passing == PASS_DEVICE_POINTER) &&
+                !use->is_written && !use->is_address_taken &&
+                !LIST_HAS(member->usage->globals, variable));
     if (builder->has_failed) return;
-    Variable *input = input_for(builder, variable->name, value, PASS_POINTER);
+    Variable *input = input_for(builder, variable->name, value, capture->passing);
     if (has_extent(type) || has_extent(value->type)) {
       Type *own = group_type(member, type);
       if (!map_get(&builder->retyped, input))
@@ -217,7 +221,8 @@ static void bind_capture(Member *member, const Capture *capture) {
       map_put(member->arena, &builder->retyped, input, input);
       require(builder, same_type(input->type->element, own->element));
     }
-    if (capture->has_reach && !capture->reach_holders.count) need_reach(member, capture, value);
+    if (capture->passing == PASS_POINTER && capture->has_reach && !capture->reach_holders.count)
+      need_reach(member, capture, value);
     bind(member, variable, input);
   } else {
     require(builder, capture->passing == PASS_OBJECT && !is_arithmetic(type) && type->size > 0);

@@ -10,8 +10,10 @@
 /* Operations are expression nodes, of which about three make an instruction. */
 enum {
   CALL_OPERATIONS = 10,
-  SLOW_CALL_OPERATIONS = 100, /* exp, pow and their kin. */
-  OPERATIONS_PER_BYTE = 16,   /* Half of what a card does in the time that a load takes. */
+  LOAD_INSTRUCTIONS = 2,
+  DIVISION_INSTRUCTIONS = 12,
+  SLOW_CALL_INSTRUCTIONS = 40, /* exp, pow and their kin. */
+  INSTRUCTIONS_PER_BYTE = 6,   /* What a card does in the time that memory takes for one. */
   BYTES_PER_WAIT =
       24, /* Of each of 1,024 threads, for a multiprocessor's share of the bandwidth. */
   MOST_OPERATIONS = 1 << 20,
@@ -333,15 +335,51 @@ bool hides_waits(const Context *context, StmtList loops, int waits) {
   return bytes / points[rank - 1] >= BYTES_PER_WAIT * waits;
 }
 
-bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes) {
-  long operations = work_of(context, body).operations;
-  ExprList calls = find_expressions(context->arena, body, EXPR_CALL);
-  FOR_EACH(call, calls) {
-    if (!call->function->body &&
-        !is_one_of(call->function->name, "sqrt sqrtf fabs fabsf fmax fmaxf fmin fminf"))
-      operations += SLOW_CALL_OPERATIONS;
+typedef struct {
+  long instructions;
+  int depth;
+} Count;
+
+static bool count_instructions(void *context, Expr *expr);
+
+static bool count_loop(void *context, Stmt *stmt) {
+  Count *count = context, trip = {.depth = count->depth};
+  if (!is_loop(stmt)) return true;
+  walk_stmt(&(Visitor){count_loop, count_instructions, &trip}, stmt->body);
+  long all = is_unrollable(stmt) ? most_trips(stmt) * trip.instructions : MOST_OPERATIONS;
+  count->instructions += all < MOST_OPERATIONS ? all : MOST_OPERATIONS;
+  return false;
+}
+
+/* Subscripts are left out, since neighbouring points share most of their arithmetic. */
+static bool count_instructions(void *context, Expr *expr) {
+  Count *count = context;
+  const Function *callee = expr->kind == EXPR_CALL ? expr->function : NULL;
+  if (expr->kind == EXPR_SUBSCRIPT) {
+    const Variable *array = enclosing_variable(expr);
+    count->instructions += array && !has_static_storage(array) ? 0 : LOAD_INSTRUCTIONS;
+  } else if (callee && callee->body) {
+    Count inside = {.depth = count->depth + 1};
+    if (inside.depth > DEEPEST_CALL)
+      inside.instructions = MOST_OPERATIONS;
+    else
+      walk_stmt(&(Visitor){count_loop, count_instructions, &inside}, callee->body);
+    count->instructions += inside.instructions;
+  } else if (callee ? is_one_of(callee->name, "sqrt sqrtf")
+                    : expr->op == OP_DIVIDE && !is_integer(expr->type)) {
+    count->instructions += DIVISION_INSTRUCTIONS;
+  } else if (callee && !is_one_of(callee->name, "fabs fabsf fmax fmaxf fmin fminf rounded")) {
+    count->instructions += SLOW_CALL_INSTRUCTIONS;
+  } else {
+    count->instructions += callee || expr->op || expr->kind == EXPR_CONDITIONAL;
   }
-  return times * operations <= OPERATIONS_PER_BYTE * bytes;
+  return expr->kind != EXPR_SUBSCRIPT && count->instructions < MOST_OPERATIONS;
+}
+
+bool is_worth_recomputing(StmtList code, int times, long bytes) {
+  Count count = {0};
+  FOR_EACH(stmt, code) walk_stmt(&(Visitor){count_loop, count_instructions, &count}, stmt);
+  return (times - 1) * count.instructions <= INSTRUCTIONS_PER_BYTE * 2 * bytes;
 }
 
 bool tile_shares_loads(const Context *context, const Nest *nest) {

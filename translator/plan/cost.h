@@ -68,8 +68,9 @@ bool may_be_thin(const Context *context, const Nest *nest);
 /* Whether a nest moves enough data to keep memory busy, if a thread waits for loads this many times
  * at each point. */
 bool hides_waits(const Context *context, StmtList loops, int waits);
-/* Whether it pays to run a body so many more times for each point, to spare loading these bytes. */
-bool is_worth_recomputing(const Context *context, const Stmt *body, int times, long bytes);
+/* Whether it pays to run some code so many times for each point, and not once, to keep these bytes
+ * out of memory. */
+bool is_worth_recomputing(StmtList code, int times, long bytes);
 /* Whether a nest's tile spares so many loads that fusion must not cost it that. */
 bool tile_shares_loads(const Context *context, const Nest *nest);
 
@@ -79,7 +80,8 @@ enum {
   MOST_FUSED_NESTS = 16,
   WIDEST_EDGE = 8,
   MOST_THIN_TRIPS = 1 << 18,
-  MOST_UNROLLED_FIELDS = 8
+  MOST_UNROLLED_FIELDS = 8,
+  MOST_UNROLLED_TERMS = 16
 };
 /* In nodes. A longer condition for fusion is one that only degenerate sizes meet. */
 enum { LONGEST_LIKELY_CONDITION = 48 };

@@ -3,6 +3,7 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "analysis/dependence/producers.h"
 #include "analysis/footprints/clusters.h"
 #include "plan/version.h"
 
@@ -321,6 +322,12 @@ static inline bool is_restricted(const Kernel *kernel) {
   return false;
 }
 
+/* Pointers that may be equal, under a condition or null, and need not be apart then. */
+typedef struct {
+  VariablePair pair;
+  Expr *condition;
+} SamePair;
+
 /* A kernel with what must hold at run time for it to be chosen, besides sizes that suit it. */
 typedef struct {
   Kernel *kernel;
@@ -328,6 +335,7 @@ typedef struct {
   int square; /* Of a contraction, which is compiled for each size. */
   ExprList conditions;
   VariablePairList disjoint;
+  LIST(SamePair) may_be_same; /* Of those. */
 } Variant;
 
 typedef LIST(Variant) VariantList;
@@ -344,6 +352,19 @@ typedef LIST(TrafficTerm) Traffic;
 
 typedef LIST(struct Launch *) LaunchList;
 
+/* The program's data that kernels use, by variables whose bounds the launcher has. */
+typedef struct {
+  VariableList written, read;
+} Memory;
+
+/* The members of a fused launch that fill temporaries, whose values its kernel computes for itself.
+ * The runtime holds them back, and runs them only if the temporaries are looked at. */
+typedef struct {
+  Memory memory;
+  Fingerprint fingerprint;
+  bool is_dead; /* Nothing else can read the temporaries, so they are not even held. */
+} Filling;
+
 /* Statements that go to the device together. The first variant that applies runs. */
 typedef struct Launch {
   StmtList statements;
@@ -356,8 +377,11 @@ typedef struct Launch {
   /* Of several nests that it runs as one. Where the conditions of that fail, its members run. */
   const Version *fusion;
   LaunchList members;
-  bool runs_ahead; /* A member that is not fused, and is launched first. */
-  Traffic traffic; /* For the reports. */
+  bool runs_ahead;      /* A member that is not fused, and is launched first. */
+  Traffic traffic;      /* For the reports. */
+  bool is_filling;      /* A member that belongs to */
+  Filling *filling;     /* this, which may be null. */
+  const Memory *memory; /* Null unless it is known, and the region holds kernels back. */
 } Launch;
 
 /* The launcher gives a scalar of the device's a value that it has, or another's place. */
@@ -367,8 +391,15 @@ typedef struct {
   bool trades;
 } KnownStore;
 
-static inline bool has_launch_tests(const Version *fusion) {
-  return fusion->condition || fusion->disjoint.count || fusion->disjoint_or_same.count;
+static inline bool has_launch_tests(const Launch *fused) {
+  const Version *fusion = fused->fusion;
+  return fusion->condition || fusion->disjoint.count || fusion->disjoint_or_same.count ||
+         (fused->filling && !fused->filling->is_dead);
+}
+
+/* Whether a member's own kernels may run. */
+static inline bool may_run_apart(const Launch *fused, const Launch *member) {
+  return has_launch_tests(fused) || member->runs_ahead || member->is_filling;
 }
 
 /* The launcher runs the region's body itself, but for the statements that belong to a launch. */

@@ -302,7 +302,12 @@ void explain_fusion(const Context *context, const Launch *launch) {
        join_strings(context->arena, texts, ", and "));
   explain_version(context, fusion);
   FOR_EACH(member, launch->members) {
-    if (member_index && !member->runs_ahead)
+    if (member->is_filling)
+      TELL(context, member->statements.items[0]->location,
+           "recomputed: later loops compute its values for themselves, and it %s",
+           launch->filling->is_dead ? "never stores them"
+                                    : "stores them only if other code comes to read them");
+    else if (member_index && !member->runs_ahead)
       TELL(context, member->statements.items[0]->location,
            "fused: it runs in the kernel of the loop on line %d", first.line);
   }

@@ -21,6 +21,7 @@
 #include "core/tools/callbacks.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/postponed.h"
 #include "core/transfers/transfer.h"
 #include <stdlib.h>
 
@@ -48,7 +49,8 @@ static void launch_region(Region *region) {
                                     .multiprocessors = facts->multiprocessors,
                                     .threads_per_multiprocessor = facts->threads_per_multiprocessor,
                                     .warp_size = facts->warp_size,
-                                    .arrivals = arrivals_of(queue)};
+                                    .arrivals = arrivals_of(queue),
+                                    .is_verified = settings.verify};
   size_heap(queue->device, some_module_uses_heap());
   bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
   prepare_signal(queue);
@@ -287,9 +289,30 @@ static void report_kernel(Region *region, const acc2gpu_kernel *kernel) {
   region->launch.traffic = 0;
 }
 
+int acc2gpu_postpone(acc2gpu_launch *launch, const acc2gpu_filling *filling,
+                     const acc2gpu_touches *touches) {
+  Region *region = region_of(launch);
+  region->postponed = region->demands ? NULL : postpone(region->queue, filling, touches);
+  return region->postponed != NULL;
+}
+
+void acc2gpu_touch(acc2gpu_launch *launch, const acc2gpu_touches *touches) {
+  Region *region = region_of(launch);
+  region->postponed = NULL;
+  region->has_touched = true;
+  for (int i = 0; i < touches->count; i++)
+    catch_up(region->queue->device, range_of_span(touches->spans[i]), i < touches->written);
+}
+
 void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel) {
   Region *region = region_of(launch);
   Queue *queue = region->queue;
+  if (region->postponed) {
+    keep_record(region->postponed, draft_record(region->postponed, kernel));
+    return;
+  }
+  if (!region->has_touched) catch_up_with_region(region);
+  region->has_touched = false;
   size_t threads = thread_count(kernel->grid, kernel->block);
   size_stack(queue->device, region->demands);
   tell_tools_of_launch(acc_ev_enqueue_launch_start, queue_origin(queue), kernel);

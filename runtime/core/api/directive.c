@@ -18,6 +18,7 @@
 #include "core/tools/callbacks.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/postponed.h"
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -260,6 +261,7 @@ void shut_down(Device *device) {
   drain_device(device);
   drop_graphs(device);
   drop_dynamic_data(sync);
+  catch_up(device, all_memory(), true);
   for (Queue *queue = NULL; (queue = next_queue(device, queue));)
     for (; queue->scratch_count; queue->scratch_count--)
       if (queue->scratch[queue->scratch_count - 1])

@@ -3,6 +3,7 @@
 #include "core/data/section.h"
 #include "core/devices/managed.h"
 #include "core/tools/events.h"
+#include "core/transfers/postponed.h"
 #include <stdlib.h>
 
 Mapping *next_overlap(const Device *device, Range host, const Mapping *after) {
@@ -85,6 +86,13 @@ static void release_memory(Queue *queue, const Mapping *mapping) {
     release_later(queue, &device->memory, mapping->block);
 }
 
+/* The device memory without a mapping around an address that has none. */
+static Range gap_around(const Table *table, uintptr_t address) {
+  const Mapping *below = OWNER(tree_floor(&table->by_device, address), Mapping, by_device);
+  const Node *above = tree_ceiling(&table->by_device, address);
+  return (Range){below ? below->host.high + below->offset : 0, above ? above->key : UINTPTR_MAX};
+}
+
 void remove_mapping(Queue *queue, Mapping *mapping) {
   Table *table = &queue->device->table;
   tell_of_mapping(acc_ev_delete, mapping);
@@ -102,6 +110,9 @@ void remove_mapping(Queue *queue, Mapping *mapping) {
     tree_remove(&mapping->vetted, node);
     free(node);
   }
+  Range bytes = shifted(mapping->host, mapping->offset);
+  if (queue->device->postponed)
+    forget_postponed(queue->device, bytes, gap_around(table, bytes.low));
   if (mapping->block) release_memory(queue, mapping);
   free(mapping);
 }

@@ -16,6 +16,7 @@ typedef struct Pending Pending;
 typedef struct Observer Observer;
 typedef struct Replays Replays;
 typedef struct Mailbox Mailbox;
+typedef struct Postponed Postponed;
 
 /* A point in a queue's work. */
 typedef struct Use {
@@ -93,6 +94,8 @@ typedef struct Device {
   const char *stray_pointer; /* The last that a region may have followed to the host. */
   Tree batched_regions;
   Mirror mirror;
+  Postponed *postponed;
+  Tree histories; /* Of the places that postpone kernels. */
   Replays *replays;
   size_t graph_nodes;
   const acc2gpu_platform *platform; /* That of the last kernel. */

@@ -19,7 +19,7 @@ typedef struct Block {
   size_t bytes;
   size_t users; /* Zero while idle. */
   bool owned_by_program;
-  unsigned exposure; /* See mirror.h. */
+  unsigned exposure; /* See exposure.h. */
 } Block;
 
 typedef struct Pool {

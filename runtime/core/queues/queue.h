@@ -15,6 +15,12 @@ typedef struct Signal {
   bool is_last;    /* Nothing has been queued after it. */
 } Signal;
 
+/* What a pointer that a launcher has loaded leads to. */
+typedef struct Followed {
+  Range bytes;
+  bool is_written;
+} Followed;
+
 struct Queue {
   Node node, among_active;
   bool is_active;
@@ -42,8 +48,8 @@ struct Queue {
   Signal signal;
   bool needs_stream_wait; /* A kernel may have printed, or written to the host's memory. */
 
-  Range *written; /* Through the pointers that its launcher has followed. */
-  size_t written_count, written_room;
+  Followed *followed; /* By its launcher. */
+  size_t followed_count, followed_room;
 
   Block **scratch, *arrivals;
   int scratch_count;

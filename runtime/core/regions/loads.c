@@ -8,6 +8,7 @@
 #include "core/devices/managed.h"
 #include "core/queues/waits.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/postponed.h"
 #include <string.h>
 
 /* Memory that the program allocated may be managed or pinned, and so in the host's reach. A pointer
@@ -23,7 +24,7 @@ static void note_reach(Region *region, const acc2gpu_argument *argument, Block *
 
 void note_arguments(Region *region) {
   mirror_next_launcher(region->queue->device);
-  region->queue->written_count = 0;
+  region->queue->followed_count = 0;
   if (region->directive->use & ACC2GPU_ESCAPES) expose_pointers(region->queue->device);
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
     const acc2gpu_argument *argument = at->argument;
@@ -74,11 +75,26 @@ static bool follows_only_sealed(const Region *region) {
   return true;
 }
 
+static bool follows_unnamed(const Region *region) {
+  return region->directive->use & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) &&
+         !region->launch.names_all_memory;
+}
+
 bool may_reach_host(const Region *region) {
-  bool follows = region->directive->use & (ACC2GPU_DEREFERENCED | ACC2GPU_WRITTEN) &&
-                 !region->launch.names_all_memory;
   return region->shares_with_host || region->directive->use & ACC2GPU_PRINTS ||
-         (follows && !follows_only_sealed(region));
+         (follows_unnamed(region) && !follows_only_sealed(region));
+}
+
+void catch_up_with_region(const Region *region) {
+  const Queue *queue = region->queue;
+  if (!queue->device->postponed) return;
+  if (follows_unnamed(region) || region->directive->use & ACC2GPU_USES_GLOBALS)
+    catch_up(queue->device, all_memory(), true);
+  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
+    if (at->argument->passing > ACC2GPU_CURRENT_VALUE && at->argument->host)
+      catch_up(queue->device, bounds_of(at->argument), is_written(at->argument));
+  for (const Followed *at = queue->followed; at < queue->followed + queue->followed_count; at++)
+    catch_up(queue->device, at->bytes, at->is_written);
 }
 
 void note_kernel(Region *region) {
@@ -87,8 +103,8 @@ void note_kernel(Region *region) {
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
     if (at->argument->passing > ACC2GPU_CURRENT_VALUE && is_written(at->argument))
       note_writes(region, at->argument);
-  for (size_t i = 0; i < queue->written_count; i++)
-    mirror_kernel_write(queue->device, queue->written[i], launch->keeps_reads);
+  for (const Followed *at = queue->followed; at < queue->followed + queue->followed_count; at++)
+    if (at->is_written) mirror_kernel_write(queue->device, at->bytes, launch->keeps_reads);
   if (region->directive->use & ACC2GPU_WRITTEN && !launch->names_all_memory)
     mirror_kernel_write(queue->device, all_memory(), false);
   queue->needs_stream_wait |= may_reach_host(region);
@@ -153,14 +169,17 @@ static void note_followed(Region *region, acc2gpu_argument *target, Range bounds
   target->high = (char *)bounds.high;
   note_reach(region, target, block);
   if (bounds.low) region->bytes += range_size(bounds);
-  if (!(target->use & ACC2GPU_WRITTEN)) return;
-  for (size_t i = 0; i < queue->written_count; i++)
-    if (queue->written[i].low == bounds.low && queue->written[i].high == bounds.high) return;
-  if (queue->written_count == queue->written_room) {
-    queue->written_room = 2 * queue->written_room + 8;
-    queue->written = reallocate(queue->written, queue->written_room, sizeof bounds);
+  bool is_written = target->use & ACC2GPU_WRITTEN;
+  for (Followed *at = queue->followed; at < queue->followed + queue->followed_count; at++) {
+    if (at->bytes.low != bounds.low || at->bytes.high != bounds.high) continue;
+    at->is_written |= is_written;
+    return;
   }
-  queue->written[queue->written_count++] = bounds;
+  if (queue->followed_count == queue->followed_room) {
+    queue->followed_room = 2 * queue->followed_room + 8;
+    queue->followed = reallocate(queue->followed, queue->followed_room, sizeof(Followed));
+  }
+  queue->followed[queue->followed_count++] = (Followed){bounds, is_written};
 }
 
 int acc2gpu_follow(acc2gpu_launch *launch, const void *device, acc2gpu_argument *target) {

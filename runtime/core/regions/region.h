@@ -52,6 +52,8 @@ typedef struct Region {
   struct Known *known;   /* While its launcher runs. */
   size_t threads;        /* In the largest kernel so far. */
   unsigned demands;
+  Sequence *postponed; /* Where its kernels go for now, if not to the queue. */
+  bool has_touched;    /* The launcher has said what its next kernel touches. */
 } Region;
 
 static inline Binding *add_binding(Region *region, acc2gpu_argument argument) {

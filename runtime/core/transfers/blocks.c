@@ -5,6 +5,7 @@
 #include "core/queues/replay.h"
 #include "core/queues/waits.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/postponed.h"
 
 enum { MOST_FREED = 64 << 20 };
 
@@ -16,6 +17,10 @@ Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *n
       device->sync->in_backlog)
     drain_queue(device->sync);
   if (!block) block = take_block(device, &device->memory, bytes, skew, name);
+  if (!block && device->postponed) {
+    catch_up(device, all_memory(), true);
+    block = take_block(device, &device->memory, bytes, skew, name);
+  }
   if (!block && shrink_stack(device))
     block = take_block(device, &device->memory, bytes, skew, name);
   if (!block && device->graph_nodes) {

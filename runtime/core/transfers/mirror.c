@@ -4,6 +4,7 @@
 #include "core/transfers/mirror.h"
 
 #include "core/queues/batch.h"
+#include "core/transfers/postponed.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,12 +34,16 @@ static void drop_line(Mirror *mirror, Line *line) {
   free(line);
 }
 
-void expose_pointers(Device *device) { device->mirror.has_seen_pointers = true; }
+void expose_pointers(Device *device) {
+  device->mirror.has_seen_pointers = true;
+  catch_up_exposed(device);
+}
 
 void expose_block(Device *device, Block *block, unsigned exposure) {
   if (block) exposure = block->exposure |= exposure;
   bool is_seen = !block || block->owned_by_program || exposure & BLOCK_SEEN;
   if (is_seen && exposure & BLOCK_HOLDS_POINTERS) expose_pointers(device);
+  catch_up_exposed(device);
 }
 
 void expose_link(Device *device, Block *holder, const void *target) {
@@ -50,8 +55,7 @@ void expose_link(Device *device, Block *holder, const void *target) {
 static bool may_be_overwritten(const Mirror *mirror, const Block *block, uint64_t unnamed_writes,
                                uint64_t epoch) {
   bool is_pointed_to = block->exposure & BLOCK_POINTED_TO;
-  bool is_seen = block->owned_by_program || block->exposure & BLOCK_SEEN ||
-                 (is_pointed_to && mirror->has_seen_pointers);
+  bool is_seen = is_known_to_program(mirror, block);
   return ((is_seen || is_pointed_to) && unnamed_writes != mirror->unnamed_writes) ||
          (is_seen && epoch != quiet_epoch());
 }

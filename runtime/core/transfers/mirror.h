@@ -6,14 +6,7 @@
 
 #include "core/queues/queue.h"
 #include "core/support/range.h"
-
-/* Who else may write to a block, as a set. */
-enum {
-  BLOCK_POINTED_TO = 1,     /* A kernel, through a pointer that it loads. */
-  BLOCK_SEEN = 2,           /* Any code, since the program has its address. */
-  BLOCK_HOLDS_POINTERS = 4, /* Whoever has its address can learn those of other blocks. */
-  BLOCK_UNMIRRORED = 8      /* Something that does not tell us. */
-};
+#include "core/transfers/exposure.h"
 
 /* A null block is memory that the program allocated itself. */
 void expose_block(Device *device, Block *block, unsigned exposure);

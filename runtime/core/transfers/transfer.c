@@ -9,6 +9,7 @@
 #include "core/reports/observe.h"
 #include "core/tools/events.h"
 #include "core/transfers/mirror.h"
+#include "core/transfers/postponed.h"
 #include <string.h>
 
 enum {
@@ -159,11 +160,15 @@ static bool is_ours(const Queue *queue, const void *device) {
   return find_block(queue->device, device);
 }
 
+static Range device_hull(const Transfer *whole) {
+  return range_at(whole->device, (whole->host.count - 1) * whole->device_pitch + whole->host.width);
+}
+
 static void upload(Queue *queue, const Transfer *whole, Range host) {
   Slicer slicer = slicer_of(queue->device, whole);
   settle(queue->device, host);
   bool is_direct = goes_direct(queue, whole, host), is_one_row = whole->host.count == 1;
-  size_t span = (whole->host.count - 1) * whole->device_pitch + whole->host.width;
+  size_t span = range_size(device_hull(whole));
   mirror_write(queue->device, range_at(whole->device, span),
                is_one_row && !is_direct ? (void *)host.low : NULL);
   if (whole->host.original.block) {
@@ -212,6 +217,7 @@ void transfer(Queue *queue, const Transfer *whole) {
   Range host = rows_hull(&whole->host);
   bool observed = settings.observing && whole->name;
   bool up = whole->direction == TO_DEVICE;
+  catch_up(queue->device, device_hull(whole), up);
   tell_of_transfer(up ? acc_ev_enqueue_upload_start : acc_ev_enqueue_download_start, queue, whole);
   if (observed) observe_transfer_start(queue, whole->direction, &whole->host, whole->name);
   (up ? upload : download)(queue, whole, host);
@@ -247,12 +253,15 @@ void load(Queue *queue, void *host, const void *device, size_t bytes, bool is_fo
 
 void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes) {
   Copy copy = {.to = to, .from = from, .width = bytes, .rows = 1};
+  catch_up(queue->device, range_at(from, bytes), false);
+  catch_up(queue->device, range_at(to, bytes), true);
   mirror_copy(queue->device, range_at(to, bytes), (uintptr_t)from);
   issue(queue, backend.copy(&copy, stream_of(queue)));
   if (!is_ours(queue, from) || !is_ours(queue, to)) queue->host_needs = queue->issued;
 }
 
 void zero_on_device(Queue *queue, void *device, size_t bytes) {
+  catch_up(queue->device, range_at(device, bytes), true);
   mirror_write(queue->device, range_at(device, bytes), NULL);
   issue(queue, backend.zero(device, bytes, stream_of(queue)));
 }

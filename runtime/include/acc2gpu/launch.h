@@ -88,8 +88,8 @@ template <class... Others> bool apart(argument one, Others... others) {
   return ((one.passed.high <= others.passed.low || others.passed.high <= one.passed.low) && ...);
 }
 
-inline bool apart_or_same(argument one, argument other) {
-  return one.passed.device == other.passed.device || apart(one, other);
+inline bool apart_or_same(argument one, argument other, bool may_be_same = true) {
+  return (may_be_same && one.passed.device == other.passed.device) || apart(one, other);
 }
 
 template <class... T> bool aligned_16(T *...pointers) {

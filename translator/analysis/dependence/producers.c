@@ -3,10 +3,14 @@
 #include "analysis/dependence/producers.h"
 
 #include "analysis/algebra/bounds.h"
+#include "analysis/algebra/host_values.h"
 #include "analysis/cache.h"
 #include "analysis/dependence/separation.h"
+#include "analysis/uses/syntax.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
 
-enum { FARTHEST_SHIFT = 4, MOST_REFERENCES = 400 };
+enum { FARTHEST_SHIFT = 4, MOST_REFERENCES = 1000, MOST_ELEMENTS = 64 };
 
 typedef struct {
   const Reference *reference;
@@ -18,7 +22,9 @@ struct Producer {
   StmtList loops;
   ReferenceList references; /* The nest's. */
   LIST(Store) stores;
+  ElementUseList own_uses;
   Separation needs;
+  bool has_doubtful_loads;
 };
 
 static bool is_in_any(const Reference *reference, StmtList statements) {
@@ -28,11 +34,73 @@ static bool is_in_any(const Reference *reference, StmtList statements) {
   return false;
 }
 
-static bool add_store(Producer *producer, const Reference *reference, StmtList statements) {
+/* It is to a variable that each iteration has for itself. */
+static bool is_private(const Reference *reference, const Loop *outer) {
+  const Address *address = reference->address;
+  return is_within(address->home, outer) ||
+         (address->root == ROOT_STORAGE && is_plain(address->variable->type));
+}
+
+static ReferenceList references_in(const Trace *trace, const Loop *loop) {
+  int count = loop->end_reference - loop->first_reference;
+  return (ReferenceList){trace->references.items + loop->first_reference, count, count};
+}
+
+/* The part of an lvalue that has this type, and the lvalue's offset in that. Or null. */
+static const Expr *part_of_type(const Expr *expr, const Type *type, long *offset) {
+  for (*offset = 0; !same_type(expr->type, type); expr = operand(expr, 0)) {
+    long long index;
+    if (expr->kind == EXPR_MEMBER && !expr->field->is_bit_field) {
+      *offset += expr->field->bit_offset / 8;
+    } else if (expr->kind == EXPR_SUBSCRIPT && operand(expr, 0)->kind == EXPR_CONVERT &&
+               operand(operand(expr, 0), 0)->type->kind == TYPE_ARRAY &&
+               constant_integer(operand(expr, 1), &index) && index >= 0 && index < MOST_ELEMENTS) {
+      *offset += index * expr->type->size;
+      expr = operand(expr, 0);
+    } else {
+      return NULL;
+    }
+  }
+  return has_side_effects(expr) ? NULL : expr;
+}
+
+/* How far a reference lies from a store's element, which `expr` would be. Or null. */
+static const Polynomial *gap_to(Producer *producer, const Store *store, const Reference *reference,
+                                const Expr **expr) {
+  const Reference *write = store->reference;
+  long offset;
+  *expr = part_of_type(reference->access.expr, write->access.expr->type, &offset);
+  if (!*expr || !has_same_name(reference->address, write->address) ||
+      reference->address->is_closed || reference->access.is_atomic)
+    return NULL;
+  return plus(producer->algebra,
+              difference(producer->algebra, reference->address->bytes, write->address->bytes),
+              -offset);
+}
+
+static bool is_to_output(const Producer *producer, const Reference *reference) {
+  FOR_EACH(store, producer->stores) {
+    if (has_same_name(store.reference->address, reference->address)) return true;
+  }
+  return false;
+}
+
+static ElementUse own_use(Producer *producer, const Reference *reference) {
+  FOR_EACH(store, producer->stores) {
+    const Expr *expr;
+    const Polynomial *gap = gap_to(producer, &store, reference, &expr);
+    if (gap && is_zero(gap)) return (ElementUse){.expr = expr, .element = store_index};
+  }
+  return (ElementUse){0};
+}
+
+static bool add_store(Producer *producer, const Reference *reference) {
   Trace *trace = producer->needs.trace;
-  const Stmt *stmt = reference->access.stmt;
-  while (!LIST_HAS(statements, stmt) && stmt->parent->kind == STMT_BLOCK) stmt = stmt->parent;
-  if (!LIST_HAS(statements, stmt) || !is_plain_store(trace, reference)) return false;
+  const Address *address = reference->address;
+  const Type *type = reference->access.expr->type;
+  if ((!is_arithmetic(type) && type->kind != TYPE_RECORD) || address->root == ROOT_OPAQUE ||
+      address->is_closed || !address->bytes || producer->stores.count == MOST_ELEMENTS)
+    return false;
   Store store = {.reference = reference};
   const Polynomial *rest = reference->address->bytes;
   FOR_EACH(loop, producer->loops) {
@@ -45,33 +113,74 @@ static bool add_store(Producer *producer, const Reference *reference, StmtList s
     store.strides[loop_index] = parts.quotient, rest = parts.remainder;
   }
   FOR_EACH(earlier, producer->stores) {
-    if (!keep_apart(&producer->needs, earlier.reference, reference)) return false;
+    if (has_same_name(earlier.reference->address, address) &&
+        !keep_apart(&producer->needs, earlier.reference, reference))
+      return false;
   }
   LIST_ADD(producer->algebra->arena, producer->stores, store);
   return !varies_in(rest, map_get(&trace->loops, producer->loops.items[0]));
 }
 
+/* Adds to the set the elements that are sure to have values after the statement. False if it may
+ * read one that has none yet. */
+static bool note_filled(Producer *producer, const Stmt *stmt, uint64_t *filled) {
+  if (!stmt) return true;
+  uint64_t before = *filled;
+  FOR_EACH(reference, producer->references) {
+    const Access *access = &reference->access;
+    ElementUse use = access->stmt == stmt ? own_use(producer, reference) : (ElementUse){0};
+    if (!use.expr) continue;
+    if (!(before >> use.element & 1) && (access->is_read || use.expr != access->expr)) return false;
+    if (stmt->expr && is_always_evaluated(stmt->expr, use.expr)) *filled |= 1ULL << use.element;
+  }
+  FOR_EACH(child, stmt->statements) {
+    if (!note_filled(producer, child, filled)) return false;
+  }
+  uint64_t one_way = *filled, other_way = *filled;
+  if (!note_filled(producer, stmt->body, &one_way) ||
+      !note_filled(producer, stmt->otherwise, &other_way))
+    return false;
+  *filled = one_way & other_way;
+  return stmt->kind == STMT_BLOCK || stmt->kind == STMT_IF || stmt->kind == STMT_EXPRESSION ||
+         stmt->kind == STMT_DECLARE;
+}
+
 Producer *find_producer(Analysis *analysis, StmtList loops, StmtList statements) {
   Trace *trace = trace_of(analysis, loops.items[0]);
   const Loop *outer = map_get(&trace->loops, loops.items[0]);
-  int count = outer ? outer->end_reference - outer->first_reference : 0;
-  if (!count || count > MOST_REFERENCES || loops.count > MOST_SHIFTED_LOOPS ||
-      trace->has_side_entry)
+  if (!outer || references_in(trace, outer).count > MOST_REFERENCES ||
+      loops.count > MOST_SHIFTED_LOOPS || trace->has_side_entry)
     return NULL;
-  Producer *producer =
-      NEW(analysis->arena, Producer, &trace->algebra, loops,
-          {trace->references.items + outer->first_reference, count, count}, .needs.trace = trace);
-  FOR_EACH(ours, producer->references) {
-    if (!is_in_any(ours, statements)) continue;
-    if (ours->access.is_atomic || (ours->access.is_write && !add_store(producer, ours, statements)))
+  Producer *producer = NEW(analysis->arena, Producer, &trace->algebra, loops,
+                           references_in(trace, outer), .needs.trace = trace);
+  ReferenceList ours = {0};
+  FOR_EACH(reference, producer->references) {
+    if (!is_in_any(reference, statements)) continue;
+    if (reference->access.is_atomic) return NULL;
+    if (is_private(reference, outer)) continue;
+    LIST_ADD(analysis->arena, ours, reference);
+    if (reference->access.is_write && !own_use(producer, reference).expr &&
+        !add_store(producer, reference))
       return NULL;
-    FOR_EACH(write, producer->references) {
-      if (!write->access.is_write || (ours->access.is_write && is_in_any(write, statements)))
-        continue;
-      if (!keep_arrays_apart(&producer->needs, write, ours)) return NULL;
+  }
+  FOR_EACH(reference, ours) {
+    ElementUse use = own_use(producer, reference);
+    if (use.expr) LIST_ADD(analysis->arena, producer->own_uses, use);
+    if (!use.expr && is_to_output(producer, reference)) return NULL;
+  }
+  bool is_later = false;
+  FOR_EACH(write, producer->references) {
+    is_later |= is_in_any(write, statements);
+    if (!is_later || !write->access.is_write || is_in_any(write, statements)) continue;
+    FOR_EACH(reference, ours) {
+      if (has_same_name(write->address, reference->address)) return NULL;
     }
   }
-  return producer;
+  uint64_t filled = 0;
+  FOR_EACH(stmt, statements) {
+    if (!note_filled(producer, stmt, &filled)) return NULL;
+  }
+  return filled && __builtin_popcountll(filled) == producer->stores.count ? producer : NULL;
 }
 
 /* Tries each number of trips along the loops from `place` on. */
@@ -118,13 +227,10 @@ static const Polynomial *likely_zero(Algebra *algebra, const Polynomial *gap, lo
 }
 
 static bool reads_store(Producer *producer, const Reference *load, const Store *store,
-                        Shift *shift) {
+                        ElementUse *use) {
   Algebra *algebra = producer->algebra;
-  const Reference *write = store->reference;
-  if (!has_same_name(load->address, write->address) ||
-      !same_type(load->access.expr->type, write->access.expr->type))
-    return false;
-  const Polynomial *gap = difference(algebra, load->address->bytes, write->address->bytes);
+  Shift *shift = &use->shift;
+  const Polynomial *gap = gap_to(producer, store, load, &use->expr);
   if (!gap || find_shift(producer, store, gap, 0, shift)) return gap;
   long coefficient = 0;
   const Polynomial *zero = likely_zero(algebra, gap, &coefficient);
@@ -134,26 +240,21 @@ static bool reads_store(Producer *producer, const Reference *load, const Store *
     return false;
   add_condition(algebra, &producer->needs.conditions, zero);
   add_condition(algebra, &producer->needs.conditions, times(algebra, zero, -1));
+  return producer->has_doubtful_loads = true;
+}
+
+bool find_shifted_loads(Producer *producer, StmtList statements, ElementUseList *loads) {
+  FOR_EACH(load, producer->references) {
+    if (!is_to_output(producer, load) || !is_in_any(load, statements)) continue;
+    ElementUse use = {0};
+    while (!reads_store(producer, load, &producer->stores.items[use.element], &use))
+      if (++use.element == producer->stores.count) return false;
+    LIST_ADD(producer->algebra->arena, *loads, use);
+  }
   return true;
 }
 
-ShiftedLoadList shifted_loads_in(Producer *producer, StmtList statements) {
-  ShiftedLoadList found = {0};
-  FOR_EACH(load, producer->references) {
-    if (load->access.is_write || load->access.is_atomic || load->address->is_closed ||
-        !is_in_any(load, statements))
-      continue;
-    FOR_EACH(store, producer->stores) {
-      Shift shift = {0};
-      if (!reads_store(producer, load, &store, &shift)) continue;
-      LIST_ADD(producer->algebra->arena, found, {&load->access, &store.reference->access, shift});
-      break;
-    }
-  }
-  return found;
-}
-
-AccessList stores_of(const Producer *producer) {
+AccessList first_stores_of(const Producer *producer) {
   AccessList accesses = {0};
   FOR_EACH(store, producer->stores)
     LIST_ADD(producer->algebra->arena, accesses, (Access *)&store.reference->access);
@@ -161,3 +262,70 @@ AccessList stores_of(const Producer *producer) {
 }
 
 Dependence needs_of(const Producer *producer) { return checks_of(&producer->needs); }
+
+ElementUseList own_uses_of(const Producer *producer) { return producer->own_uses; }
+
+bool has_doubtful_loads(const Producer *producer) { return producer->has_doubtful_loads; }
+
+/* Fingerprints */
+
+static void mix(Fingerprint *fingerprint, long word) {
+  fingerprint->pattern = hash_bytes(fingerprint->pattern, &word, sizeof word);
+}
+
+static void mix_variable(Arena *arena, Fingerprint *fingerprint, Variable *variable) {
+  VariableList *known = &fingerprint->variables;
+  LIST_ADD_ONCE(arena, *known, variable);
+  mix(fingerprint, list_find_pointer(known->items, known->count, variable));
+}
+
+static bool mix_expr(Arena *arena, Fingerprint *fingerprint, const Expr *expr) {
+  long parts[] = {expr->kind, expr->op, expr->type->size, expr->type->is_signed,
+                  expr->kind == EXPR_INTEGER ? expr->integer : 0};
+  for (int i = 0; i < COUNT_OF(parts); i++) mix(fingerprint, parts[i]);
+  if (expr->kind == EXPR_VARIABLE) mix_variable(arena, fingerprint, expr->variable);
+  bool is_known = is_integer(expr->type) && expr->kind != EXPR_CALL && expr->kind != EXPR_MEMBER &&
+                  expr->kind != EXPR_SUBSCRIPT;
+  FOR_EACH(child, expr->operands) is_known = is_known && mix_expr(arena, fingerprint, child);
+  return is_known;
+}
+
+static bool mix_polynomial(Algebra *algebra, const Loop *nest, Fingerprint *fingerprint,
+                           const Polynomial *a) {
+  if (!a) return false;
+  mix(fingerprint, a->count);
+  for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+    mix(fingerprint, term->coefficient), mix(fingerprint, term->degree);
+    for (int i = 0; i < term->degree; i++) {
+      Atom *atom = term->atoms[i];
+      bool counts = atom->kind == ATOM_COUNTER && is_within(atom->loop, nest);
+      mix(fingerprint, counts ? atom->loop->depth - nest->depth : -1);
+      if (!counts &&
+          (!atom->is_host_value || !mix_expr(algebra->arena, fingerprint,
+                                             polynomial_expr(algebra, of_atom(algebra, atom)))))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool add_to_fingerprint(Analysis *analysis, const Stmt *nest, Fingerprint *fingerprint) {
+  Trace *trace = trace_of(analysis, nest);
+  const Loop *outer = map_get(&trace->loops, nest);
+  if (!outer) return false;
+  ReferenceList references = references_in(trace, outer);
+  FOR_EACH(store, references) {
+    if (!store->access.is_write || is_private(store, outer)) continue;
+    mix_variable(analysis->arena, fingerprint, store->address->variable);
+    mix(fingerprint, store->size);
+    if (!mix_polynomial(&trace->algebra, outer, fingerprint, store->address->bytes)) return false;
+    for (const Loop *loop = store->loop; is_within(loop, outer); loop = loop->outer) {
+      long long step;
+      if (!loop->counter || !constant_integer(loop->stmt->form->step, &step) ||
+          !mix_polynomial(&trace->algebra, outer, fingerprint, loop->extent))
+        return false;
+      mix(fingerprint, step), mix(fingerprint, loop->stmt->form->comparison);
+    }
+  }
+  return true;
+}

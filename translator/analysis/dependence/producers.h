@@ -11,22 +11,39 @@ typedef struct {
   int trips[MOST_SHIFTED_LOOPS];
 } Shift;
 
+/* A mention of one of the elements that each iteration of a producer fills. */
 typedef struct {
-  const Access *load, *store;
-  Shift shift; /* To the iteration of the store. */
-} ShiftedLoad;
+  const Expr *expr;
+  int element;
+  Shift shift; /* To the iteration that fills it. */
+} ElementUse;
 
-typedef LIST(ShiftedLoad) ShiftedLoadList;
+typedef LIST(ElementUse) ElementUseList;
 typedef struct Producer Producer;
 
-/* Null unless all that some statements of a nest's body do to memory is to store numbers, once for
- * each time that they run, from arrays that the nest leaves alone, to arrays that nothing else in
- * it stores to. The loops have unit steps, and the statements' iterations are independent. */
+/* Null unless all that some statements of a nest's body do to memory is to give values to a few
+ * elements, each time that they run, from arrays to which no later statement stores by name.
+ * The loops have unit steps, and the statements' iterations are independent. */
 Producer *find_producer(Analysis *analysis, StmtList loops, StmtList statements);
-AccessList stores_of(const Producer *producer);
-/* The loads in other statements that read its stores, if the shifted iteration does run it. */
-ShiftedLoadList shifted_loads_in(Producer *producer, StmtList statements);
-/* What all the answers so far need at launch. */
+/* The first store to each element. */
+AccessList first_stores_of(const Producer *producer);
+ElementUseList own_uses_of(const Producer *producer);
+/* The loads in other statements that read those elements, if the shifted iteration does run it.
+ * False if the statements do anything else with their arrays. */
+bool find_shifted_loads(Producer *producer, StmtList statements, ElementUseList *loads);
+/* What all the answers so far need at launch, */
 Dependence needs_of(const Producer *producer);
+/* and whether some load is of such an element only under those conditions. */
+bool has_doubtful_loads(const Producer *producer);
+
+/* Two nests of unconditional stores write the same bytes if they have the same pattern, and the
+ * same values of these variables in turn. */
+typedef struct {
+  uint64_t pattern;
+  VariableList variables;
+} Fingerprint;
+
+/* False if what the nest stores to depends on more than that. */
+bool add_to_fingerprint(Analysis *analysis, const Stmt *nest, Fingerprint *fingerprint);
 
 #endif

@@ -85,12 +85,36 @@ static bool stays_within(Rewriter *rewriter, const Polynomial *stride, Equation 
   return false;
 }
 
+static long common_factor(const Polynomial *a) {
+  long factor = 0;
+  for (int i = 0; i < a->count; i++)
+    for (long other = labs(a->terms[i].coefficient); other;) {
+      long rest = factor % other;
+      factor = other;
+      other = rest;
+    }
+  return factor;
+}
+
+static const Polynomial *without_factor(Algebra *algebra, const Polynomial *stride) {
+  return quotient(algebra, stride, constant(algebra, common_factor(stride)));
+}
+
+/* As with a[(2 * i + 1) * m + j] and 2 * m. No likely test would keep such a rest within a row. */
+static bool leaves_rows(Algebra *algebra, const Polynomial *stride, const Polynomial *rest) {
+  return innermost_atom(stride) && common_factor(stride) > 1 && rest &&
+         !is_zero(divide(algebra, rest, without_factor(algebra, stride)).quotient);
+}
+
 static bool split_by(Rewriter *rewriter, int index, const Polynomial *stride) {
   Algebra *algebra = rewriter->algebra;
   EquationList *equations = &rewriter->conflict.equations;
   Division first = divide(algebra, equations->items[index].first, stride);
   Division second = divide(algebra, equations->items[index].second, stride);
   if (!first.quotient || !second.quotient) return false;
+  if (rewriter->may_assume &&
+      leaves_rows(algebra, stride, difference(algebra, first.remainder, second.remainder)))
+    return false;
   /* In a[i * m + (m - 1 - j)] the lone m belongs to the second subscript. */
   static const int shifts[] = {0, 1, -1};
   for (int i = 0; i < (rewriter->may_assume ? 1 : COUNT_OF(shifts)); i++) {
@@ -105,17 +129,6 @@ static bool split_by(Rewriter *rewriter, int index, const Polynomial *stride) {
   return false;
 }
 
-static long common_factor(const Polynomial *a) {
-  long factor = 0;
-  for (int i = 0; i < a->count; i++)
-    for (long other = labs(a->terms[i].coefficient); other;) {
-      long rest = factor % other;
-      factor = other;
-      other = rest;
-    }
-  return factor;
-}
-
 static void add_stride(Rewriter *rewriter, PolynomialList *strides, const Polynomial *stride) {
   Algebra *algebra = rewriter->algebra;
   if (!stride || !stride->count || varies_in(stride, rewriter->conflict.loop)) return;
@@ -127,9 +140,7 @@ static void add_stride(Rewriter *rewriter, PolynomialList *strides, const Polyno
     if (same_polynomial(other, stride)) return;
   }
   LIST_ADD(algebra->arena, *strides, stride);
-  if (!rewriter->may_assume)
-    add_stride(rewriter, strides,
-               quotient(algebra, stride, constant(algebra, common_factor(stride))));
+  add_stride(rewriter, strides, without_factor(algebra, stride));
 }
 
 /* Symbolic strides come first, from the least degree up, then constants from the largest down. */

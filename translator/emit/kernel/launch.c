@@ -157,12 +157,28 @@ static void add_size_tests(const Call *call, StringList *tests) {
                   count_text(call), bin_ranges_text(call)));
 }
 
+static void add_pointer_tests(const Call *call, StringList *tests) {
+  VariablePairList apart = {0};
+  FOR_EACH(pair, call->variant->disjoint) {
+    bool may_be_same = false;
+    FOR_EACH(same, call->variant->may_be_same)
+      may_be_same |= same.pair.first == pair.first && same.pair.second == pair.second;
+    if (!may_be_same) LIST_ADD(call->arena, apart, pair);
+  }
+  add_overlap_tests(call->launcher, apart, tests);
+  FOR_EACH(same, call->variant->may_be_same)
+    LIST_ADD(call->arena, *tests,
+             TEXT(call, "acc::apart_or_same(%s, %s%s%s)", argument_text(call, same.pair.first),
+                  argument_text(call, same.pair.second), same.condition ? ", " : "",
+                  same.condition ? expr_text(call->printer, same.condition) : ""));
+}
+
 static StringList tests_of(const Call *call) {
   StringList tests = {0}, aligned = {0};
   add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
     LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
-  add_overlap_tests(call->launcher, call->variant->disjoint, &tests);
+  add_pointer_tests(call, &tests);
   FOR_EACH(parameter, call->kernel->parameters) {
     if (parameter->is_aligned && call->variant->is_tuned)
       LIST_ADD(call->arena, aligned, variable_name(call->printer, parameter->variable));
@@ -388,7 +404,29 @@ static const char *traffic_text(const Launcher *launcher, TrafficTerm term, cons
   return writer_text(&text);
 }
 
-static void print_variants(Launcher *launcher, const Launch *launch) {
+static const char *memory_text(const Launcher *launcher, const Memory *memory) {
+  StringList bounds = {0};
+  FOR_EACH(variable, memory->written)
+    LIST_ADD(launcher->arena, bounds, map_get(&launcher->bounds, variable));
+  FOR_EACH(variable, memory->read)
+    LIST_ADD(launcher->arena, bounds, map_get(&launcher->bounds, variable));
+  return TEXT(launcher, "acc::writing_first<%d>(%s)", memory->written.count,
+              join_strings(launcher->arena, bounds, ", "));
+}
+
+static const char *filling_test(Launcher *launcher, const Filling *filling) {
+  const char *site = fresh_name(launcher->printer, "site");
+  write_line(launcher->printer->out, "static char %s;", site);
+  StringList key = {0};
+  FOR_EACH(variable, filling->fingerprint.variables)
+    LIST_ADD(launcher->arena, key, variable_name(launcher->printer, variable));
+  return TEXT(launcher, "acc::postpone(%s, %s, %s, 0x%016llx, %s)", launcher->handle, site,
+              memory_text(launcher, &filling->memory),
+              (unsigned long long)filling->fingerprint.pattern,
+              join_strings(launcher->arena, key, ", "));
+}
+
+static void print_variants(Launcher *launcher, const Launch *launch, bool is_postponed) {
   Writer *out = launcher->printer->out;
   bool is_alone = launcher->plan->launches.count == 1 &&
                   launch->statements.items[0] == launcher->plan->region->construct->body;
@@ -400,6 +438,8 @@ static void print_variants(Launcher *launcher, const Launch *launch) {
   if (region->group)
     write_line(out, "%s->line = %d;", launcher->handle,
                strcmp(at.file, region->construct->location.file) ? 0 : at.line);
+  if (launch->memory && !is_postponed)
+    write_line(out, "acc::touch(%s, %s);", launcher->handle, memory_text(launcher, launch->memory));
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
   FOR_EACH(variant, launch->variants) start_call(launcher, &variant, &names);
@@ -441,13 +481,19 @@ void print_launch(Launcher *launcher, const Launch *launch) {
                     (const char *)map_get(&launcher->bounds, pair.first),
                     (const char *)map_get(&launcher->bounds, pair.second)));
   }
+  bool is_dead = launch->filling && launch->filling->is_dead;
+  if (launch->filling && !is_dead)
+    LIST_ADD(launcher->arena, tests, filling_test(launcher, launch->filling));
   if (tests.count) print_test(out, tests, true);
+  if (is_dead) write_open(out, "if (%s->is_verified) {", launcher->handle);
   FOR_EACH(member, launch->members) {
-    if (member->runs_ahead) print_variants(launcher, member);
+    if (member->runs_ahead || member->is_filling)
+      print_variants(launcher, member, member->is_filling && !is_dead);
   }
-  print_variants(launcher, launch);
+  if (is_dead) write_close(out, "}");
+  print_variants(launcher, launch, false);
   if (!tests.count) return;
   print_else(out);
-  FOR_EACH(member, launch->members) print_variants(launcher, member);
+  FOR_EACH(member, launch->members) print_variants(launcher, member, false);
   write_close(out, "}");
 }

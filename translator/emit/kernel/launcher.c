@@ -79,13 +79,20 @@ static void note_measured(Launcher *launcher, VariablePairList pairs) {
   }
 }
 
+static void note_memory(Launcher *launcher, const Memory *memory) {
+  FOR_EACH(variable, memory->written) LIST_ADD_ONCE(launcher->arena, launcher->measured, variable);
+  FOR_EACH(variable, memory->read) LIST_ADD_ONCE(launcher->arena, launcher->measured, variable);
+}
+
 static void note_launch(Launcher *launcher, const Launch *launch) {
+  if (launch->memory) note_memory(launcher, launch->memory);
+  if (launch->filling && !launch->filling->is_dead) note_memory(launcher, &launch->filling->memory);
   if (launch->fusion) {
     note_measured(launcher, launch->fusion->disjoint);
     note_measured(launcher, launch->fusion->disjoint_or_same);
   }
   FOR_EACH(member, launch->members) {
-    if (member->runs_ahead || has_launch_tests(launch->fusion)) note_launch(launcher, member);
+    if (may_run_apart(launch, member)) note_launch(launcher, member);
   }
   FOR_EACH(variant, launch->variants) {
     note_measured(launcher, variant.disjoint);

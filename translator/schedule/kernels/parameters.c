@@ -176,6 +176,29 @@ bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairLis
   return true;
 }
 
+bool add_memory(const Context *context, const Kernel *kernel, bool may_have_own, Memory *memory) {
+  if (!names_all_memory(context, kernel)) return false;
+  FOR_EACH(parameter, kernel->parameters) {
+    Variable *variable = parameter->variable;
+    if (!is_memory(parameter)) continue;
+    const Capture *capture = find_capture(context->region, variable);
+    bool is_own = !capture || capture->argument < 0 || capture->passing == PASS_SNAPSHOT ||
+                  LIST_HAS(context->plan->spilled, variable);
+    if (!has_known_bounds(context, parameter) || (is_own && !may_have_own)) return false;
+    if (is_own) continue;
+    VariableList *list =
+        is_changed_by(context, kernel, variable, NULL) ? &memory->written : &memory->read;
+    LIST_ADD_ONCE(context->arena, *list, variable);
+  }
+  FOR_EACH(total, kernel->code.totals) {
+    const Capture *capture = find_capture(context->region, total->variable);
+    if (total->variable->type->kind == TYPE_POINTER) return false;
+    if (capture && capture->argument >= 0 && !LIST_HAS(context->plan->spilled, total->variable))
+      LIST_ADD_ONCE(context->arena, memory->written, total->variable);
+  }
+  return true;
+}
+
 void restrict_pointers(const Context *context, Kernel *kernel, Restriction restriction) {
   /* A compiler may move a restricted access across a barrier, so teams only restrict reads. */
   bool has_barriers = kernel->team != TEAM_THREAD;

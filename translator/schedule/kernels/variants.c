@@ -1,9 +1,12 @@
 #include "schedule/kernels/variants.h"
 
+#include "analysis/dependence/in_place.h"
 #include "analysis/dependence/pairs.h"
 #include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/stages/divisors.h"
+
+enum { MOST_SAME_PAIRS = 64 }; /* Among more, none is looked for. */
 
 bool knows_trips(const Context *context, const Nest *nest, StmtList statements) {
   FOR_EACH(loop, nest->loops) {
@@ -32,6 +35,16 @@ Kernel *one_thread_each(const Context *context, const Nest *nest) {
   return new_kernel(context, &request);
 }
 
+/* Programs often pass one array for both. */
+static void allow_same(const Context *context, Variant *variant, VariablePair pair) {
+  const Kernel *kernel = variant->kernel;
+  Expr *condition = NULL;
+  if (kernel->top && kernel->team == TEAM_THREAD && !kernel->top->nest.sunk.count &&
+      may_update_in_place(context->analysis, kernel->top->nest.body, pair, &condition) &&
+      can_check(context, &(Dependence){.condition = condition}))
+    LIST_ADD(context->arena, variant->may_be_same, (SamePair){pair, condition});
+}
+
 static Variant with_checks(const Context *context, Kernel *kernel, VariablePairList overlaps) {
   PairSet seen = {0};
   Variant variant = {.kernel = kernel};
@@ -47,7 +60,12 @@ static Variant with_checks(const Context *context, Kernel *kernel, VariablePairL
         add_pair_once(context->arena, &seen, &variant.disjoint, pair);
     }
   }
-  FOR_EACH(pair, overlaps) add_pair_once(context->arena, &seen, &variant.disjoint, pair);
+  FOR_EACH(pair, overlaps) {
+    int known = variant.disjoint.count;
+    add_pair_once(context->arena, &seen, &variant.disjoint, pair);
+    if (variant.disjoint.count > known && overlaps.count <= MOST_SAME_PAIRS)
+      allow_same(context, &variant, pair);
+  }
   return variant;
 }
 

@@ -11,6 +11,7 @@
 #include "plan/loops/nests.h"
 #include "schedule/kernels/kernels.h"
 #include "schedule/kernels/variants.h"
+#include "schedule/regions/fillings.h"
 #include "transform/fusion/fuse.h"
 #include "transform/fusion/recompute.h"
 #include "transform/fusion/stores.h"
@@ -38,13 +39,16 @@ typedef struct {
   Launch *launch;
   Nest nest;
   unsigned traits;
+  bool may_recompute; /* Only runs that spare a temporary are sought, so far. */
 } Member;
 
 typedef LIST(Member *) MemberList;
 
 typedef struct {
-  MemberList members; /* In the order written. */
-  MemberList parts;   /* Those that are fused. The others run ahead of them. */
+  MemberList members;    /* In the order written. */
+  MemberList parts;      /* Those that are fused. The others run ahead of them. */
+  MemberList recomputed; /* The parts that have left the fused nest. */
+  bool has_doubtful_loads;
   NestList nests;
   Fused fused;
   PairSet apart; /* Those that its version lists. */
@@ -140,6 +144,31 @@ static void add_part(Arena *arena, Run *run, Member *member) {
   LIST_ADD(arena, run->nests, &member->nest);
 }
 
+/* Whether a later part with other bounds, as a stencil has, reads what this one writes. */
+static bool feeds_stencil(const Context *context, const Run *run, int part) {
+  for (int later = part + 1; later < run->nests.count; later++) {
+    const Nest *pair[] = {run->nests.items[part], run->nests.items[later]};
+    if (fit_of_all(context, (NestList){pair, 2, 2}) == FIT_NEAR && feeds(context, pair[0], pair[1]))
+      return true;
+  }
+  return false;
+}
+
+/* A part can be recomputed only while its inputs stay as they are. */
+static bool overwrites_inputs(const Context *context, const Run *run, const Member *member) {
+  FOR_EACH(nest, run->nests) {
+    if (feeds(context, &member->nest, nest) && feeds_stencil(context, run, nest_index)) return true;
+  }
+  return false;
+}
+
+static bool is_worth_trying(const Context *context, const Run *run) {
+  FOR_EACH(part, run->parts) {
+    if (part->may_recompute ? feeds_stencil(context, run, part_index) : part_index) return true;
+  }
+  return false;
+}
+
 /* Among neighbours. */
 static void choose_runs(const Context *context, MemberList members, RunList *runs) {
   Arena *arena = context->arena;
@@ -149,7 +178,9 @@ static void choose_runs(const Context *context, MemberList members, RunList *run
     for (; at < members.count; at++) {
       Member *member = members.items[at];
       Fit fit = fit_in(context, run, member);
-      if ((!fit || fit == FIT_BESIDE) && at + 1 < members.count &&
+      if (member->may_recompute && (fit == FIT_BESIDE || overwrites_inputs(context, run, member)))
+        break;
+      if ((!fit || fit == FIT_BESIDE) && at + 1 < members.count && !member->may_recompute &&
           can_reach_past(context, run, member, members.items[at + 1])) {
         LIST_ADD(arena, run->members, member);
         add_part(arena, run, members.items[++at]);
@@ -159,7 +190,7 @@ static void choose_runs(const Context *context, MemberList members, RunList *run
         break;
       }
     }
-    if (run->parts.count > 1) LIST_ADD(arena, *runs, run);
+    if (is_worth_trying(context, run)) LIST_ADD(arena, *runs, run);
   }
 }
 
@@ -252,21 +283,65 @@ static Context in_copy(const Context *inside, RunList runs, Stmt *construct, con
   return context_of(inside, runs.items[0]->fused.version);
 }
 
-static Context recompute_in_runs(const Context *context, const Context *inside, RunList runs) {
-  Map copies = {0};
-  Stmt *construct = NULL;
-  FOR_EACH(run, runs)
-    for (int producer = 0; producer < run->parts.count; producer++) {
-      const Recomputation *found =
-          is_enabled(context->program, "recompute")
-              ? find_recomputation(context, &run->fused, run->nests, producer)
-              : NULL;
-      if (!found || !can_check(inside, &found->needs)) continue;
-      if (!construct) construct = copy_construct(inside->arena, inside->scope, &copies);
-      require_checks(run, &found->needs);
-      recompute(&run->fused, found, &copies);
+static NestList remaining_nests(Arena *arena, const Run *run) {
+  NestList nests = {0};
+  FOR_EACH(part, run->parts) {
+    if (!LIST_HAS(run->recomputed, part)) LIST_ADD(arena, nests, &part->nest);
+  }
+  return nests;
+}
+
+/* The last part before `end` whose values the later ones can compute, and had better. */
+static const Recomputation *next_recomputation(const Context *context, const Context *inside,
+                                               const Run *run, int end) {
+  for (int at = end - 1; at >= 0; at--) {
+    const Recomputation *found = find_recomputation(context, &run->fused, run->nests, at);
+    if (!found || !found->is_shifted) continue;
+    Dependence needs = needs_of(found->producer);
+    AccessList elements = first_stores_of(found->producer);
+    long bytes = 0;
+    FOR_EACH(element, elements) bytes += element->expr->type->size;
+    if (can_check(inside, &needs) &&
+        is_worth_recomputing(run->fused.parts.items[at], found->repeats, bytes))
+      return found;
+  }
+  return NULL;
+}
+
+/* From the last producer back, so that what it reads can be recomputed in its turn. */
+static Context recompute_in_runs(const Context *context, Context inside, RunList runs) {
+  Arena *arena = context->arena;
+  int *ends = arena_allocate(arena, runs.count * sizeof *ends);
+  FOR_EACH(run, runs) ends[run_index] = run->parts.count - 1;
+  for (;;) {
+    LIST(const Recomputation *) all = {0};
+    bool has_any = false;
+    FOR_EACH(run, runs) {
+      LIST_ADD(arena, all, next_recomputation(context, &inside, run, ends[run_index]));
+      ends[run_index] = LIST_LAST(all) ? LIST_LAST(all)->part : 0;
+      has_any |= LIST_LAST(all) || run->recomputed.count;
     }
-  return in_copy(inside, runs, construct, &copies);
+    if (!has_any) return inside;
+    Map copies = {0};
+    Stmt *construct = copy_construct(arena, inside.scope, &copies);
+    bool is_last = true;
+    FOR_EACH(found, all) is_last &= !found;
+    FOR_EACH(run, runs) {
+      const Recomputation *found = all.items[run_index];
+      move_to_copy(&run->fused, construct, &copies);
+      if (is_last && run->recomputed.count)
+        narrow_to(context, &run->fused, remaining_nests(arena, run));
+      if (!found) continue;
+      Dependence needs = needs_of(found->producer);
+      require_checks(run, &needs);
+      run->has_doubtful_loads |= has_doubtful_loads(found->producer);
+      LIST_ADD(arena, run->recomputed, run->parts.items[found->part]);
+      recompute(&run->fused, found);
+    }
+    finish_construct(inside.program, inside.region, construct);
+    inside = context_of(&inside, runs.items[0]->fused.version);
+    if (is_last) return inside;
+  }
 }
 
 /* Only the reloads that the device compiler would keep. */
@@ -344,6 +419,21 @@ static bool affords_waits(const Context *context, const Context *inside, const R
   return true;
 }
 
+/* The same where parts have left, after which the others may well have the same bounds. */
+static bool affords_guards(const Context *context, const Context *inside, const Run *run,
+                           Map *ends) {
+  NestList nests = remaining_nests(context->arena, run);
+  if (fit_of_all(context, nests) == FIT_SAME || hides_waits(inside, run->fused.loops, nests.count))
+    return true;
+  FOR_EACH(part, run->parts) {
+    int at = list_find_pointer(nests.items, nests.count, &part->nest);
+    if (at >= 0 && at + 1 < nests.count &&
+        fit_of_all(context, (NestList){nests.items + at, 2, 2}) != FIT_SAME)
+      map_put(context->arena, ends, part, part);
+  }
+  return false;
+}
+
 /* Null, with the cuts that may help, if its kernels lack something that a part's have. */
 static Launch *plan_run(const Context *inside, const Run *run, const Map *versions, Map *ends) {
   Arena *arena = inside->arena;
@@ -354,6 +444,8 @@ static Launch *plan_run(const Context *inside, const Run *run, const Map *versio
   unsigned traits = traits_of(inside, launch), all = 0;
   /* A tile's loads overlap by themselves. */
   if (launch->variants.items[0].kernel->is_tiled) traits |= TRAIT_HELD;
+  /* What it spares outweighs any stage. */
+  if (run->recomputed.count) return traits & TEAM_TRAITS ? NULL : launch;
   FOR_EACH(part, run->parts) {
     all |= part->traits;
     if (!(part->traits & ~traits)) continue;
@@ -363,6 +455,22 @@ static Launch *plan_run(const Context *inside, const Run *run, const Map *versio
   return all & ~traits || traits & ~all & (TEAM_TRAITS | TRAIT_ALONE) ? NULL : launch;
 }
 
+/* False if the runtime could not tell when the recomputed parts must run after all. */
+static bool leave_to_runtime(const Context *context, const Context *inside, Run *run,
+                             Launch *launch) {
+  LaunchList producers = {0};
+  FOR_EACH(part, run->parts) {
+    if (LIST_HAS(run->recomputed, part)) LIST_ADD(context->arena, producers, part->launch);
+  }
+  Dependence needs = {0};
+  if (!producers.count) return true;
+  if (!plan_filling(context, inside, producers, launch, &needs) || !can_check(inside, &needs))
+    return false;
+  require_checks(run, &needs);
+  launch->filling->is_dead = !run->has_doubtful_loads;
+  return true;
+}
+
 static void adopt(const Context *context, Run *run, Launch *launch) {
   Arena *arena = context->arena;
   FOR_EACH(pair, run->apart_or_same)
@@ -370,6 +478,7 @@ static void adopt(const Context *context, Run *run, Launch *launch) {
   launch->statements = (StmtList){0};
   FOR_EACH(member, run->members) {
     member->launch->runs_ahead = !LIST_HAS(run->parts, member);
+    member->launch->is_filling = LIST_HAS(run->recomputed, member);
     LIST_ADD(arena, launch->members, member->launch);
     LIST_ADD(arena, launch->statements, loop_of(member));
     map_put(arena, &context->plan->launch_by_statement, loop_of(member), launch);
@@ -379,17 +488,19 @@ static void adopt(const Context *context, Run *run, Launch *launch) {
 /* Gives the runs to try next. */
 static RunList try_runs(const Context *context, RunList runs) {
   Arena *arena = context->arena;
+  bool recomputes = runs.items[0]->parts.items[0]->may_recompute;
   Map copies = {0};
   Stmt *construct = copy_construct(arena, context->scope, &copies);
-  FOR_EACH(run, runs) run->fused = fuse_nests(context, run->nests, construct, &copies);
+  FOR_EACH(run, runs) run->fused = fuse_nests(context, run->nests, recomputes, construct, &copies);
   finish_construct(context->program, context->region, construct);
   Context inside = context_of(context, runs.items[0]->fused.version);
-  inside = recompute_in_runs(context, &inside, runs);
+  if (recomputes) inside = recompute_in_runs(context, inside, runs);
 
   RunList legal = {0}, again = {0};
   StmtList loops = {0};
   FOR_EACH(run, runs) {
     Map ends = {0};
+    if (recomputes && !run->recomputed.count) continue;
     judge_run(context, &inside, run, &ends);
     if (ends.count) {
       cut_run(context, run, &ends, &again);
@@ -403,13 +514,15 @@ static RunList try_runs(const Context *context, RunList runs) {
   FOR_EACH(run, legal) {
     Map ends = {0};
     inside.diagnostics = &(Diagnostics){.arena = arena};
-    Launch *launch = affords_waits(context, &inside, run, &ends)
+    Launch *launch = (recomputes ? affords_guards : affords_waits)(context, &inside, run, &ends)
                          ? plan_run(&inside, run, &versions, &ends)
                          : NULL;
-    if (launch && !inside.diagnostics->error_count)
+    if (launch && !inside.diagnostics->error_count &&
+        leave_to_runtime(context, &inside, run, launch)) {
       adopt(context, run, launch);
-    else if (ends.count)
+    } else if (ends.count) {
       cut_run(context, run, &ends, &again);
+    }
   }
   return again;
 }
@@ -421,12 +534,12 @@ static void choose_first_runs(const Context *context, MemberList members, RunLis
     Nest *nest = &members.items[at]->nest;
     const Nest *neighbour = &members.items[step < members.count ? at - 1 : at + 1]->nest;
     if (nest->order.count == neighbour->order.count + 1 && share_arrays(context, nest, neighbour))
-      unroll_outer_loop(context, nest);
+      unroll_field_loop(context, nest, members.items[at]->may_recompute);
   }
   choose_runs(context, members, runs);
 }
 
-static RunList first_runs(const Context *context) {
+static RunList first_runs(const Context *context, bool may_recompute) {
   Arena *arena = context->arena;
   RunList runs = {0};
   StmtList blocks = find_statements(arena, context->scope, STMT_BLOCK);
@@ -435,10 +548,11 @@ static RunList first_runs(const Context *context) {
     FOR_EACH(stmt, block->statements) {
       Launch *launch = map_get(&context->plan->launch_by_statement, stmt);
       bool is_shortcut = launch && launch->version && launch->version->loops_to_prove;
-      Member *member =
-          launch && launch->is_nest && !is_shortcut && block->statements.count > 1
-              ? NEW(arena, Member, launch, build_nest(context, stmt), traits_of(context, launch))
-              : NULL;
+      Member *member = launch && launch->is_nest && !launch->fusion && !is_shortcut &&
+                               block->statements.count > 1
+                           ? NEW(arena, Member, launch, build_nest(context, stmt),
+                                 traits_of(context, launch), may_recompute)
+                           : NULL;
       if (member && knows_trips(context, &member->nest, launch->statements) &&
           can_fuse(context, &member->nest)) {
         LIST_ADD(arena, neighbours, member);
@@ -462,15 +576,22 @@ bool may_fuse(const Context *context) {
 void add_fusions(const Context *context) {
   RegionPlan *plan = context->plan;
   if (!may_fuse(context)) return;
-  RunList runs = first_runs(context);
-  for (int round = 0; runs.count && round < MOST_ROUNDS; round++) runs = try_runs(context, runs);
-  LaunchList before = plan->launches;
-  plan->launches = (LaunchList){0};
+  for (int may_recompute = is_enabled(context->program, "recompute"); may_recompute >= 0;
+       may_recompute--) {
+    RunList runs = first_runs(context, may_recompute);
+    for (int round = 0; runs.count && round < MOST_ROUNDS; round++) runs = try_runs(context, runs);
+  }
+  LaunchList before = plan->launches, all = {0};
   FOR_EACH(launch, before) {
     Launch *holder = map_get(&plan->launch_by_statement, launch->statements.items[0]);
-    if (holder->fusion && holder->members.items[0] == launch)
-      LIST_ADD(context->arena, plan->launches, holder);
-    if (!holder->fusion || has_launch_tests(holder->fusion) || launch->runs_ahead)
+    if (holder->fusion && holder->members.items[0] == launch) LIST_ADD(context->arena, all, holder);
+    LIST_ADD(context->arena, all, launch);
+  }
+  finish_fillings(context, all);
+  plan->launches = (LaunchList){0};
+  FOR_EACH(launch, all) {
+    const Launch *holder = map_get(&plan->launch_by_statement, launch->statements.items[0]);
+    if (launch->fusion || !holder->fusion || may_run_apart(holder, launch))
       LIST_ADD(context->arena, plan->launches, launch);
   }
 }

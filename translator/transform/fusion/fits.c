@@ -52,6 +52,20 @@ bool share_arrays(const Context *context, const Nest *a, const Nest *b) {
   return false;
 }
 
+bool feeds(const Context *context, const Nest *a, const Nest *b) {
+  AccessList ours = accesses_in(context->analysis, a->body),
+             theirs = accesses_in(context->analysis, b->body);
+  Map written = {0};
+  FOR_EACH(access, ours) {
+    if (access->base && access->is_write && find_capture(context->region, access->base))
+      map_put(context->arena, &written, access->base, access);
+  }
+  FOR_EACH(access, theirs) {
+    if (access->base && access->is_read && map_get(&written, access->base)) return true;
+  }
+  return false;
+}
+
 /* The arrays of which each iteration of a lone loop names the element at its index. */
 static VariableList streamed_arrays(const Context *context, const Nest *nest) {
   VariableList arrays = {0};
@@ -157,18 +171,22 @@ Fit fit_of_all(const Context *context, NestList nests) {
                                                                                     : loosest;
 }
 
-bool unroll_outer_loop(const Context *context, Nest *nest) {
-  const Stmt *outer = nest->order.items[0];
-  long trips = constant_trips(outer);
-  if (nest->order.count < nest->loops.count || nest->order.count == 1 || !trips ||
-      trips > MOST_UNROLLED_FIELDS || !has_unit_step(outer) ||
+static bool counts_fields(const Stmt *loop) {
+  return constant_trips(loop) && constant_trips(loop) <= MOST_UNROLLED_FIELDS &&
+         has_unit_step(loop);
+}
+
+bool unroll_field_loop(const Context *context, Nest *nest, bool may_be_last) {
+  bool is_first = counts_fields(nest->order.items[0]);
+  if (nest->order.count < nest->loops.count || nest->order.count == 1 ||
+      !(is_first || (may_be_last && counts_fields(LIST_LAST(nest->order)))) ||
       has_crossing_jump(context, nest->body))
     return false;
   StmtList statements = all_statements(context->arena, nest->body);
   FOR_EACH(stmt, statements) {
     if (stmt->kind == STMT_FOR && stmt->directive) return false;
   }
-  nest->order = (StmtList){.items = nest->order.items + 1, .count = nest->order.count - 1};
+  nest->order = (StmtList){.items = nest->order.items + is_first, .count = nest->order.count - 1};
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include "support/writer.h"
 #include "transform/fusion/fits.h"
 #include "transform/fusion/stores.h"
+#include "transform/unroll.h"
 
 /* Legality */
 
@@ -154,6 +155,7 @@ typedef struct {
   Arena *arena;
   const Nest *lead;
   LIST(Part *) parts;
+  bool unrolls;
   Fused fused;
 } Fuser;
 
@@ -285,6 +287,28 @@ static void unroll(Arena *arena, Stmt *block, const Stmt *loop) {
   fill_block(block, trips);
 }
 
+/* Outer ones first, since those of a triangle give the inner ones their bounds. */
+static void unroll_short_loops(const Fuser *fuser, Stmt *stmt) {
+  if (!stmt) return;
+  bool has_items = false;
+  if (stmt->directive)
+    FOR_EACH(clause, stmt->directive->clauses)
+      has_items |= clause->items.count || clause->count > 1;
+  if (has_items || stmt->kind == STMT_ATOMIC) return;
+  Stmt *parent = stmt->parent;
+  int place =
+      parent ? list_find_pointer(parent->statements.items, parent->statements.count, stmt) : -1;
+  bool is_body = parent && parent->body == stmt;
+  if (constant_trips(stmt) && constant_trips(stmt) <= MOST_UNROLLED_TERMS &&
+      unroll_loop(fuser->fused.version, stmt))
+    stmt = place >= 0 ? parent->statements.items[place]
+           : is_body  ? parent->body
+                      : parent->otherwise;
+  FOR_EACH(child, stmt->statements) unroll_short_loops(fuser, child);
+  unroll_short_loops(fuser, stmt->body);
+  unroll_short_loops(fuser, stmt->otherwise);
+}
+
 /* Stages look for a body's statements at its top, so a part keeps its braces only if it must. */
 static StmtList statements_of(Fuser *fuser, Part *part, const Map *copies, Map *declared) {
   Arena *arena = fuser->arena;
@@ -301,6 +325,7 @@ static StmtList statements_of(Fuser *fuser, Part *part, const Map *copies, Map *
   round_stores(fuser->context, block, outer, later);
   rewrite_stmt(arena, block, substituted, &(Substitution){arena, &part->values});
   if (unrolled_loop(part->nest)) unroll(arena, block, unrolled_loop(part->nest));
+  if (fuser->unrolls) unroll_short_loops(fuser, block);
   if (!part->guard && can_lose_braces(arena, block, declared)) return block->statements;
   if (part->guard) {
     block->parent = NEW(arena, Stmt, .kind = STMT_IF, .location = outer->location,
@@ -361,9 +386,10 @@ static Directive *fused_directive(const Fuser *fuser) {
   return directive;
 }
 
-Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const Map *copies) {
+Fused fuse_nests(const Context *context, NestList nests, bool unrolls, Stmt *construct,
+                 const Map *copies) {
   Arena *arena = context->arena;
-  Fuser fuser = {context, arena, .lead = leading_nest(nests)};
+  Fuser fuser = {context, arena, .lead = leading_nest(nests), .unrolls = unrolls};
   Fused *fused = &fuser.fused;
   fused->version =
       NEW(arena, Version, context->program, arena, context->region, .construct = construct);
@@ -371,19 +397,16 @@ Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const 
     LIST_ADD(arena, fuser.parts, NEW(arena, Part, nest, .fit = fit_on(context, fuser.lead, nest)));
   for (int place = 0; place < fuser.lead->order.count; place++) add_loop(&fuser, place);
 
-  StmtList statements = {0};
   Map declared = {0};
   FOR_EACH(part, fuser.parts) {
     if (part->fit == FIT_FLAT) lay_flat(&fuser, part);
     LIST_ADD(arena, fused->parts, statements_of(&fuser, part, copies, &declared));
     LIST_ADD(arena, fused->guards, part->guard);
   }
-  FOR_EACH(part, fused->parts)
-    FOR_EACH(stmt, part) LIST_ADD(arena, statements, stmt);
   Stmt *outer = fused->version->loop = fused->loops.items[0], *inner = LIST_LAST(fused->loops);
   inner->body = NEW(arena, Stmt, .kind = STMT_BLOCK, .location = inner->location,
                     .span = inner->span, .parent = inner);
-  fill_block(inner->body, statements);
+  join_parts(fused);
   outer->directive = fused_directive(&fuser);
 
   /* Each nest's own statement becomes the fused one's holder, or nothing. */
@@ -395,6 +418,35 @@ Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const 
     outer->parent = old;
   }
   return *fused;
+}
+
+void join_parts(const Fused *fused) {
+  StmtList statements = {0};
+  FOR_EACH(part, fused->parts)
+    FOR_EACH(stmt, part) LIST_ADD(fused->version->arena, statements, stmt);
+  fill_block(LIST_LAST(fused->loops)->body, statements);
+}
+
+void narrow_to(const Context *context, Fused *fused, NestList nests) {
+  Arena *arena = context->arena;
+  if (fit_of_all(context, nests) != FIT_SAME || nests.items[0]->order.count != fused->loops.count)
+    return;
+  FOR_EACH(loop, fused->loops) {
+    LoopForm form = *loop->form;
+    form.first = copy_expr(arena, nests.items[0]->order.items[loop_index]->form->first);
+    form.limit = copy_expr(arena, nests.items[0]->order.items[loop_index]->form->limit);
+    set_header(arena, loop, form);
+  }
+  Map declared = {0};
+  FOR_EACH(part, fused->parts) {
+    if (!fused->guards.items[part_index]) continue;
+    Stmt *block = part.items[0]->body;
+    part.items[0] = block;
+    if (can_lose_braces(arena, block, &declared))
+      fused->parts.items[part_index] = block->statements;
+    fused->guards.items[part_index] = NULL;
+  }
+  join_parts(fused);
 }
 
 void move_to_copy(Fused *fused, Stmt *construct, const Map *copies) {

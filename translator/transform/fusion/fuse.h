@@ -29,15 +29,23 @@ bool can_fuse(const Context *context, const Nest *nest);
 /* Whether what two such nests do with variables, by name, allows any order of their iterations. */
 bool keep_variables_apart(const Context *context, const Nest *a, const Nest *b);
 bool share_arrays(const Context *context, const Nest *a, const Nest *b);
+/* Whether the second reads an array that the first writes. */
+bool feeds(const Context *context, const Nest *a, const Nest *b);
 /* Takes a short loop over fields out of a nest's order, so that its trips follow each other in the
  * fused body. False if there is none. */
-bool unroll_outer_loop(const Context *context, Nest *nest);
+bool unroll_field_loop(const Context *context, Nest *nest, bool may_be_last);
 const Stmt *unrolled_loop(const Nest *nest); /* Or null. */
 /* The loosest fit among the nests, or FIT_NONE if they cannot be one. */
 Fit fit_of_all(const Context *context, NestList nests);
 
-/* Changes `construct`, a copy of the context's, in which `copies` finds the nests. */
-Fused fuse_nests(const Context *context, NestList nests, Stmt *construct, const Map *copies);
+/* Changes `construct`, a copy of the context's, in which `copies` finds the nests. With `unrolls`,
+ * their short inner loops are written out. */
+Fused fuse_nests(const Context *context, NestList nests, bool unrolls, Stmt *construct,
+                 const Map *copies);
+/* Makes its body of its parts again. */
+void join_parts(const Fused *fused);
+/* Gives a fresh copy the bounds of the nests that still have parts in it, if those agree. */
+void narrow_to(const Context *context, Fused *fused, NestList nests);
 /* Has the launcher check that it has few iterations. */
 void require_thinness(const Fused *fused);
 /* Has it speak of a copy of its construct. */

@@ -2,10 +2,11 @@
 
 #include "analysis/uses/syntax.h"
 #include "ir/edit.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
-#include "plan/cost.h"
 #include "transform/fusion/fits.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* Whether each iteration of the consumer, so shifted, is one of the producer's. */
@@ -26,86 +27,86 @@ static bool stays_within(const Context *context, const Nest *producer, const Nes
 }
 
 /* What it does with variables can be done twice, with others in their place. */
-static bool can_repeat(const Context *context, const Nest *nest) {
+static bool can_repeat(const Context *context, const Nest *nest, StmtList part) {
   const Stmt *outer = nest->loops.items[0];
-  if (unrolled_loop(nest) || loop_scalars(context->analysis, outer)->reductions.count ||
-      usage_of(context->analysis, outer)->globals.count || has_crossing_jump(context, nest->body))
-    return false;
-  StmtList statements = all_statements(context->arena, nest->body);
-  FOR_EACH(stmt, statements) {
-    if (is_loop(stmt) || stmt->directive) return false;
+  FOR_EACH(top, part) {
+    StmtList statements = all_statements(context->arena, top);
+    FOR_EACH(stmt, statements) {
+      if (is_loop(stmt) || stmt->directive) return false;
+    }
   }
-  return true;
+  return !loop_scalars(context->analysis, outer)->reductions.count &&
+         !usage_of(context->analysis, outer)->globals.count &&
+         !has_crossing_jump(context, nest->body);
 }
 
-static bool is_own(const Shift *shift) { return !memcmp(shift, &(Shift){0}, sizeof *shift); }
+static bool is_same_shift(const Shift *a, const Shift *b) { return !memcmp(a, b, sizeof *a); }
 
-/* The first of the loads with the same shift, and if asked, the same store. */
-static int first_alike(ShiftedLoadList loads, ShiftedLoad load, bool by_store) {
+static int first_with_shift(ElementUseList loads, const Shift *shift) {
   int at = 0;
-  while (memcmp(&loads.items[at].shift, &load.shift, sizeof load.shift) != 0 ||
-         (by_store && loads.items[at].store != load.store))
-    at++;
+  while (!is_same_shift(&loads.items[at].shift, shift)) at++;
   return at;
 }
 
-const Recomputation *find_recomputation(const Context *context, const Fused *fused, NestList nests,
-                                        int producer) {
-  Arena *arena = context->arena;
-  const Nest *nest = nests.items[producer];
-  StmtList statements = fused->parts.items[producer];
-  if (producer + 1 == nests.count || nest->order.count != fused->loops.count ||
-      !can_repeat(context, nest))
-    return NULL;
-  if (fused->guards.items[producer]) statements = statements.items[0]->body->statements;
-  Producer *source = find_producer(context->analysis, fused->loops, statements);
-  if (!source) return NULL;
+static StmtList unguarded(const Fused *fused, int part) {
+  StmtList statements = fused->parts.items[part];
+  return fused->guards.items[part] ? statements.items[0]->body->statements : statements;
+}
 
-  Recomputation *found = NEW(arena, Recomputation, producer, .loop = nest->loops.items[0]);
-  AccessList spared = {0};
-  int repeats = 0;
-  long bytes = 0;
-  FOR_EACH(part, fused->parts) {
-    ShiftedLoadList loads =
-        part_index > producer ? shifted_loads_in(source, part) : (ShiftedLoadList){0};
+const Recomputation *find_recomputation(const Context *context, const Fused *fused, NestList nests,
+                                        int part) {
+  Arena *arena = context->arena;
+  const Nest *nest = nests.items[part];
+  if (nest->order.count != fused->loops.count ||
+      !can_repeat(context, nest, fused->parts.items[part]))
+    return NULL;
+  Producer *producer = find_producer(context->analysis, fused->loops, unguarded(fused, part));
+  if (!producer) return NULL;
+
+  Recomputation *found =
+      NEW(arena, Recomputation, part, nest->loops.items[0], .producer = producer);
+  AccessList elements = first_stores_of(producer);
+  Map read = {0};
+  FOR_EACH(other, fused->parts) {
+    ElementUseList loads = {0};
+    if (other_index != part && !find_shifted_loads(producer, other, &loads)) return NULL;
     FOR_EACH(load, loads) {
-      if (!stays_within(context, nest, nests.items[part_index], &load.shift) ||
-          (!is_own(&load.shift) && !fused->guards.items[part_index]))
+      if (other_index < part || !stays_within(context, nest, nests.items[other_index], &load.shift))
         return NULL;
-      repeats += !is_own(&load.shift) && first_alike(loads, load, false) == load_index;
-      if (!LIST_HAS(spared, load.store)) bytes += load.store->expr->type->size;
-      LIST_ADD_ONCE(arena, spared, (Access *)load.store);
+      found->repeats += first_with_shift(loads, &load.shift) == load_index;
+      found->is_shifted |= !is_same_shift(&load.shift, &(Shift){0});
+      map_put(arena, &read, elements.items[load.element]->base, found);
     }
     LIST_ADD(arena, found->loads, loads);
   }
-  found->stores = stores_of(source);
-  found->needs = needs_of(source);
-  return repeats && is_worth_recomputing(context, nest->body, repeats, bytes) ? found : NULL;
+  /* An array that the nest does not read is meant for later code. */
+  FOR_EACH(element, elements) {
+    if (!map_get(&read, element->base)) return NULL;
+  }
+  return found;
 }
 
 /* The change */
 
-static void put_first(Arena *arena, Stmt *block, StmtList statements) {
-  FOR_EACH(stmt, block->statements) LIST_ADD(arena, statements, stmt);
-  fill_block(block, statements);
-}
+static Expr *replaced(void *values, const Expr *expr) { return map_get(values, expr); }
 
-static Variable *value_variable(const Fused *fused, const Access *store, const char *role) {
-  return new_variable(fused->version,
-                      arena_format(fused->version->arena, "%s_%s", store->base->name, role),
-                      store->expr->type);
-}
-
-/* The producer's code for another iteration, which leaves in `values` what it would have stored. */
-static void add_repeat(const Fused *fused, const Recomputation *found, const Shift *shift,
-                       Map *values, StmtList *out) {
+/* The producer's code for one iteration. Gives the variables that stand for its elements. */
+static VariableList add_repeat(const Fused *fused, const Recomputation *found, const Shift *shift,
+                               StmtList *out) {
   Arena *arena = fused->version->arena;
-  StmtList part = fused->parts.items[found->producer];
-  Stmt *block = fused->guards.items[found->producer]
-                    ? part.items[0]->body
-                    : NEW(arena, Stmt, .kind = STMT_BLOCK, .location = found->loop->location,
-                          .statements = part);
-  Map names = {0}, copies = {0};
+  Location at = found->loop->location;
+  VariableList values = {0};
+  AccessList elements = first_stores_of(found->producer);
+  FOR_EACH(element, elements) {
+    LIST_ADD(arena, values,
+             new_variable(fused->version, arena_format(arena, "%s_value", element->base->name),
+                          unqualified_type(arena, element->expr->type)));
+    LIST_ADD(arena, *out, declaration_stmt(arena, at, LIST_LAST(values), NULL));
+  }
+  Map places = {0}, names = {0};
+  ElementUseList uses = own_uses_of(found->producer);
+  FOR_EACH(use, uses)
+    map_put(arena, &places, use.expr, variable_expr(arena, values.items[use.element]));
   FOR_EACH(loop, fused->loops) {
     Variable *index = loop->form->index;
     int by = shift->trips[loop_index];
@@ -116,55 +117,95 @@ static void add_repeat(const Fused *fused, const Recomputation *found, const Shi
                           converted_expr(arena, index->type,
                                          integer_expr(arena, int_type(), by < 0 ? -by : by))));
   }
+  Stmt *block = copy_stmt(arena,
+                          NEW(arena, Stmt, .kind = STMT_BLOCK, .location = at,
+                              .statements = unguarded(fused, found->part)),
+                          &(Map){0});
+  rewrite_stmt(arena, block, replaced, &places);
   /* Its temporaries keep their names: no other part needs a value that they had before. */
-  Stmt *repeat = renamed_copy(arena, block, &names, &copies);
-  FOR_EACH(store, found->stores) {
-    Variable *value = value_variable(fused, store, "again");
-    Stmt *copy = map_get(&copies, store->stmt);
-    LIST_ADD(arena, *out, declaration_stmt(arena, copy->location, value, NULL));
-    copy->expr = assignment_stmt(arena, copy->location, value, operand(copy->expr, 1))->expr;
-    map_put(arena, values, store, value);
-  }
-  LIST_ADD(arena, *out, repeat);
+  LIST_ADD(arena, *out, renamed_copy(arena, block, &names, &(Map){0}));
+  return values;
 }
 
-static Expr *replaced_load(void *values, const Expr *expr) { return map_get(values, expr); }
+/* The integer or pointer that a statement does nothing but set, or null. */
+static const Variable *address_part_set_by(const Stmt *stmt) {
+  bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
+  const Variable *variable = stmt->kind == STMT_DECLARE ? stmt->variable
+                             : assigns                  ? enclosing_variable(operand(stmt->expr, 0))
+                                                        : NULL;
+  const Expr *value = variable ? stored_value(stmt, variable) : NULL;
+  return value && !has_side_effects(value) && !variable->is_address_taken &&
+                 stmt->parent->kind == STMT_BLOCK &&
+                 (variable->type->kind == TYPE_POINTER || (!assigns && is_integer(variable->type)))
+             ? variable
+             : NULL;
+}
 
-void recompute(const Fused *fused, const Recomputation *found, const Map *copies) {
-  Arena *arena = fused->version->arena;
-  Map own = {0}; /* By store, the variable that keeps its value. */
-  FOR_EACH(loads, found->loads) {
-    Map **values = arena_allocate(arena, (loads.count + 1) * sizeof *values);
-    StmtList repeats = {0};
-    FOR_EACH(load, loads) {
-      int first = first_alike(loads, load, false);
-      if (first == load_index) values[first] = is_own(&load.shift) ? &own : NEW(arena, Map, 0);
-      if (first == load_index && !is_own(&load.shift))
-        add_repeat(fused, found, &load.shift, values[first], &repeats);
-      if (!map_get(values[first], load.store))
-        map_put(arena, &own, load.store, value_variable(fused, load.store, "stored"));
-      Map one = {0};
-      map_put(arena, &one, load.load->expr,
-              variable_expr(arena, map_get(values[first], load.store)));
-      rewrite_head(arena, map_get(copies, load.load->stmt), replaced_load, &one);
+/* What only led to the elements must go, so that the kernel does not name their arrays. */
+static bool drop_unused_addresses(Arena *arena, Stmt *body) {
+  Map reads = {0};
+  ExprList names = find_expressions(arena, body, EXPR_VARIABLE);
+  FOR_EACH(name, names) {
+    if (!map_get(&reads, name->variable))
+      map_put(arena, &reads, name->variable, NEW(arena, int, 0));
+    ++*(int *)map_get(&reads, name->variable);
+  }
+  StmtList statements = all_statements(arena, body);
+  FOR_EACH(stmt, statements) {
+    const Variable *variable = address_part_set_by(stmt);
+    if (variable && stmt->kind != STMT_DECLARE) --*(int *)map_get(&reads, variable);
+    if (stmt->directive)
+      FOR_EACH(clause, stmt->directive->clauses)
+        FOR_EACH(item, clause->items)
+          map_put(arena, &reads, item->variable, NEW(arena, int, INT_MAX));
+  }
+  bool has_dropped = false;
+  FOR_EACH(stmt, statements) {
+    const Variable *variable = address_part_set_by(stmt);
+    const int *count = variable ? map_get(&reads, variable) : NULL;
+    if (!variable || (count && *count)) continue;
+    StmtList kept = {0};
+    FOR_EACH(other, stmt->parent->statements) {
+      if (other != stmt) LIST_ADD(arena, kept, other);
     }
-    if (repeats.count)
-      put_first(arena, map_get(copies, fused->parts.items[loads_index].items[0]->body), repeats);
+    stmt->parent->statements = kept;
+    has_dropped = true;
   }
-  StmtList declarations = {0};
-  FOR_EACH(store, found->stores) {
-    Variable *value = map_get(&own, store);
-    if (!value) continue;
-    Stmt *stmt = map_get(copies, store->stmt);
-    Expr *zero = converted_expr(arena, value->type, integer_expr(arena, int_type(), 0));
-    LIST_ADD(arena, declarations, declaration_stmt(arena, stmt->location, value, zero));
-    ExprList operands = {0};
-    LIST_ADD(arena, operands, store->expr);
-    LIST_ADD(arena, operands,
-             assignment_stmt(arena, stmt->location, value, operand(stmt->expr, 1))->expr);
-    stmt->expr = rebuilt_expr(arena, stmt->expr, operands);
+  return has_dropped;
+}
+
+void recompute(Fused *fused, const Recomputation *found) {
+  Arena *arena = fused->version->arena;
+  FOR_EACH(loads, found->loads) {
+    if (!loads.count) continue;
+    VariableList *values = arena_allocate(arena, loads.count * sizeof *values);
+    StmtList statements = {0}, own = unguarded(fused, loads_index);
+    Map places = {0};
+    FOR_EACH(load, loads) {
+      int first = first_with_shift(loads, &load.shift);
+      if (first == load_index) values[first] = add_repeat(fused, found, &load.shift, &statements);
+      map_put(arena, &places, load.expr, variable_expr(arena, values[first].items[load.element]));
+    }
+    FOR_EACH(stmt, own) {
+      rewrite_stmt(arena, stmt, replaced, &places);
+      LIST_ADD(arena, statements, stmt);
+    }
+    if (fused->guards.items[loads_index])
+      fill_block(fused->parts.items[loads_index].items[0]->body, statements);
+    else
+      fused->parts.items[loads_index] = statements;
   }
-  put_first(arena, map_get(copies, LIST_LAST(fused->loops)->body), declarations);
-  note_step(fused->version, found->loop->location,
-            "recomputed: later loops compute the values of its neighbouring iterations again");
+  fused->parts.items[found->part] = (StmtList){0};
+  fused->guards.items[found->part] = NULL;
+  join_parts(fused);
+
+  Stmt *body = LIST_LAST(fused->loops)->body;
+  while (drop_unused_addresses(arena, body)) continue;
+  FOR_EACH(part, fused->parts) {
+    StmtList kept = {0};
+    FOR_EACH(stmt, part) {
+      if (LIST_HAS(body->statements, stmt)) LIST_ADD(arena, kept, stmt);
+    }
+    fused->parts.items[part_index] = kept;
+  }
 }

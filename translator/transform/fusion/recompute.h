@@ -1,5 +1,5 @@
-/* A part of a fused nest that reads what an earlier one stores in neighbouring iterations computes
- * those values again for itself. The earlier part still stores its own. */
+/* The parts of a fused nest that read what an earlier one stores, in their own iteration or nearby,
+ * compute those values for themselves. The earlier part then leaves the nest. */
 #ifndef TRANSFORM_FUSION_RECOMPUTE_H
 #define TRANSFORM_FUSION_RECOMPUTE_H
 
@@ -7,17 +7,19 @@
 #include "transform/fusion/fuse.h"
 
 typedef struct {
-  int producer;
+  int part;
   const Stmt *loop; /* The producer's, before fusion. */
-  AccessList stores;
-  LIST(ShiftedLoadList) loads; /* Of each part. */
-  Dependence needs;
+  const Producer *producer;
+  LIST(ElementUseList) loads; /* Of each part. */
+  int repeats;                /* How often the producer's code will be in the nest. */
+  bool is_shifted;            /* Else the parts could be fused as they are. */
 } Recomputation;
 
-/* Null unless it is legal and pays. The context is that of the nests before fusion. */
+/* Null unless the nest's own references allow it. Its arrays must also not overlap. The context is
+ * that of the nests before fusion. */
 const Recomputation *find_recomputation(const Context *context, const Fused *fused, NestList nests,
-                                        int producer);
-/* Changes the copy of the fused nest that `copies` finds. */
-void recompute(const Fused *fused, const Recomputation *found, const Map *copies);
+                                        int part);
+/* Changes a fresh copy of the fused nest. */
+void recompute(Fused *fused, const Recomputation *found);
 
 #endif
