@@ -71,6 +71,8 @@ static void start_device(Device *device) {
   check_start(backend.select_device(device->number));
   note_active(device->sync = queue_for(device, acc_async_sync));
   check_start(backend.wait_stream(NULL));
+  /* The first pinned memory takes a millisecond, which belongs to no one copy. */
+  pool_give(&device->pinned, take_staging(device, 1));
   finish_at_exit();
 }
 

@@ -123,9 +123,10 @@ static void lock(void) {
 static bool is_exhausted(const Job *job) { return job->claimed >= rows_bytes(&job->rows); }
 
 static Job *join_job(void) {
-  for (int spin = 0; spin < SPINS && !oldest; spin++) relax();
+  int spin = 0;
+  for (; spin < SPINS && !oldest; spin++) relax();
   lock();
-  if (!oldest) pthread_cond_wait(&posted, &mutex);
+  if (!oldest && spin == SPINS) pthread_cond_wait(&posted, &mutex);
   while (oldest && is_exhausted(oldest)) oldest = oldest->next;
   Job *job = oldest;
   if (job) job->helpers++;

@@ -15,7 +15,7 @@
 enum {
   WORTH_ASKING = 64 << 10, /* Below this, staging is cheaper than asking if memory is pinned. */
   SMALLEST_SLICE = 512 << 10,
-  LARGEST_SLICE = 4 << 20,
+  LARGEST_SLICE = 8 << 20,
   BEYOND_CACHE = 8 << 20,
   RING = 4,
   USES_TO_PAY = 64
@@ -77,11 +77,13 @@ typedef struct Stage {
   Job job;
 } Stage;
 
+/* An upload's few buffers are better left in the cache. */
 static void start_stage(Stage *stage, const Slicer *slicer) {
-  stage->job = (Job){.rows = stage->slice.host,
-                     .packed = stage->buffer->data,
-                     .direction = stage->slice.direction,
-                     .bypass_cache = slicer->total >= BEYOND_CACHE};
+  stage->job =
+      (Job){.rows = stage->slice.host,
+            .packed = stage->buffer->data,
+            .direction = stage->slice.direction,
+            .bypass_cache = stage->slice.direction == TO_HOST && slicer->total >= BEYOND_CACHE};
   start_job(&stage->job);
 }
 
