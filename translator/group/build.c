@@ -231,12 +231,22 @@ static Region *group_region(Builder *builder) {
   return region;
 }
 
+/* A device pointer may lead to pinned memory, where the host's own loads and stores could go. */
+static bool may_share_with_host(const Builder *builder) {
+  bool has_device_pointer = false, goes_to_memory = builder->has_exposed_store;
+  FOR_EACH(input, builder->group->inputs)
+    has_device_pointer |= input.passing == PASS_DEVICE_POINTER;
+  FOR_EACH(need, builder->group->needs) goes_to_memory |= need.kind <= NEED_READABLE;
+  return has_device_pointer && goes_to_memory;
+}
+
 Group *build_group(const Run *run) {
   Builder builder;
   if (run_through(&builder, run) < run->statements.count) return NULL;
   Group *group = builder.group;
   if (group->members.count < 2 && !group->saves_wait) return NULL;
   add_outputs(&builder);
+  require(&builder, !may_share_with_host(&builder));
   group->saves_wait |= builder.waits > (group->outputs.count > 0);
   if (!builder.has_failed) group->region = group_region(&builder);
   return builder.has_failed ? NULL : group;
