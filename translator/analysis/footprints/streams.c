@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum { TYPICAL_TRIP = 6, TYPICAL_SIZE = 1009, SIZES_APART = 131 };
-enum { NEARBY_STEPS = 16, MOST_WALKS = 512 };
+enum { NEARBY_STEPS = 16, MOST_WALKS = 512, MOST_FACTS = 48 };
 static const double ROW_DISTANCE = 1e5; /* For each byte between the pointers to two rows. */
 
 typedef struct {
@@ -97,8 +97,9 @@ static bool depends_on_data(const Survey *survey, const Polynomial *a) {
 
 /* False if the reference is made only where two integers are equal, as on a boundary. */
 static bool find_test(const Survey *survey, Algebra *algebra, Walk *walk) {
-  for (const Fact *fact = walk->reference->facts; fact && fact != survey->outermost->facts;
-       fact = fact->outer) {
+  const Fact *fact = walk->reference->facts;
+  for (int left = MOST_FACTS; left && fact && fact != survey->outermost->facts;
+       left--, fact = fact->outer) {
     const Polynomial *before = fact->outer ? fact->outer->value : NULL;
     if (depends_on_data(survey, fact->value))
       walk->test = walk->test ? walk->test : fact;
