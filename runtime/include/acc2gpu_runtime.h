@@ -414,7 +414,8 @@ enum { ACC2GPU_MOVE_THREADS = 32 };
 /* That kernel, and the platform's calls that name a kernel, as a kernel file is linked to them. */
 typedef struct acc2gpu_platform {
   const void *mover;
-  void (*launch)(void), (*add_node)(void), (*change_node)(void);
+  void (*launch)(void), (*add_node)(void), (*change_node)(void), (*launch_early)(void);
+  int (*may_start_early)(void); /* On the current device, its other kernels await earlier ones. */
 } acc2gpu_platform;
 
 typedef struct acc2gpu_kernel {

@@ -27,7 +27,36 @@ static Status forgiven(Status status) {
   return status;
 }
 
+#if HAS_EARLY_STARTS
+/* Such a kernel starts as soon as the blocks of the one before it have ended, and waits for their
+ * writes itself. An even earlier start would crowd those blocks. A small copy may tell the host
+ * that all is done, so it follows as usual. */
+static bool starts_early(const acc2gpu_kernel *kernel) {
+  return kernel->function != kernel->platform->mover && kernel->platform->may_start_early();
+}
+
+static Status launch_early(const acc2gpu_kernel *kernel, Stream stream) {
+  cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                               .val.programmaticStreamSerializationAllowed = 1};
+  cudaLaunchConfig_t shape = {
+      size_of(kernel->grid), size_of(kernel->block), kernel->shared_bytes, stream, &early, 1};
+  return CALL(kernel, launch_early, LaunchKernelExC)(&shape, kernel->function, kernel->arguments);
+}
+
+static Status add_early_node(GpuGraph *chain, size_t index, const acc2gpu_kernel *kernel) {
+  KernelNode node = node_of(kernel);
+  cudaGraphNode_t *added = &chain->nodes[index];
+  cudaGraphEdgeData edge = {.from_port = cudaGraphKernelNodePortProgrammatic,
+                            .type = cudaGraphDependencyTypeProgrammatic};
+  Status status = CALL(kernel, add_node, GraphAddKernelNode)(added, chain->graph, NULL, 0, &node);
+  return forgiven(status ? status : add_edge(chain->graph, added - 1, added, &edge));
+}
+#endif
+
 Status gpu_launch(const acc2gpu_kernel *kernel, Stream stream) {
+#if HAS_EARLY_STARTS
+  if (starts_early(kernel)) return launch_early(kernel, stream);
+#endif
   return CALL(kernel, launch, LaunchKernel)(kernel->function, size_of(kernel->grid),
                                             size_of(kernel->block), kernel->arguments,
                                             kernel->shared_bytes, stream);
@@ -46,8 +75,12 @@ Status gpu_create_graph(Graph *graph, size_t nodes) {
 
 Status gpu_add_node(Graph graph, const acc2gpu_kernel *kernel) {
   GpuGraph *chain = graph;
-  KernelNode node = node_of(kernel);
   size_t index = chain->count++;
+#if HAS_EARLY_STARTS
+  if (index && starts_early(kernel) && driver_has_early_edges())
+    return add_early_node(chain, index, kernel);
+#endif
+  KernelNode node = node_of(kernel);
   return forgiven(CALL(kernel, add_node, GraphAddKernelNode)(
       &chain->nodes[index], chain->graph, index ? &chain->nodes[index - 1] : NULL, index > 0,
       &node));

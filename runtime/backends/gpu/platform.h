@@ -17,6 +17,24 @@ typedef struct cudaPointerAttributes PointerAttributes;
 typedef struct cudaKernelNodeParams KernelNode;
 enum { HAS_GRAPHS = true };
 
+#define HAS_EARLY_STARTS (CUDART_VERSION >= 12030)
+#if HAS_EARLY_STARTS
+/* A driver may be older than its toolkit. */
+static inline bool driver_has_early_edges(void) {
+  int version;
+  return !cudaDriverGetVersion(&version) && version >= 12030;
+}
+
+static inline Status add_edge(cudaGraph_t graph, const cudaGraphNode_t *from,
+                              const cudaGraphNode_t *to, const cudaGraphEdgeData *edge) {
+#if CUDART_VERSION >= 13000
+  return cudaGraphAddDependencies(graph, from, to, edge, 1);
+#else
+  return cudaGraphAddDependencies_v2(graph, from, to, edge, 1);
+#endif
+}
+#endif
+
 static inline Status allocate_pinned(void **memory, size_t bytes) {
   return cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
 }
@@ -91,6 +109,7 @@ typedef hipDeviceProp_t DeviceProperties;
 typedef hipPointerAttribute_t PointerAttributes;
 typedef hipKernelNodeParams KernelNode;
 enum { HAS_GRAPHS = HIP_VERSION_MAJOR >= 6 }; /* Before that, HIP marks them as a beta. */
+#define HAS_EARLY_STARTS 0
 
 /* Only HBM's clock tells its rate: that of GDDR, on a narrow bus, is a varying fraction of it. */
 static inline int memory_kilohertz(int device, const DeviceProperties *properties) {

@@ -13,6 +13,15 @@
 
 namespace acc {
 
+/* A compiler may move loads of read-only data above a barrier, but not above a loop whose end it
+ * cannot foresee. This one runs once. */
+__device__ __forceinline__ void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  do asm volatile("griddepcontrol.wait;" ::: "memory");
+  while (clock64() == -1);
+#endif
+}
+
 __device__ __forceinline__ int warp_size() { return 32; }
 
 __device__ __forceinline__ unsigned lane_number() {

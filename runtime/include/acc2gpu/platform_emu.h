@@ -71,6 +71,7 @@ ACC2GPU_ATOMIC(double, atomicAdd, old + value, double value)
 
 namespace acc {
 
+inline void await_earlier_kernels() {}
 inline int warp_size() { return acc2gpu_emu_warp_size; }
 
 inline void sync_lanes(int width) { acc2gpu_emu_sync_lanes(width); }
@@ -131,7 +132,7 @@ ACC2GPU_UNCHECKED void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &re
                                       void (*kernel)(P...), P... arguments) {
   auto closure = [=]() ACC2GPU_UNCHECKED { kernel(arguments...); };
   static const unsigned size = sizeof closure;
-  static const acc2gpu_platform platform = {(const void *)acc2gpu_emu_move, 0, 0, 0};
+  static const acc2gpu_platform platform = {(const void *)acc2gpu_emu_move, 0, 0, 0, 0, 0};
   void *address = &closure;
 #if __has_builtin(__builtin_clear_padding)
   __builtin_clear_padding(&closure);

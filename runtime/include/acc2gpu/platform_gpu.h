@@ -35,13 +35,38 @@ template <int threads> static __global__ void move_bytes(acc2gpu_move move) {
     *(volatile unsigned *)move.signal.word = (unsigned)move.signal.value;
 }
 
+/* Code for an older architecture has no wait in it, though the driver may compile it for this one.
+ */
+template <int threads> static int may_start_early() {
+#ifdef __HIPCC__
+  return false;
+#else
+  static thread_local int known_device = -1, version;
+  int device = 0;
+  cudaFuncAttributes attributes;
+  if (cudaGetDevice(&device)) return false;
+  if (device != known_device) {
+    if (cudaFuncGetAttributes(&attributes, (const void *)move_bytes<threads>)) return false;
+    known_device = device;
+    version = attributes.ptxVersion;
+  }
+  return version >= 90;
+#endif
+}
+
 template <int threads> static const acc2gpu_platform *own_platform() {
   using Launch =
       ACC2GPU_API(Error_t)(const void *, dim3, dim3, void **, size_t, ACC2GPU_API(Stream_t));
   static const acc2gpu_platform platform = {(const void *)move_bytes<threads>,
                                             (void (*)())(Launch *)ACC2GPU_API(LaunchKernel),
                                             (void (*)())ACC2GPU_API(GraphAddKernelNode),
-                                            (void (*)())ACC2GPU_API(GraphExecKernelNodeSetParams)};
+                                            (void (*)())ACC2GPU_API(GraphExecKernelNodeSetParams),
+#ifdef __HIPCC__
+                                            nullptr,
+#else
+                                            (void (*)())cudaLaunchKernelExC,
+#endif
+                                            may_start_early<threads>};
   return &platform;
 }
 

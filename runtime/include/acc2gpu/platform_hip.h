@@ -6,6 +6,8 @@
 
 namespace acc {
 
+__device__ __forceinline__ void await_earlier_kernels() {}
+
 __device__ __forceinline__ int warp_size() { return warpSize; }
 
 /* A wavefront runs in lockstep, so only the compiler and the memory system need holding back. */

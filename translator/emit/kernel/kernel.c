@@ -205,6 +205,7 @@ void print_kernel(Printer *printer, const RegionPlan *region, const Launch *laun
   start_emitting(&emitter,
                  NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
   print_head(&emitter, launch);
+  write_line(emitter.out, "acc::await_earlier_kernels();");
   StringList totals = {0};
   FOR_EACH(parameter, kernel->parameters) print_parameter_setup(&emitter, parameter);
   FOR_EACH(total, kernel->code.totals) {
