@@ -26,6 +26,8 @@ NEAR_MISSES = [
     ("again: t++;", ""),
     ("#pragma omp barrier", ""),
     ("#pragma acc init", ""),
+    ("acc_deviceptr(a);", "#include <openacc.h>"),
+    ("acc_async_test(1);", ""),
     ("{ int k __attribute__((cleanup(tidy))) = 0; }", "void tidy(int *);"),
     ("if (t) { inside: t++; clock(); }", ""),
     ("tell();", "static void tell(void) { clock(); }"),
@@ -41,6 +43,8 @@ QUIET = [
     ('if (t) __builtin_puts("x");', ""),
     ("assert(t);", "#include <assert.h>"),
     ("free(malloc(t));", "#include <stdlib.h>"),
+    ("acc_free(acc_malloc(t));", "#include <openacc.h>"),
+    ("acc_update_self(a, sizeof a), acc_wait(1);", ""),
     ("twice();", "static void twice(void) { step(); step(); }"),
     ("#pragma acc serial async\na[0]++;\n#pragma acc wait", ""),
 ]

@@ -7,13 +7,16 @@
 #include "core/transfers/mirror.h"
 #include "core/transfers/postponed.h"
 
-enum { MOST_FREED = 64 << 20 };
+static size_t most_freed(const Device *device) {
+  return larger(64 << 20, device->facts.memory / 64);
+}
 
-/* Memory that a batch has freed is waited for, so that it needs no more than it would unbatched. */
+/* Memory that a batch has freed is waited for, so that it needs little more than it would
+ * unbatched. */
 Block *try_device_block(Device *device, size_t bytes, size_t skew, const char *name) {
   bool is_batched = device->backlog.device_bytes && is_batching(device);
   Block *block = is_batched && !device->memory.exact ? take_over_block(device, bytes, skew) : NULL;
-  if (!block && is_batched && device->backlog.device_bytes >= MOST_FREED &&
+  if (!block && is_batched && device->backlog.device_bytes >= most_freed(device) &&
       device->sync->in_backlog)
     drain_queue(device->sync);
   if (!block) block = take_block(device, &device->memory, bytes, skew, name);

@@ -46,10 +46,41 @@ static bool is_quiet_service(const Function *function) {
   return false;
 }
 
+/* The routines that do only what a quiet directive does. Others show a mapping's device address. */
+static bool is_quiet_routine(const Function *function) {
+  static const char *const names[] = {"acc_malloc",
+                                      "acc_free",
+                                      "acc_is_present",
+                                      "acc_copyin_async",
+                                      "acc_create_async",
+                                      "acc_copyout",
+                                      "acc_copyout_async",
+                                      "acc_delete",
+                                      "acc_delete_async",
+                                      "acc_update_device",
+                                      "acc_update_device_async",
+                                      "acc_update_self",
+                                      "acc_update_self_async",
+                                      "acc_memcpy_to_device",
+                                      "acc_memcpy_to_device_async",
+                                      "acc_memcpy_from_device",
+                                      "acc_memcpy_from_device_async",
+                                      "acc_memcpy_device",
+                                      "acc_memcpy_device_async",
+                                      "acc_wait",
+                                      "acc_wait_async",
+                                      "acc_wait_all",
+                                      "acc_wait_all_async"};
+  for (int i = 0; i < COUNT_OF(names); i++)
+    if (!strcmp(function->name, names[i])) return !function->label && !function->is_defined;
+  return false;
+}
+
 static Conduct conduct_of_call(const Listener *listener, const Expr *call) {
   Arena *arena = listener->listening->arena;
   Function *function = call->function;
   LibraryFunction library;
+  if (is_quiet_routine(function)) return (Conduct){0};
   if (function->is_from_system_header || function->is_builtin) {
     if (is_quiet_service(function)) return (Conduct){0};
     if (!find_library_function(arena, function, &library)) return loud;
