@@ -52,7 +52,7 @@ static void launch_region(Region *region) {
                                     .arrivals = arrivals_of(queue),
                                     .is_verified = settings.verify};
   size_heap(queue->device, some_module_uses_heap());
-  bind_globals(queue->device, region->added, region->count - region->directive->argument_count);
+  bind_globals(queue->device, region->added, region->added_count);
   prepare_signal(queue);
   note_arguments(region);
   Known known;
@@ -77,7 +77,8 @@ typedef struct Outcome {
 static Outcome run_region(Queue *queue, const acc2gpu_directive *directive, bool is_group) {
   size_t most_added = directive->link_count + 1;
   if (directive->use & ACC2GPU_USES_GLOBALS) most_added += queue->device->modules.globals;
-  Binding bindings[directive->argument_count + most_added];
+  Binding bindings[directive->argument_count + most_added],
+      *by_index[directive->argument_count + 1];
   acc2gpu_data implicit[directive->argument_count + most_added];
   acc2gpu_argument added[most_added];
   Link links[directive->link_count + 1];
@@ -86,6 +87,7 @@ static Outcome run_region(Queue *queue, const acc2gpu_directive *directive, bool
                    .is_group = is_group,
                    .born = queue->device->table.directive + 1,
                    .bindings = bindings,
+                   .by_index = by_index,
                    .added = added,
                    .links = links,
                    .implicit = {.data = implicit, .lifetime = LIFETIME_COMPUTE}};

@@ -69,6 +69,7 @@ void attach(PointerWriter *writer, uintptr_t pointer, uintptr_t base, Mapping *t
   expose_link(holder->device, holder->block,
               target ? device_address(target, target->host.low) : NULL);
   attachment->target = target ? target->host.low + target->offset : 0;
+  attachment->changes = 0;
   if (target && !covers(target->host, (Range){base, base + 1}))
     holder->device->table.has_outlying_pointers = true;
   holder->device->table.row_epoch += holder->is_row;
@@ -101,8 +102,8 @@ void detach(PointerWriter *writer, uintptr_t pointer, bool finalize) {
 }
 
 Attached attached_at(const Mapping *holder, uintptr_t place) {
-  const Attachment *at = next_attachment(holder, range_at((void *)place, sizeof(void *)), NULL);
-  const Mapping *mapping = at ? find_by_device(holder->device, at->target) : NULL;
+  Attachment *at = next_attachment(holder, pointer_range(place), NULL);
+  const Mapping *mapping = at ? target_of_attachment(holder->device, at) : NULL;
   return (Attached){at != NULL, mapping, mapping ? at->value - mapping->offset : 0};
 }
 

@@ -223,19 +223,23 @@ static void enter_rows(Queue *queue, Level *first, Lifetime lifetime) {
   }
 }
 
+static void add_reference(Queue *queue, Mapping *mapping, Lifetime lifetime) {
+  ++*(lifetime == LIFETIME_DYNAMIC ? &mapping->dynamic : &mapping->structured);
+  note_use(mapping, queue);
+}
+
 static void count_up(Queue *queue, const Level *level, Lifetime lifetime) {
   for (size_t i = 0; i < level->count; i++) {
     Mapping *mapping = level->mappings[i];
     if (!mapping) continue;
-    ++*(lifetime == LIFETIME_DYNAMIC ? &mapping->dynamic : &mapping->structured);
+    add_reference(queue, mapping, lifetime);
     mapping->is_row |= level->next || level->pointers;
-    note_use(mapping, queue);
     if (is_newborn(mapping)) mapping->creation = mapping->last_use;
   }
 }
 
-static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *data) {
-  Mapping *mapping = find_first(queue->device, data);
+static void enter_levels(Queue *queue, const Clauses *clauses, acc2gpu_data *data,
+                         Mapping *mapping) {
   if (!mapping && creates(data)) mapping = create_first(queue, clauses, data);
   View view;
   Level *first = view_of(&view, data, mapping, NULL);
@@ -252,6 +256,15 @@ static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *dat
   hold(data, first);
 }
 
+/* Most clauses of a time step only count one more reference to a flat array. */
+static void enter_clause(Queue *queue, const Clauses *clauses, acc2gpu_data *data) {
+  Mapping *mapping = find_first(queue->device, data);
+  if (mapping && !is_newborn(mapping) && !has_rows(data) && !(data->action & ACC2GPU_ALWAYS_IN))
+    add_reference(queue, data->state = mapping, clauses->lifetime);
+  else
+    enter_levels(queue, clauses, data, mapping);
+}
+
 void copy_in_blank(Queue *queue, Mapping *mapping) {
   uintptr_t host = mapping->host.low;
   Transfer whole = plain_transfer(TO_DEVICE, (void *)host, hand_out(mapping, host),
@@ -263,7 +276,7 @@ void copy_in_blank(Queue *queue, Mapping *mapping) {
 static void attach_clause(PointerWriter *writer, const acc2gpu_data *data) {
   const Device *device = writer->queue->device;
   uintptr_t pointer = (uintptr_t)data->pointer;
-  Mapping *holder = pointer ? find_containing(device, pointer) : NULL;
+  Mapping *holder = find_containing(device, pointer);
   if (!holder) return;
   uintptr_t base = names_data(data) ? (uintptr_t)data->base : read_pointer(pointer);
   Mapping *target = is_target(data) ? NULL : held_mapping(data);
@@ -287,7 +300,7 @@ void enter_clauses(Queue *queue, const Clauses *clauses) {
     if (!creates(data) && names_data(data)) enter_clause(queue, clauses, data);
   PointerWriter writer = {.queue = queue};
   for (acc2gpu_data *data = clauses->data; data < end; data++) {
-    attach_clause(&writer, data);
+    if (data->pointer) attach_clause(&writer, data);
     if (clauses->lifetime == LIFETIME_DYNAMIC) let_go(data);
   }
   finish_writes(&writer);
@@ -298,19 +311,16 @@ void enter_clauses(Queue *queue, const Clauses *clauses) {
 static bool has_last_values(const Mapping *mapping) { return mapping->dying && !mapping->is_blank; }
 
 /* Memory that the program mapped itself stays until it is unmapped. */
-static void count_down(const Level *level, const Clauses *clauses, Mapping **dying) {
-  for (size_t i = 0; i < level->count; i++) {
-    Mapping *mapping = level->mappings[i];
-    if (!mapping) continue;
-    if (clauses->lifetime != LIFETIME_DYNAMIC)
-      mapping->structured--;
-    else if (mapping->dynamic)
-      mapping->dynamic = clauses->finalize ? 0 : mapping->dynamic - 1;
-    if (mapping->structured || mapping->dynamic || mapping->dying || !mapping->block) continue;
-    mapping->dying = true;
-    mapping->next_dying = *dying;
-    *dying = mapping;
-  }
+static void count_down(Mapping *mapping, const Clauses *clauses, Mapping **dying) {
+  if (!mapping) return;
+  if (clauses->lifetime != LIFETIME_DYNAMIC)
+    mapping->structured--;
+  else if (mapping->dynamic)
+    mapping->dynamic = clauses->finalize ? 0 : mapping->dynamic - 1;
+  if (mapping->structured || mapping->dynamic || mapping->dying || !mapping->block) return;
+  mapping->dying = true;
+  mapping->next_dying = *dying;
+  *dying = mapping;
 }
 
 static void detach_clause(PointerWriter *writer, const acc2gpu_data *data, bool finalize) {
@@ -327,8 +337,9 @@ static Mapping *release_clauses(Queue *queue, const Clauses *clauses) {
       data->state = NULL;
       if (names_data(data)) hold(data, find_levels(queue, &view, data));
     }
-    for (const Level *level = held_levels(&view, data); level; level = level->next)
-      count_down(level, clauses, &dying);
+    count_down(held_mapping(data), clauses, &dying);
+    for (const Level *level = held_rows(data); level; level = level->next)
+      for (size_t i = 0; i < level->count; i++) count_down(level->mappings[i], clauses, &dying);
   }
   return dying;
 }

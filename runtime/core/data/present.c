@@ -10,10 +10,13 @@ Mapping *next_overlap(const Device *device, Range host, const Mapping *after) {
   const Tree *tree = &device->table.by_host;
   if (after) host.low = after->host.high;
   if (is_empty(host)) return NULL;
-  Mapping *mapping = OWNER(tree_floor(tree, host.low), Mapping, by_host);
+  /* The highest is usually the only one. */
+  Mapping *mapping = OWNER(tree_floor(tree, host.high - 1), Mapping, by_host);
+  if (!mapping || mapping->host.high <= host.low) return NULL;
+  if (mapping->host.low <= host.low) return mapping;
+  mapping = OWNER(tree_floor(tree, host.low), Mapping, by_host);
   if (mapping && mapping->host.high > host.low) return mapping;
-  mapping = OWNER(tree_ceiling(tree, host.low), Mapping, by_host);
-  return mapping && mapping->host.low < host.high ? mapping : NULL;
+  return OWNER(tree_ceiling(tree, host.low), Mapping, by_host);
 }
 
 Mapping *find_by_device(const Device *device, uintptr_t address) {

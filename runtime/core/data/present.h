@@ -45,6 +45,8 @@ typedef struct Attachment {
   size_t count;
   uintptr_t value;
   uintptr_t target; /* The first device byte of the mapping that it leads to, or 0. */
+  Mapping *found;   /* What was there */
+  uint64_t changes; /* when the table had this many changes. */
   bool is_ours;     /* It is null, or leads to the runtime's own memory. */
 } Attachment;
 
@@ -81,6 +83,13 @@ static inline Mapping *find_containing(const Device *device, uintptr_t host) {
 }
 
 Mapping *find_by_device(const Device *device, uintptr_t address);
+
+static inline Mapping *target_of_attachment(const Device *device, Attachment *attachment) {
+  if (attachment->changes != device->table.changes)
+    attachment->found = find_by_device(device, attachment->target);
+  attachment->changes = device->table.changes;
+  return attachment->found;
+}
 
 /* The mapping that a pointer leads to: one that it was the base of, else the one that it lies in.
  */

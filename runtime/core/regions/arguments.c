@@ -33,8 +33,8 @@ static void keep_host_values(Region *region, const acc2gpu_argument *argument, M
   copy_in_blank(queue, mapping);
 }
 
-static void bind_current_value(Region *region, Binding *binding) {
-  acc2gpu_argument *argument = binding->argument;
+static void bind_current_value(Region *region, int index) {
+  acc2gpu_argument *argument = &region->directive->arguments[index];
   Device *device = region->queue->device;
   Range host = range_at(argument->host, argument->size);
   settle(device, host);
@@ -43,6 +43,7 @@ static void bind_current_value(Region *region, Binding *binding) {
   /* nvc takes bounds from the host. That is allowed where the device's value is undefined. */
   bool is_bound = argument->use & ACC2GPU_BOUNDS_LOOP;
   if (is_bound && mapping->is_unset) return;
+  Binding *binding = binding_of(region, index);
   binding->mapping = mapping;
   keep_host_values(region, argument, mapping);
   note_use(mapping, region->queue);
@@ -60,7 +61,7 @@ static void bind_current_value(Region *region, Binding *binding) {
 
 static void find_whole_or_members(Region *region, Binding *binding) {
   const acc2gpu_argument *argument = binding->argument;
-  binding->mapping = plain_mapping(region, argument);
+  binding->is_whole = (binding->mapping = plain_mapping(region, argument)) && !argument->written;
   if (!binding->mapping)
     binding->members = enter_members(region->queue, argument, reach_of(region, argument));
 }
@@ -71,7 +72,7 @@ static void complete_reaches(Region *region) {
   for (bool has_mapped = true; has_mapped;) {
     has_mapped = false;
     for (Binding *binding = region->bindings; binding < end; binding++)
-      has_mapped |= complete_reach(region, binding);
+      has_mapped |= !binding->is_whole && complete_reach(region, binding);
     for (Binding *binding = region->bindings; has_mapped && binding < end; binding++)
       if (is_mapped(binding->argument) && !binding->mapping) look_up(region, binding);
   }
@@ -276,12 +277,14 @@ static bool shares_results_of_scratch(const Region *region) {
 
 void bind_arguments(Region *region) {
   const acc2gpu_directive *directive = region->directive;
-  Binding *first = region->bindings, *end = first + (region->count = directive->argument_count);
-  for (Binding *binding = first; binding < end; binding++) {
-    *binding = (Binding){.argument = &directive->arguments[binding - first]};
-    binding->argument->device = (void *)binding->argument->host;
-    if (binding->argument->passing == ACC2GPU_CURRENT_VALUE) bind_current_value(region, binding);
+  for (int i = 0; i < directive->argument_count; i++) {
+    acc2gpu_argument *argument = &directive->arguments[i];
+    argument->device = (void *)argument->host;
+    region->by_index[i] =
+        argument->passing > ACC2GPU_CURRENT_VALUE ? new_binding(region, argument) : NULL;
+    if (argument->passing == ACC2GPU_CURRENT_VALUE) bind_current_value(region, i);
   }
+  Binding *first = region->bindings, *end = first + region->count;
   for (Binding *binding = first; binding < end; binding++)
     if (is_mapped(binding->argument) && binding->argument->host)
       find_whole_or_members(region, binding);
@@ -328,13 +331,12 @@ void release_arguments(Region *region) {
   if (region->attached_count) detach_links(region);
   for (const Binding *binding = region->bindings; binding < end; binding++) {
     const acc2gpu_argument *argument = binding->argument;
-    if (argument->passing == ACC2GPU_VALUE && !binding->value) continue;
     if (binding->temporary) release_later(queue, &queue->device->memory, binding->temporary);
     if (binding->result_slot)
       deliver_later(queue, binding->result_slot,
                     &(Rows){.first = (char *)argument->host, .width = argument->size, .count = 1},
                     false);
-    free(binding->value);
+    if (binding->value) free(binding->value);
   }
   for (const Binding *binding = region->bindings; binding < end; binding++)
     if (binding->members.count || binding->members.gaps.count)

@@ -46,10 +46,11 @@ static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *ho
 }
 
 static void check_attached(const Region *region, const acc2gpu_link *link, Attached target) {
+  if (!target.mapping || !has_reach(region, link) || !(link->use & ACC2GPU_EXACT) ||
+      !(link->use & ACC2GPU_WRITTEN))
+    return;
   Range reach = level_span(&link->reach, target.host);
-  if (target.mapping && has_reach(region, link) && link->use & ACC2GPU_EXACT &&
-      link->use & ACC2GPU_WRITTEN && !is_empty(reach) &&
-      !holds_ends(target.mapping, reach, link->reach.element_size))
+  if (!is_empty(reach) && !holds_ends(target.mapping, reach, link->reach.element_size))
     fail_beyond(link->name, &link->reach, reach, target.mapping);
 }
 
@@ -91,8 +92,8 @@ static bool is_firstprivate(const acc2gpu_argument *argument) {
 }
 
 /* A link in a global that only routines name has no parent, and its offset is its address. */
-static Binding *holding_argument(const Region *region, const acc2gpu_link *link) {
-  return link->is_in_link || link->parent < 0 ? NULL : &region->bindings[link->parent];
+static Binding *holding_argument(Region *region, const acc2gpu_link *link) {
+  return link->is_in_link || link->parent < 0 ? NULL : binding_of(region, link->parent);
 }
 
 static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
@@ -119,7 +120,9 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
     count = (long)((all.high - sizeof(void *) - place) / link->stride) + 1;
   }
 
-  Mapping *holder = find_containing(region->queue->device, place);
+  Mapping *holder = parent ? parent->mapping : NULL;
+  if (!holder || !covers(holder->host, pointer_at(place)))
+    holder = find_containing(region->queue->device, place);
   if (holder ? !covers(holder->host, pointer_at(place)) : !will_be_copied(region, parent, place))
     return;
   found->holder = holder;
@@ -146,8 +149,10 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
 
 void find_links(Region *region) {
   for (int i = 0; i < region->directive->link_count; i++) {
-    region->links[i] = (Link){0};
-    find_link(region, &region->directive->links[i], &region->links[i]);
+    Link *found = &region->links[i];
+    found->place = found->target = found->unattached = 0;
+    found->binding = NULL;
+    find_link(region, &region->directive->links[i], found);
   }
 }
 
@@ -202,7 +207,7 @@ void attach_links(Region *region) {
     const Link *found = &region->links[i];
     const Binding *binding = found->binding;
     const acc2gpu_link *link = &region->directive->links[i];
-    attach_table(region, &writer, link, found);
+    if (found->unattached) attach_table(region, &writer, link, found);
     if (!binding) continue;
     Mapping window = {.host = binding->pieces,
                       .offset = (uintptr_t)binding->argument->device - found->target};

@@ -133,7 +133,7 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
   const Block *block = find_block(queue->device, device);
   if (!block) return read_foreign(queue, host, device, bytes);
   if (!covers(range_at(block->data, block->bytes), wanted)) return 0;
-  load(queue, host, device, bytes, true);
+  if (!mirror_read_again(queue->device, wanted, host)) load(queue, host, device, bytes, true);
   return 1;
 }
 
@@ -141,10 +141,9 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
 static Mapping *attached_target(const Device *device, uintptr_t place, uintptr_t value) {
   const Mapping *holder = find_by_device(device, place);
   if (!holder) return NULL;
-  const Attachment *attachment =
+  Attachment *attachment =
       OWNER(tree_find(&holder->attachments, place - holder->offset), Attachment, node);
-  return attachment && attachment->value == value ? find_by_device(device, attachment->target)
-                                                  : NULL;
+  return attachment && attachment->value == value ? target_of_attachment(device, attachment) : NULL;
 }
 
 /* The pointer to a section with a lower bound lies outside it, and perhaps inside other data. */

@@ -12,6 +12,7 @@ typedef struct Binding {
   acc2gpu_data *implicit; /* The clause that the runtime added for it. */
   Range pieces;           /* Not empty if these host bytes are gathered into `temporary`. */
   Members members;
+  bool is_whole;  /* Its mapping is known to hold all that the region may touch. */
   bool is_member; /* A pointer in the data, which the region may follow. */
   Block *temporary, *result_slot;
   void *value; /* The device's value of a scalar. */
@@ -32,9 +33,11 @@ typedef struct Region {
   Queue *queue;
   uint64_t born; /* Mappings born since then are its own. */
 
-  /* The directive's arguments, and then the runtime's, for links and for routines' globals. */
+  /* The directive's arguments, and then the runtime's, for links and for routines' globals. Most
+   * values need none. */
   Binding *bindings;
-  int count;
+  Binding **by_index; /* Of the directive's arguments. */
+  int count, added_count;
   acc2gpu_argument *added;
   Clauses implicit; /* With room for one for each binding. */
 
@@ -56,12 +59,25 @@ typedef struct Region {
   bool has_touched;    /* The launcher has said what its next kernel touches. */
 } Region;
 
+static inline Binding *new_binding(Region *region, acc2gpu_argument *argument) {
+  static const Binding blank; /* Copying it is quicker than zeroing, as compilers do that. */
+  Binding *binding = &region->bindings[region->count++];
+  *binding = blank;
+  binding->argument = argument;
+  return binding;
+}
+
+static inline Binding *binding_of(Region *region, int index) {
+  Binding **binding = &region->by_index[index];
+  return *binding ? *binding
+                  : (*binding = new_binding(region, &region->directive->arguments[index]));
+}
+
 static inline Binding *add_binding(Region *region, acc2gpu_argument argument) {
-  acc2gpu_argument *added = &region->added[region->count - region->directive->argument_count];
+  acc2gpu_argument *added = &region->added[region->added_count++];
   *added = argument;
   added->device = (void *)added->host;
-  region->bindings[region->count] = (Binding){.argument = added};
-  return &region->bindings[region->count++];
+  return new_binding(region, added);
 }
 
 /* Keeps other queues' work from overlapping the rest of the region. */

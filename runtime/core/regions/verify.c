@@ -112,9 +112,9 @@ static void add_argument(Verification *verification, const acc2gpu_argument *arg
 static void gather(Verification *verification, const Region *region) {
   for (int i = 0; i < region->directive->argument_count; i++) {
     const acc2gpu_argument *argument = &region->directive->arguments[i];
-    const Binding *binding = &region->bindings[i];
+    const Binding *binding = region->by_index[i];
     verification->shows_order |= argument->use & ACC2GPU_ORDER_DEPENDENT;
-    if (binding->mapping) add_argument(verification, argument, binding->mapping);
+    if (binding && binding->mapping) add_argument(verification, argument, binding->mapping);
   }
   visit_present_globals(verification->device, add_global, verification);
   follow_pointers(verification);

@@ -16,8 +16,8 @@ static Range extent_of(const Region *region, const Binding *binding) {
  * arrays, to test for overlap, and any order will do for that. */
 static void join_partner(const Region *region, Binding *binding) {
   const acc2gpu_argument *argument = binding->argument;
-  Binding *partner = &region->bindings[argument->partner];
-  if (!binding->mapping || !partner->mapping) return;
+  Binding *partner = region->by_index[argument->partner];
+  if (!binding->mapping || !partner || !partner->mapping) return;
   uintptr_t offset = binding->mapping->offset, other_offset = partner->mapping->offset;
   uintptr_t host = host_of(argument), other_host = host_of(partner->argument);
   bool is_kept = argument->use & ACC2GPU_SUBTRACTED

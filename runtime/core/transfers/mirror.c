@@ -139,6 +139,19 @@ Range mirror_read(Device *device, Range wanted, void *values, bool is_for_kernel
                       range_at(block->data, block->bytes));
 }
 
+bool mirror_read_again(Device *device, Range wanted, void *values) {
+  const Mirror *mirror = &device->mirror;
+  Line *line = line_of(mirror->last_line);
+  if (!line || line->loaded_for != mirror->loads || mirror->loading_for != mirror->kernel ||
+      !covers(range_of(line), wanted))
+    return false;
+  uint64_t mask = ~(uint64_t)0 >> (LINE - range_size(wanted)) << wanted.low % LINE;
+  if (mask & ~line->known) return false;
+  line->loaded |= mask;
+  memcpy(values, line->bytes + wanted.low % LINE, range_size(wanted));
+  return true;
+}
+
 void mirror_fetched(Device *device, Range bytes, const void *values, bool may_be_old) {
   fill(&device->mirror, block_of(device, bytes), bytes, values, may_be_old);
 }
