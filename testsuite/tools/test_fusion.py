@@ -94,8 +94,8 @@ class FusionTest(ScratchCase):
 
     def test_a_member_and_the_hosts_copy_of_it_are_one_array_if_they_are_equal(self):
         same, different = self.lines_of(TWINS)
-        self.assertRegex(same, r"^\w+_lines_5_11\w* 10$")
-        self.assertRegex(different, r"^(?!.*_lines_)\w+ \w+ 8$")
+        self.assertRegex(same, r"^\w+_fill_line11\w* 10$")
+        self.assertRegex(different, r"^(?!.*_fill_line11)\w+ \w+ 8$")
 
     def kernel_counts(self, arguments=""):
         rows = self.call(f"./app {arguments}", ACC2GPU_PROFILE="1").stderr.splitlines()

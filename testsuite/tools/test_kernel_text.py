@@ -37,6 +37,30 @@ class KernelText(ScratchCase):
             self.assertIn(f"<acc::{instance}", text)
         self.assertIn("line 9. */", text)
 
+    def test_a_long_body_is_a_function_that_all_its_kernels_call(self):
+        text = self.kernels(BENCHMARK / "steps/md.c")
+        self.assertEqual(text.count("48 * r6"), 1)
+        self.assertRegex(text, r"_body\([^;]*s->cutoff")
+
+    def test_the_code_as_written_passes_only_members_that_exist(self):
+        source = RUN / "shared_bodies.c"
+        text = self.kernels(source)
+        self.assertEqual(text.count("int before"), 1)
+        self.assertEqual(text.count("int value"), 2)
+        self.call(["acc2gpu", str(source)])
+        trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr
+        self.assertRegex(trace, r"(?s)shift_\d+_as_written.*weigh_\d+_as_written")
+
+    def test_a_group_launches_its_members_kernels_and_names_its_own_after_them(self):
+        text = self.kernels(BENCHMARK / "steps/cg.c")
+        self.assertRegex(text, r'"solve_\d+_group_multiply_rows", multiply_\d+_rows<')
+        self.assertRegex(text, r"\nsolve_\d+_group_axpby_axpby_dot\(")
+
+    def test_neighbouring_loops_keep_the_users_names(self):
+        text = self.kernels(BENCHMARK / "steps/lbm.c")
+        self.assertGreater(text.count("for (int q = 0;"), 3)
+        self.assertNotIn("q_2", text)
+
     def test_overlapping_arrays_run_in_the_instance_with_one_thread(self):
         self.call(["acc2gpu", str(RUN / "overlap_in_order.c")])
         trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr

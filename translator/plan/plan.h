@@ -79,6 +79,12 @@ static inline StmtList layer_loops(const Nest *nest) {
   return (StmtList){.items = nest->order.items, .count = nest->order.count - 2};
 }
 
+/* A member that the code as written loads, where its version has a variable. */
+typedef struct {
+  Variable *variable;
+  ExprList uses;
+} PassedMember;
+
 typedef struct {
   Nest nest;
   unsigned levels; /* None for a sequential loop that only has private variables. */
@@ -87,11 +93,12 @@ typedef struct {
   Team outside, inside;
   int unroll;
   bool has_barriers;
-  bool is_counted_early;    /* Before the first barrier: it may change what it starts from. */
-  PrivateList privates;     /* Of each iteration. */
-  PrivateList partials;     /* Of the whole loop. */
-  StmtList leaving_index;   /* The loops whose index later code may read, */
-  StmtList index_in_memory; /* and those of them whose index the team has only once. */
+  bool is_counted_early;      /* Before the first barrier: it may change what it starts from. */
+  PrivateList privates;       /* Of each iteration. */
+  PrivateList partials;       /* Of the whole loop. */
+  StmtList leaving_index;     /* The loops whose index later code may read, */
+  StmtList index_in_memory;   /* and those of them whose index the team has only once. */
+  LIST(PassedMember) members; /* Those that could be arguments of its body. */
 } LoopPlan;
 
 /* A statement or full expression that a team cannot simply run in every thread. */
@@ -407,6 +414,7 @@ typedef struct RegionPlan {
   const Region *region;
   const Version *version;      /* Null for the code as written, */
   struct RegionPlan *fallback; /* which runs where the version's conditions fail. */
+  bool is_fallback;
   bool declines; /* It launches nothing, and leaves the work of a group to its members. */
   LaunchList launches;
   Map launch_by_statement;

@@ -100,6 +100,9 @@ void resolve_regions(Program *program);
 /* Finds the captures of a region that has its construct and function. */
 void resolve_region(const Program *program, Region *region);
 
+/* The user's function that holds a place in the region. In a group it may be a member's. */
+const char *function_name_at(const Region *region, Location at);
+
 static inline Capture *find_capture(const Region *region, const Variable *variable) {
   return map_get(&region->capture_by_variable, variable);
 }

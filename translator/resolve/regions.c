@@ -2,6 +2,7 @@
 #include "ir/walk.h"
 #include "resolve/captures.h"
 #include "resolve/compared_pointers.h"
+#include "resolve/grouped.h"
 #include "resolve/lengths.h"
 #include "resolve/reachable.h"
 #include "resolve/scope.h"
@@ -160,4 +161,13 @@ void resolve_regions(Program *program) {
     }
   }
   FOR_EACH(region, program->regions) resolve_region(program, region);
+}
+
+const char *function_name_at(const Region *region, Location at) {
+  if (region->group)
+    FOR_EACH(member, region->group->members) {
+      Span span = member->construct->body->span;
+      if (span.begin <= at.offset && at.offset < span.end) return member->function->name;
+    }
+  return region->function->name;
 }

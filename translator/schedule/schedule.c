@@ -7,6 +7,8 @@
 #include "schedule/code/code.h"
 #include "schedule/explain.h"
 #include "schedule/kernels/tables.h"
+#include "schedule/names.h"
+#include "schedule/regions/fallbacks.h"
 #include "schedule/regions/fusions.h"
 #include "schedule/regions/launches.h"
 #include "transform/fusion/fuse.h"
@@ -29,50 +31,6 @@ static bool allows_lanes(const Directive *directive) {
   return !asks_for_one(directive, CLAUSE_VECTOR_LENGTH) ||
          (find_clause(directive, CLAUSE_NUM_WORKERS) &&
           !asks_for_one(directive, CLAUSE_NUM_WORKERS));
-}
-
-/* What sets a kernel apart from the other variants of its launch. */
-static const char *kernel_suffix(const Kernel *kernel) {
-  if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE)) return "bins";
-  if (kernel->contraction.loop) return "contraction";
-  if (crossing_stage(kernel)) return "transposed";
-  if (kernel->march.lanes) return "marching";
-  if (kernel->line_bytes) return "lines";
-  if (kernel->is_tiled) return "tiles";
-  if (kernel->stages.count) return "prefetched";
-  if (kernel->holdings.arrays.count) return "held";
-  if (kernel->is_split) return "split";
-  return (const char *[]){[TEAM_THREAD] = is_serial(kernel) ? "serial" : "flat",
-                          [TEAM_WORKER] = "rows",
-                          [TEAM_COLUMN] = "columns",
-                          [TEAM_GANG] = "gangs"}[kernel->team];
-}
-
-static void name_kernels(Arena *arena, const RegionPlan *plan, const char *name) {
-  Map taken = {0}, stems = {0};
-  int parts = 0;
-  FOR_EACH(launch, plan->launches) {
-    const char *stem = name;
-    parts += !launch->fusion;
-    if (plan->launches.count > 1) stem = arena_format(arena, "%s_part%d", stem, parts);
-    if (launch->fusion) stem = arena_format(arena, "%s_lines", name);
-    FOR_EACH(member, launch->members) {
-      if (!member->runs_ahead)
-        stem = arena_format(arena, "%s_%d", stem, member->statements.items[0]->location.line);
-    }
-    if (map_get_text(&stems, stem)) stem = arena_format(arena, "%s_again%d", stem, launch_index);
-    map_put_text(arena, &stems, stem, launch);
-    bool is_alone = launch->variants.items[0].kernel == LIST_LAST(launch->variants).kernel;
-    FOR_EACH(variant, launch->variants) {
-      Kernel *kernel = variant.kernel;
-      if (kernel->name) continue;
-      if (kernel->template) kernel->template->name = stem;
-      kernel->name = is_alone ? stem : arena_format(arena, "%s_%s", stem, kernel_suffix(kernel));
-      if (map_get_text(&taken, kernel->name))
-        kernel->name = arena_format(arena, "%s%d", kernel->name, variant_index + 1);
-      map_put_text(arena, &taken, kernel->name, kernel);
-    }
-  }
 }
 
 static void check_alignment(const Context *context, const Code *code) {
@@ -143,7 +101,11 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
     const char *suffix = !choice_index ? "" : choice.plan->version ? "_uneven" : "_as_written";
     name_kernels(arena, choice.plan, arena_format(arena, "%s%s", region->name, suffix));
     finish_kernels(&choice);
-    if (choice_index) choices.items[choice_index - 1].plan->fallback = choice.plan;
+    if (!choice_index) continue;
+    RegionPlan *preferred = choices.items[choice_index - 1].plan;
+    preferred->fallback = choice.plan;
+    choice.plan->is_fallback = true;
+    find_passable_members(&choice, preferred->version);
   }
   if (!written.diagnostics->error_count) verify_plan(choices.items[0].plan);
   if (wants_remarks(program->unit->options) && !region->group) explain_region(&choices.items[0]);

@@ -19,6 +19,11 @@ template <class Pointer> struct restriction<true, Pointer> {
 template <bool is_restricted, class Pointer>
 using restrict_if = typename restriction<is_restricted, Pointer>::type;
 
+/* Lets the compiler use 16-byte accesses. The launcher has checked aligned_16. */
+template <class... Pointers> ACC_DEVICE void assume_aligned(Pointers &...pointers) {
+  ((pointers = assume_aligned_16(pointers)), ...);
+}
+
 template <class Pointer> struct bounded_pointer;
 
 /* One of the region's arguments. */

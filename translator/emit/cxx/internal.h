@@ -49,12 +49,15 @@ const char *flat_text(Printer *printer, const Phrase *phrase);
 /* The printer's memory. */
 
 typedef struct {
-  const Function *routine; /* Null in a kernel or launcher. */
-  Map names;               /* Variable -> its name */
-  Map labels;              /* The user's label -> ours */
-  Map given, spoken_for;   /* Sets of names: those given out, and those that the root uses. */
-  Map last_numbers;        /* Name -> the last number that was put after it. */
-  Map bypassed;            /* The declarations that a jump may pass. */
+  const Function *routine;          /* Null in a kernel or launcher. */
+  Map names;                        /* Variable -> its name */
+  Map locals;                       /* Name -> LocalName */
+  LIST(const LocalName *) in_sight; /* Those whose blocks have not ended. */
+  int local_count;
+  Map labels;            /* The user's label -> ours */
+  Map given, spoken_for; /* Sets of names: those given out, and those that the root uses. */
+  Map last_numbers;      /* Name -> the last number that was put after it. */
+  Map bypassed;          /* The declarations that a jump may pass. */
 } Scope;
 
 typedef enum { GLOBAL_NONE, GLOBAL_CONSTANT, GLOBAL_POINTER } GlobalKind;

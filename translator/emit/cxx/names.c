@@ -1,4 +1,4 @@
-/* Gives everything a name, the user's where possible. Within a function all names differ, so that
+/* Gives everything a name, the user's where possible. No name in a function hides another, so that
  * the kernel emitter may move declarations freely. C++ has no separate space for tags, so a
  * record's name differs from every other name in the file. */
 #include "emit/cxx/internal.h"
@@ -123,6 +123,22 @@ static const char *symbol_name(Printer *printer, const void *symbol, const char 
   return name;
 }
 
+const char *new_function_name(Printer *printer, const char *wanted) {
+  struct PrinterState *state = printer->state;
+  return unused_name(printer, legal_name(printer->arena, wanted), &state->ordinary_names,
+                     &state->record_names);
+}
+
+const char *unused_type_name(Printer *printer, const char *wanted) {
+  const struct PrinterState *state = printer->state;
+  const char *name = wanted;
+  for (int number = 2;
+       map_get_text(&state->ordinary_names, name) || map_get_text(&state->record_names, name);
+       number++)
+    name = numbered_name(printer, wanted, number);
+  return name;
+}
+
 const char *routine_symbol(Arena *arena, const Function *function) {
   return legal_name(arena, arena_format(arena, "acc_routine_%s", function->name));
 }
@@ -188,8 +204,28 @@ static bool is_available(const Printer *printer, const char *name) {
 }
 
 static const char *give_name(Printer *printer, const char *name) {
-  add_name(printer, &printer->state->scope.given, name);
+  Scope *scope = &printer->state->scope;
+  add_name(printer, &scope->given, name);
+  LocalName *local = NEW(printer->arena, LocalName, name, .order = scope->local_count++);
+  map_put_text(printer->arena, &scope->locals, name, local);
+  LIST_ADD(printer->arena, scope->in_sight, local);
   return adopt_name(printer, name);
+}
+
+const LocalName *find_local(const Printer *printer, const char *name) {
+  return map_get_text(&printer->state->scope.locals, name);
+}
+
+int count_locals(const Printer *printer) { return printer->state->scope.local_count; }
+
+void release_locals(Printer *printer, int first) {
+  Scope *scope = &printer->state->scope;
+  for (; scope->in_sight.count && LIST_LAST(scope->in_sight)->order >= first;
+       scope->in_sight.count--) {
+    const LocalName *local = LIST_LAST(scope->in_sight);
+    map_put_text(printer->arena, &scope->given, local->name, NULL);
+    if (local->variable) map_put(printer->arena, &scope->names, local->variable, NULL);
+  }
 }
 
 const char *fresh_name(Printer *printer, const char *wanted) {
@@ -211,6 +247,7 @@ const char *variable_name(Printer *printer, const Variable *variable) {
                  !strcmp(name, legal_name(printer->arena, name));
   name = is_kept ? give_name(printer, name) : fresh_name(printer, name);
   map_put(printer->arena, &scope->names, variable, name);
+  ((LocalName *)map_get_text(&scope->locals, name))->variable = variable;
   return name;
 }
 
@@ -220,7 +257,9 @@ void print_variable_as(Printer *printer, const Variable *variable, const char *t
 
 const char *label_name(Printer *printer, const char *label) {
   Map *labels = &printer->state->scope.labels;
-  if (!map_get_text(labels, label))
+  if (!map_get_text(labels, label)) {
     map_put_text(printer->arena, labels, label, fresh_name(printer, label));
+    printer->state->scope.in_sight.count--; /* It outlives its block. */
+  }
   return map_get_text(labels, label);
 }

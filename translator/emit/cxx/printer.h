@@ -32,6 +32,21 @@ void print_variable_as(Printer *printer, const Variable *variable, const char *t
 /* `wanted`, or that with a number if it is taken. */
 const char *fresh_name(Printer *printer, const char *wanted);
 
+/* A name that either of those has given in this function. */
+typedef struct {
+  const char *name;
+  const Variable *variable; /* Null for a fresh one. */
+  int order;                /* How many were given before it. */
+} LocalName;
+
+const LocalName *find_local(const Printer *printer, const char *name);
+int count_locals(const Printer *printer);
+/* At the end of a block, frees the names given since `first` was that count. */
+void release_locals(Printer *printer, int first);
+/* Once all functions are printed: names that none of them can hide, nor be hidden by. */
+const char *new_function_name(Printer *printer, const char *wanted);
+const char *unused_type_name(Printer *printer, const char *wanted);
+
 /* "double (*a)[8]". A pointer to a variable-length array is a pointer to its fixed-size elements.
  * Top-level const is dropped. With an empty name it is the type alone. */
 const char *declaration_text(Printer *printer, const Type *type, const char *name);

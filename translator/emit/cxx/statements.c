@@ -58,7 +58,9 @@ void print_contents(Printer *printer, const Stmt *stmt) {
 }
 
 static void print_body(Printer *printer, const Stmt *body) {
+  int first_local = count_locals(printer);
   if (body->kind != STMT_BLOCK || !offer_stmt(printer, body)) print_contents(printer, body);
+  release_locals(printer, first_local);
 }
 
 static void print_headed(Printer *printer, const char *head, const Stmt *body) {
@@ -212,6 +214,7 @@ static bool is_one_clause(const char *text) {
 
 /* The first part goes in front of the loop if it is more than one simple statement. */
 static void print_for(Printer *printer, const Stmt *loop) {
+  int first_local = count_locals(printer);
   Writer saved = begin_capture(printer);
   FOR_EACH(stmt, loop->statements) {
     if (!offer_stmt(printer, stmt)) print_plain_stmt(printer, stmt);
@@ -231,6 +234,7 @@ static void print_for(Printer *printer, const Stmt *loop) {
                             condition, *step ? " " : "", step),
                loop->body);
   if (is_hoisted) write_close(printer->out, "}");
+  release_locals(printer, first_local);
 }
 
 static void print_tested(Printer *printer, const char *keyword, const Stmt *stmt) {
@@ -247,8 +251,10 @@ static void print_do(Printer *printer, const Stmt *loop) {
 }
 
 static void print_block(Printer *printer, const Stmt *block) {
+  int first_local = count_locals(printer);
   write_open(printer->out, "{");
   print_contents(printer, block);
+  release_locals(printer, first_local);
   write_close(printer->out, "}");
 }
 

@@ -64,30 +64,56 @@ static void print_member_visitors(Printer *printer, const Schedule *schedule) {
   FOR_EACH(type, types) print_member_visitor(printer, type);
 }
 
-static void print_kernels(Printer *printer, const RegionPlan *region) {
-  FOR_EACH(launch, region->launches) {
-    Map printed = {0};
-    FOR_EACH(variant, launch->variants) {
-      const Kernel *kernel = variant.kernel;
-      if (kernel->template) kernel = kernel->template->instances.items[0];
-      if (!map_get(&printed, kernel)) print_kernel(printer, region, launch, kernel);
-      map_put(printer->arena, &printed, kernel, kernel);
-    }
-  }
+typedef struct {
+  Printer *printer;
+  DefinitionList definitions;
+  Map symbols;    /* Kernel -> the symbol that is printed for it. */
+  Map by_pattern; /* The symbols of the kernels that are printed. */
+} File;
+
+/* What has been printed since the last call. */
+static const char *take_text(Printer *printer) {
+  const char *text = writer_text(printer->out);
+  *printer->out = (Writer){.arena = printer->arena};
+  return text;
 }
 
-static void print_region(Printer *printer, const RegionPlan *region) {
-  for (const RegionPlan *plan = region; plan; plan = plan->fallback) print_kernels(printer, plan);
-  print_launcher(printer, region);
+/* Many of a group's kernels come out as those of its members did. */
+static void add_kernel(File *file, const RegionPlan *plan, const Launch *launch,
+                       const Kernel *kernel) {
+  Printer *printer = file->printer;
+  const char *symbol = kernel_symbol(kernel);
+  if (map_get(&file->symbols, kernel)) return;
+  BodyList bodies = print_kernel(printer, plan, launch, kernel);
+  const char *text = take_text(printer);
+  Pattern pattern = pattern_of(printer, text, kernel->statements.items[0]->location, 0, symbol);
+  const char *earlier = map_get_text(&file->by_pattern, pattern.key);
+  map_put(printer->arena, &file->symbols, kernel, earlier ? earlier : symbol);
+  if (earlier) return;
+  map_put_text(printer->arena, &file->by_pattern, pattern.key, symbol);
+  LIST_ADD(printer->arena, file->definitions, (Definition){text, bodies});
+}
+
+static void add_region(File *file, const RegionPlan *region) {
+  Printer *printer = file->printer;
+  for (const RegionPlan *plan = region; plan; plan = plan->fallback)
+    FOR_EACH(launch, plan->launches)
+      FOR_EACH(variant, launch->variants)
+        add_kernel(file, plan, launch, printed_instance(variant.kernel));
+  print_launcher(printer, region, &file->symbols);
+  LIST_ADD(printer->arena, file->definitions, (Definition){.text = take_text(printer)});
 }
 
 static void print_file(const Program *program, const Schedule *schedule, Writer *out) {
   Arena *arena = program->unit->arena;
   Writer functions = {.arena = arena};
   Printer *printer = new_printer(program, &functions);
+  File file = {.printer = printer};
   print_member_visitors(printer, schedule);
   FOR_EACH(routine, schedule->routines) print_routine(printer, routine);
-  FOR_EACH(region, schedule->regions) print_region(printer, region);
+  LIST_ADD(arena, file.definitions, (Definition){.text = take_text(printer)});
+  FOR_EACH(region, schedule->regions) add_region(&file, region);
+  write_definitions(printer, file.definitions, &functions);
 
   const char *path = program->unit->options->source_path, *slash = strrchr(path, '/');
   write_line(out, "/* The kernels of %s, translated by acc2gpu. */",

@@ -2,7 +2,7 @@
 #ifndef EMIT_KERNEL_EMITTER_H
 #define EMIT_KERNEL_EMITTER_H
 
-#include "emit/cxx/printer.h"
+#include "emit/kernel/sharing.h"
 #include "plan/plan.h"
 
 /* One kernel or routine being printed. */
@@ -25,13 +25,23 @@ typedef struct {
   int split_loops, split_partials; /* How many of its loops and their results are printed. */
   const char *version;             /* The name of the kernel's template parameter, or null. */
   const char *walk;                /* That of a Template's, or null. */
+  BodyList bodies;
+  bool is_untuned; /* It is printing a body only to compare it with others. */
 } Emitter;
 
 #define TEXT(emitter, ...) arena_format((emitter)->arena, __VA_ARGS__)
 
+static inline const Kernel *printed_instance(const Kernel *kernel) {
+  return kernel->template ? kernel->template->instances.items[0] : kernel;
+}
+
 /* text.c: pieces that kernels and launchers both print. */
 const char *team_text(const Emitter *emitter, Team team);
+const char *kernel_symbol(const Kernel *kernel);
+/* Numbers, or arrays of them, made const. Any other type as it is. */
+Type *read_only_type(Arena *arena, Type *type);
 const char *reduction_text(Operator op);
+const char *aligned_pointers_text(Printer *printer, const Kernel *kernel);
 const char *divisor_type_text(ExprList uses);
 /* "4, 2, 1": the template arguments for a tiled kernel's points per thread. */
 const char *points_text(Arena *arena, const Kernel *kernel);
@@ -67,7 +77,11 @@ const char *in_last_run(const Emitter *emitter);
 const char *assigned_value_text(Emitter *emitter, const Expr *assignment, Expr *old);
 void print_body(Emitter *emitter, const Stmt *body);
 
+/* bodies.c: prints the inside of a loop's lambda, and notes it if other kernels may share it. */
+void print_sharable_iteration(Emitter *emitter, const LoopPlan *plan);
+
 /* loops.c */
+void print_iteration(Emitter *emitter, const LoopPlan *plan);
 void print_nest(Emitter *emitter, const LoopPlan *plan);
 /* A parallel loop's partial results: their names, and the captures by which a lambda updates them.
  */
@@ -101,9 +115,10 @@ void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);
 void print_contraction(Emitter *emitter, const LoopPlan *plan);
 
 /* kernel.c and launcher.c */
-void print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
-                  const Kernel *kernel);
+BodyList print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
+                      const Kernel *kernel);
 void print_routine(Printer *printer, const RoutinePlan *plan);
-void print_launcher(Printer *printer, const RegionPlan *plan);
+/* `symbols` has the name that stands in the file for each printed_instance. */
+void print_launcher(Printer *printer, const RegionPlan *plan, const Map *symbols);
 
 #endif

@@ -3,15 +3,6 @@
 
 #include "ir/walk.h"
 
-static Type *read_only(Arena *arena, const Type *type) {
-  Type *copy = arena_copy(arena, type, sizeof *type);
-  if (type->kind == TYPE_ARRAY)
-    copy->element = read_only(arena, type->element);
-  else
-    copy->is_const = type->kind != TYPE_RECORD || type->is_const;
-  return copy;
-}
-
 /* What the parameter points to, or null for a plain value. */
 static Type *target_type(Arena *arena, const Parameter *parameter) {
   Type *type = parameter->variable->type;
@@ -19,8 +10,7 @@ static Type *target_type(Arena *arena, const Parameter *parameter) {
     if (type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY) return NULL;
     type = type->element;
   }
-  return parameter->is_read_only && is_arithmetic(innermost_element(type)) ? read_only(arena, type)
-                                                                           : type;
+  return parameter->is_read_only ? read_only_type(arena, type) : type;
 }
 
 static const char *parameter_name(Emitter *emitter, const Parameter *parameter) {
@@ -143,9 +133,12 @@ static const char *purpose_text(const Kernel *kernel) {
 
 /* Which of the region's loops a launch runs. A fused loop has a directive that says so. */
 static void print_origin(Emitter *emitter, const Launch *launch) {
+  const Region *region = emitter->region->region;
+  Location at = launch->statements.items[0]->location;
   if (emitter->region->launches.count > 1 && !launch->fusion)
-    write_line(emitter->out, "/* The %s line %d. */", launch->is_nest ? "loop at" : "code from",
-               launch->statements.items[0]->location.line);
+    write_line(emitter->out, "/* The %s line %d%s. */", launch->is_nest ? "loop at" : "code from",
+               at.line,
+               region->group ? TEXT(emitter, ", in %s", function_name_at(region, at)) : "");
 }
 
 static void print_template_parameters(Emitter *emitter) {
@@ -170,13 +163,24 @@ static void print_head(Emitter *emitter, const Launch *launch) {
   const Kernel *kernel = emitter->kernel;
   print_directive(emitter->printer, emitter->region->region->construct->directive);
   print_origin(emitter, launch);
-  if (!kernel->template && purpose_text(kernel))
+  if (emitter->region->is_fallback)
+    write_line(emitter->out, "/* Runs only where the kernels above cannot. */");
+  else if (!kernel->template && purpose_text(kernel))
     write_line(emitter->out, "/* %s */", purpose_text(kernel));
   print_line_mark(emitter->printer, kernel->statements.items[0]->location);
   print_template_parameters(emitter);
   write_line(emitter->out, "static __global__ void __launch_bounds__(%s)", bounds_text(emitter));
-  write_open(emitter->out, "%s(%s) {", kernel->template ? kernel->template->name : kernel->name,
+  write_open(emitter->out, "%s(%s) {", kernel_symbol(kernel),
              join_strings(emitter->arena, parameter_list(emitter), ", "));
+}
+
+static void print_alignment(Emitter *emitter) {
+  const Kernel *kernel = emitter->kernel;
+  const char *aligned = aligned_pointers_text(emitter->printer, kernel);
+  const char *test = emitter->walk ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
+                     : kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
+                                                 : "";
+  if (*aligned) write_line(emitter->out, "%sacc::assume_aligned(%s);", test, aligned);
 }
 
 static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) {
@@ -184,11 +188,6 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
   const Variable *variable = parameter->variable;
   const char *name = variable_name(emitter->printer, variable),
              *passed = parameter_name(emitter, parameter);
-  const char *test = emitter->walk ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
-                     : kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
-                                                 : "";
-  if (parameter->is_aligned)
-    write_line(emitter->out, "%s%s = acc::assume_aligned_16(%s);", test, name, name);
   if (bins_for(kernel, variable))
     write_line(emitter->out, "%s = %s.open(%s);", passed,
                (const char *)map_get(&emitter->names, bins_for(kernel, variable)), passed);
@@ -199,14 +198,15 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
     write_line(emitter->out, "%s;", declaration_text(emitter->printer, variable->type, name));
 }
 
-void print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
-                  const Kernel *kernel) {
+BodyList print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
+                      const Kernel *kernel) {
   Emitter emitter = {.printer = printer, .region = region, .kernel = kernel, .code = &kernel->code};
   start_emitting(&emitter,
                  NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
   print_head(&emitter, launch);
   write_line(emitter.out, "acc::await_earlier_kernels();");
   StringList totals = {0};
+  print_alignment(&emitter);
   FOR_EACH(parameter, kernel->parameters) print_parameter_setup(&emitter, parameter);
   FOR_EACH(total, kernel->code.totals) {
     LIST_ADD(emitter.arena, totals, map_get(&emitter.names, total));
@@ -221,6 +221,7 @@ void print_kernel(Printer *printer, const RegionPlan *region, const Launch *laun
     write_line(emitter.out, "%sacc::finish(%s);", in_last_run(&emitter),
                join_strings(emitter.arena, totals, ", "));
   write_close(emitter.out, "}\n");
+  return emitter.bodies;
 }
 
 /* A loop's private instance can hide a global only if the global goes by a name. */

@@ -1,5 +1,7 @@
 #include "emit/kernel/launch.h"
 
+#include "ir/rewrite.h"
+
 #include <string.h>
 
 /* One variant being printed. */
@@ -81,15 +83,16 @@ static const char *walk_text(const Call *call) {
 
 static const char *instance_text(const Call *call) {
   const Kernel *kernel = call->kernel;
+  const char *symbol = map_get(call->launcher->symbols, printed_instance(kernel));
   if (kernel->template)
-    return TEXT(call, "%s<%s%s>", kernel->template->name, walk_text(call),
+    return TEXT(call, "%s<%s%s>", symbol, walk_text(call),
                 !kernel->template->varies_in_restriction ? ""
                 : is_restricted(kernel)                  ? ", true"
                                                          : ", false");
-  if (kernel->contraction.loop) return TEXT(call, "%s<%d>", kernel->name, call->variant->square);
+  if (kernel->contraction.loop) return TEXT(call, "%s<%d>", symbol, call->variant->square);
   return kernel->has_tuned_version
-             ? TEXT(call, "%s<%s>", kernel->name, call->variant->is_tuned ? "true" : "false")
-             : kernel->name;
+             ? TEXT(call, "%s<%s>", symbol, call->variant->is_tuned ? "true" : "false")
+             : symbol;
 }
 
 /* ", acc::bin_range<int>{counts_argument}" for each array that has bins. */
@@ -115,11 +118,23 @@ static const char *marching_test(const Call *call) {
   return marching_call(call, "suits_marching", writer_text(&arrays));
 }
 
+/* Leaves it to the printer which widenings must show. */
+static Expr *implicit_widening(void *arena, const Expr *expr) {
+  bool widens = expr->kind == EXPR_CONVERT && operand(expr, 0)->kind == EXPR_VARIABLE &&
+                same_type(expr->type, long_type());
+  return widens ? converted_expr(arena, expr->type, operand(expr, 0)) : NULL;
+}
+
+static const char *distance_text(const Call *call, Expr *elements) {
+  return expr_text(call->printer,
+                   rewrite_expr(call->arena, elements, implicit_widening, call->arena));
+}
+
 static const char *grid_text(const Call *call, const Cluster *box) {
   Printer *printer = call->printer;
   return TEXT(call, "acc::make_grid<%s>(%s, %s, %s, %s)", value_type_text(printer, box->type),
-              argument_text(call, box->array), expr_text(printer, box->origin),
-              expr_text(printer, box->plane), expr_text(printer, box->row));
+              argument_text(call, box->array), distance_text(call, box->origin),
+              distance_text(call, box->plane), distance_text(call, box->row));
 }
 
 static const char *split_shape_text(const Call *call) {
@@ -174,18 +189,14 @@ static void add_pointer_tests(const Call *call, StringList *tests) {
 }
 
 static StringList tests_of(const Call *call) {
-  StringList tests = {0}, aligned = {0};
+  StringList tests = {0};
   add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
     LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
   add_pointer_tests(call, &tests);
-  FOR_EACH(parameter, call->kernel->parameters) {
-    if (parameter->is_aligned && call->variant->is_tuned)
-      LIST_ADD(call->arena, aligned, variable_name(call->printer, parameter->variable));
-  }
-  if (aligned.count)
-    LIST_ADD(call->arena, tests,
-             TEXT(call, "acc::aligned_16(%s)", join_strings(call->arena, aligned, ", ")));
+  const char *aligned = aligned_pointers_text(call->printer, call->kernel);
+  if (*aligned && call->variant->is_tuned)
+    LIST_ADD(call->arena, tests, TEXT(call, "acc::aligned_16(%s)", aligned));
   return tests;
 }
 
@@ -428,8 +439,10 @@ static const char *filling_test(Launcher *launcher, const Filling *filling) {
 
 static void print_variants(Launcher *launcher, const Launch *launch, bool is_postponed) {
   Writer *out = launcher->printer->out;
-  bool is_alone = launcher->plan->launches.count == 1 &&
-                  launch->statements.items[0] == launcher->plan->region->construct->body;
+  /* Then nothing follows it in its block. */
+  bool is_alone = (launch->fusion && has_launch_tests(launch)) ||
+                  (launcher->plan->launches.count == 1 &&
+                   launch->statements.items[0] == launcher->plan->region->construct->body);
   Map names = {0};
   if (!is_alone) write_open(out, "{");
   const Stmt *first = launch->statements.items[0];

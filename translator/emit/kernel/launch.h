@@ -8,6 +8,7 @@ typedef struct {
   Printer *printer;
   Arena *arena;
   const RegionPlan *plan;
+  const Map *symbols;
   const char *handle, *shape, *trips, *inner_trips; /* Names of the launcher's own variables. */
   Map places;            /* A traded variable -> the name of its pointer. */
   VariableList needed;   /* What it computes with, or passes on. */

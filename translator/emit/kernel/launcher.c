@@ -255,6 +255,9 @@ static void print_guard(Launcher *launcher, const Version *version) {
 static void print_variables(Launcher *launcher) {
   Printer *printer = launcher->printer;
   const Region *region = launcher->plan->region;
+  /* A group's argument that only repeats a member leaves the plain name to that. */
+  if (region->group && launcher->plan->version)
+    FOR_EACH(load, launcher->plan->version->hoisted) variable_name(printer, load.variable);
   print_arguments(launcher, false);
   if (launcher->plan->fallback) print_guard(launcher, launcher->plan->version);
   print_arguments(launcher, true);
@@ -293,9 +296,11 @@ static void print_demand(Launcher *launcher) {
 
 /* A version with conditions is a function that says whether it ran, and the last plan tries those.
  * `tried` ends with the plan's own name. */
-static void print_function(Printer *printer, const RegionPlan *plan, StringList tried) {
+static void print_function(Printer *printer, const RegionPlan *plan, const Map *symbols,
+                           StringList tried) {
   const Stmt *construct = plan->region->construct;
-  Launcher launcher = {.printer = printer, .arena = printer->arena, .plan = plan};
+  Launcher launcher = {
+      .printer = printer, .arena = printer->arena, .plan = plan, .symbols = symbols};
   begin_function(printer, construct);
   printer->substitutes = (Map){0};
   printer->print_special = print_in_launcher;
@@ -312,6 +317,9 @@ static void print_function(Printer *printer, const RegionPlan *plan, StringList 
     }
   }
 
+  if (plan->fallback)
+    write_line(printer->out,
+               "/* False, with nothing launched, unless members can be passed as values. */");
   print_line_mark(printer, construct->directive->location);
   write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
              plan->fallback ? "static bool" : "extern \"C\" void", LIST_LAST(tried),
@@ -331,13 +339,13 @@ static void print_function(Printer *printer, const RegionPlan *plan, StringList 
   write_close(printer->out, "}\n");
 }
 
-void print_launcher(Printer *printer, const RegionPlan *plan) {
+void print_launcher(Printer *printer, const RegionPlan *plan, const Map *symbols) {
   StringList tried = {0};
   for (; plan; plan = plan->fallback) {
     LIST_ADD(printer->arena, tried,
              !plan->fallback ? plan->region->launcher
                              : TEXT(printer, "acc2gpu_try_%s%s", plan->region->name,
                                     tried.count ? "_uneven" : ""));
-    print_function(printer, plan, tried);
+    print_function(printer, plan, symbols, tried);
   }
 }

@@ -147,16 +147,7 @@ static const char *last_arguments(Emitter *emitter, const LoopPlan *plan, Partia
   return TEXT(emitter, ", %s", join_strings(emitter->arena, partials.names, ", "));
 }
 
-static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
-  Writer *out = emitter->out;
-  bool needs_block = plan->is_counted_early || (plan->partials.count && !is_top(emitter, plan));
-  if (needs_block) write_open(out, "{");
-  const char *trips = print_trips(emitter, plan);
-  if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
-  Partials partials = begin_partials(emitter, plan);
-
-  const char *walker = walker_text(emitter, plan, trips);
-  write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));
+void print_iteration(Emitter *emitter, const LoopPlan *plan) {
   FOR_EACH(private, plan->privates) {
     if (private->start == START_LAST_VALUE)
       print_last_value(emitter, private, &plan->nest);
@@ -165,15 +156,28 @@ static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
   }
   FOR_EACH(stmt, plan->nest.sunk) print_stmt(emitter->printer, stmt);
   print_body(emitter, plan->nest.body);
-  if (is_top(emitter, plan)) {
-    const Stage *late = find_stage(emitter->kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
-    if (late && late->is_conditional)
-      write_line(
-          out, "return acc::late_store<%s>{};",
-          type_text(emitter->printer, unqualified_type(emitter->arena, late->store->expr->type)));
-    emitter->row_team = NULL;
-  }
+  if (!is_top(emitter, plan) || emitter->is_untuned) return;
+  const Stage *late = find_stage(emitter->kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
+  if (late && late->is_conditional)
+    write_line(emitter->out, "return acc::late_store<%s>{};",
+               value_type_text(emitter->printer, late->store->expr->type));
+}
+
+static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
+  Writer *out = emitter->out;
+  bool needs_block = plan->is_counted_early || (plan->partials.count && !is_top(emitter, plan));
+  if (needs_block) write_open(out, "{");
+  const char *trips = print_trips(emitter, plan);
+  if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
+  Partials partials = begin_partials(emitter, plan);
+
+  int first_local = count_locals(emitter->printer);
+  const char *walker = walker_text(emitter, plan, trips);
+  write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));
+  print_sharable_iteration(emitter, plan);
+  if (is_top(emitter, plan)) emitter->row_team = NULL;
   write_close(out, "}%s);", last_arguments(emitter, plan, partials));
+  release_locals(emitter->printer, first_local);
 
   if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
   end_partials(emitter, plan, partials);

@@ -27,6 +27,7 @@ const char *name_staged(Emitter *emitter, const Stage *stage) {
 }
 
 static void print_loop_behind_loads(Emitter *emitter, const Stmt *loop) {
+  int first_local = count_locals(emitter->printer);
   const char *index =
       indices_text(emitter, (StmtList){.items = (Stmt *[]){(Stmt *)loop}, .count = 1});
   long long step = 0, depth = 0;
@@ -48,6 +49,7 @@ static void print_loop_behind_loads(Emitter *emitter, const Stmt *loop) {
              name_staged(emitter, ahead), name_clusters(emitter, loop));
   print_body(emitter, loop->body);
   write_close(emitter->out, "}%s);", lines);
+  release_locals(emitter->printer, first_local);
 }
 
 /* `a[i] += x`, with the old a[i] loaded ahead. */
@@ -71,7 +73,7 @@ bool print_staged(Emitter *emitter, const Stmt *stmt) {
       print_loop_behind_loads(emitter, stmt);
       return true;
     }
-    if (stage->store != stmt) continue;
+    if (stage->store != stmt || emitter->is_untuned) continue;
     Expr *target = operand(stmt->expr, 0);
     write_line(emitter->out, "return acc::store_later(%s, %s);", expr_text(printer, target),
                assigned_value_text(emitter, stmt->expr, target));

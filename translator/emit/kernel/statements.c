@@ -91,7 +91,8 @@ static void print_sequential_loop(Emitter *emitter, const Stmt *loop, const Loop
     rest->statements.count = 0;
     loop = rest;
   }
-  if (map_get(&emitter->code->unrolled, loop)) write_line(emitter->out, "#pragma unroll");
+  if (map_get(&emitter->code->unrolled, loop) && !emitter->is_untuned)
+    write_line(emitter->out, "#pragma unroll");
   print_plain_stmt(emitter->printer, loop);
   if (needs_block) write_close(emitter->out, "}");
 }

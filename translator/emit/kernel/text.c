@@ -8,6 +8,20 @@ const char *team_text(const Emitter *emitter, Team team) {
                           [TEAM_GANG] = "acc::gang_team"}[team];
 }
 
+const char *kernel_symbol(const Kernel *kernel) {
+  return kernel->template ? kernel->template->name : kernel->name;
+}
+
+Type *read_only_type(Arena *arena, Type *type) {
+  if (!is_arithmetic(innermost_element(type))) return type;
+  Type *copy = arena_copy(arena, type, sizeof *type);
+  if (type->kind == TYPE_ARRAY)
+    copy->element = read_only_type(arena, type->element);
+  else
+    copy->is_const = true;
+  return copy;
+}
+
 const char *reduction_text(Operator op) {
   return (const char *[]){[OP_ADD] = "acc::plus",
                           [OP_MULTIPLY] = "acc::times",
@@ -27,6 +41,15 @@ const char *reduction_text(Operator op) {
                           [OP_AND_IF_RUN] = "acc::all_if_run",
                           [OP_SET] = "acc::set_flag",
                           [OP_CLEAR] = "acc::cleared_flag"}[op];
+}
+
+const char *aligned_pointers_text(Printer *printer, const Kernel *kernel) {
+  StringList names = {0};
+  FOR_EACH(parameter, kernel->parameters) {
+    if (parameter->is_aligned)
+      LIST_ADD(printer->arena, names, variable_name(printer, parameter->variable));
+  }
+  return join_strings(printer->arena, names, ", ");
 }
 
 const char *divisor_type_text(ExprList uses) {

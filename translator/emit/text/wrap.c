@@ -38,9 +38,9 @@ static void mask_template_brackets(char *code) {
     bool follows_name = at > code && (isalnum((unsigned char)at[-1]) || at[-1] == '_');
     if (*at == '<' && follows_name && depth < DEEPEST_TEMPLATE)
       open[depth++] = at;
-    else if (*at == '>' && depth && at[-1] != ' ')
+    else if (*at == '>' && depth && !strchr(" -", at[-1]))
       *open[--depth] = '(', *at = ')';
-    else if (!isalnum((unsigned char)*at) && !strchr("_:, *()[]", *at))
+    else if (!isalnum((unsigned char)*at) && !strchr("_:, -*()[]", *at))
       depth = 0;
   }
 }
@@ -82,7 +82,8 @@ static void write_broken(Writer *out, Arena *arena, const char *line) {
     size_t best = 0;
     int lowest = INT_MAX, depth = brackets.count;
     for (size_t at = start; at < length && (!best || column + at - start <= LINE_WIDTH); at++) {
-      depth += nesting_change(code[at]);
+      /* A subscript is the last thing to break. */
+      depth += nesting_change(code[at]) * (strchr("[]", code[at]) && !is_comment ? 2 : 1);
       if (code[at] != ' ' || at < start + 2) continue;
       int cost = cost_of_gap(code + at, depth, is_comment);
       if (is_comment && at - start < LINE_WIDTH / 3) cost += LAST_RESORT;

@@ -1,0 +1,64 @@
+/* A loop body is one function for a region's tuned kernels and for its code as written. That must
+ * still read each member when the user's code does, and only then. */
+#include <stdio.h>
+#include <string.h>
+
+enum { N = 96 };
+
+typedef struct {
+  int n, period, bias, cells[N];
+  int *table;
+} State;
+
+/* `out` may lead to the bias, which the iteration then reads again. */
+static void shift(int on, const State *s, int *out, int count) {
+#pragma acc parallel loop present(s[0:1], out[0:count]) if(on)
+  for (int i = 0; i < count; i++) {
+    int before = s->bias * 3 + (i + s->n) % s->period + (i + 2 * s->n) / s->period;
+    out[i] = before + 1;
+    int after = s->bias * 5 - (before + s->n) % s->period + (before + 3 * s->n) / s->period;
+    out[i] += 2 * after + before;
+  }
+}
+
+static int overwrites_member(int count, int is_inside) {
+  static State states[2];
+  for (int on = 0; on < 2; on++) {
+    State *s = &states[on];
+    *s = (State){N, 7, 11, {0}, NULL};
+#pragma acc data copy(s[0:1]) if(on)
+    shift(on, s, is_inside ? &s->bias : s->cells, count);
+  }
+  return memcmp(&states[0], &states[1], sizeof *states) != 0;
+}
+
+static long weigh(const State *s, const int *in) {
+  long sum = 0;
+#pragma acc parallel loop reduction(+:sum) present(in[0:N])
+  for (int i = 0; i < N; i++) {
+    int value = in[i] * in[i] + 2 * in[i] + 1 - (in[i] + 1) * (in[i] + 1) + in[i];
+    if (s) value += s->table[i] * s->bias + s->table[N - 1 - i] * s->bias;
+    sum += value * 2 - value;
+  }
+  return sum;
+}
+
+static int reads_absent_struct(void) {
+  int in[N];
+  for (int i = 0; i < N; i++) in[i] = i;
+  State state = {.bias = 2, .table = in};
+  long without, with;
+#pragma acc data copyin(state, state.table[0:N])
+  {
+    without = weigh(NULL, in);
+    with = weigh(&state, in);
+  }
+  return without != N * (N - 1) / 2 || with != 5 * without;
+}
+
+int main(void) {
+  int faults[] = {overwrites_member(N, 0), overwrites_member(1, 1), reads_absent_struct()};
+  if (!faults[0] && !faults[1] && !faults[2]) return 0;
+  printf("%d %d %d\n", faults[0], faults[1], faults[2]);
+  return 1;
+}

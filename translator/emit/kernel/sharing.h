@@ -1,0 +1,37 @@
+/* Prints each piece of code once. A kernel that comes out like an earlier one is left out, and a
+ * long loop body that several kernels have becomes a function. */
+#ifndef EMIT_KERNEL_SHARING_H
+#define EMIT_KERNEL_SHARING_H
+
+#include "emit/cxx/printer.h"
+
+/* patterns.c */
+
+typedef struct {
+  const char *key; /* Equal for code from one place that differs only in its variables' names. */
+  LIST(const LocalName *) free_names; /* Those given before it was printed, in order of use. */
+  int length;                         /* In lexemes. */
+} Pattern;
+
+/* `symbol` is what the text defines, or null. */
+Pattern pattern_of(Printer *printer, const char *text, Location at, int first_own_name,
+                   const char *symbol);
+
+/* bodies.c */
+
+/* The inside of an innermost parallel loop's lambda, in one kernel's text. */
+typedef struct Body Body;
+typedef LIST(Body *) BodyList;
+
+/* A kernel, routine or launcher. */
+typedef struct {
+  const char *text;
+  BodyList bodies;
+} Definition;
+
+typedef LIST(Definition) DefinitionList;
+
+/* Writes them all, with a function before the first use of each body that several have. */
+void write_definitions(Printer *printer, DefinitionList definitions, Writer *out);
+
+#endif
