@@ -139,7 +139,7 @@ typedef struct {
   Location location;
   Span span; /* The line, without its newline. */
   bool is_combined;
-  bool is_from_parallel; /* In a group, a loop that means what it did under `parallel`. */
+  bool is_from_parallel; /* In a group, or inlined: it means what it would under `parallel`. */
   LIST(Clause *) clauses;
 } Directive;
 

@@ -63,7 +63,7 @@ struct Stmt {
   Span span; /* With its final semicolon or brace. That of a loop leaves out its directive. */
   Stmt *parent;
   const Stmt *original; /* Null unless it is a copy: see ir/rewrite.h. */
-  bool is_from_routine; /* A loop that was inlined, and is still `seq`. */
+  bool is_from_routine; /* A loop that was inlined, and is still in order. */
   bool is_replay;       /* It reads again just what a loop beside it does. */
   StmtList statements;
   Expr *expr, *step;

@@ -7,6 +7,7 @@
 #include "analysis/algebra/host_values.h"
 #include "analysis/cache.h"
 #include "analysis/reach/reach.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
 
 /* The one counter among a term's atoms. False if it has several, or anything else that varies. */
@@ -74,7 +75,7 @@ Jumps jumps_of(const Trace *trace) {
 
 bool may_be_jumped_over(const Jumps *jumps, const Reference *reference) {
   size_t offset = reference->access.expr->location.offset;
-  Span span = jumps->root->body->span;
+  Span span = (is_compute_construct(jumps->root) ? jumps->root->body : jumps->root)->span;
   if (jumps->is_anywhere || (jumps->is_in_callee && (offset < span.begin || offset >= span.end)))
     return true;
   for (const Stmt *stmt = reference->access.stmt; stmt && stmt != jumps->root; stmt = stmt->parent)

@@ -166,7 +166,7 @@ const char *why_sequential(const Context *context, const Stmt *loop) {
   const Directive *directive = covering_directive(loop);
   if (find_clause(directive, CLAUSE_SEQ))
     return gains_by_sharing(context, loop) ? NULL : "it has a seq clause";
-  if (loop->is_from_routine) return "it is in a seq routine";
+  if (loop->is_from_routine) return "it is in a routine, and no directive shares it out";
   if (!loop->form) return "its iterations cannot be counted beforehand";
   FOR_EACH(reduction, loop_scalars(context->analysis, loop)->reductions) {
     if (is_restarting(reduction.op))

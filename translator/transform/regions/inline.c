@@ -17,6 +17,7 @@ typedef struct {
   Analysis *analysis;
   Map sizes; /* Function -> int: its nodes, or 0 if it cannot be inlined. */
   int growth;
+  bool has_teams; /* The loop at hand is shared out, and leaves lanes to its callees. */
 } Inliner;
 
 /* Which callees */
@@ -49,12 +50,31 @@ static bool returns_last(Arena *arena, const Stmt *stmt) {
 typedef struct {
   int nodes;
   bool has_obstacle;
+  bool has_lanes; /* It is a worker or vector routine, whose loops keep their directives. */
 } Survey;
+
+/* Whether its clauses name only whole locals and constants. */
+static bool can_move(const Directive *directive) {
+  FOR_EACH(clause, directive->clauses) {
+    FOR_EACH(item, clause->items) {
+      if (item->bounds.count || !is_variable(item->base.expr, item->variable) ||
+          item->variable->storage != STORAGE_AUTOMATIC ||
+          (clause->kind == CLAUSE_REDUCTION && !is_arithmetic(item->variable->type)))
+        return false;
+    }
+    FOR_EACH(value, clause->values) {
+      if (value.expr && !constant_integer(value.expr, &(long long){0})) return false;
+    }
+  }
+  return true;
+}
 
 static bool survey_stmt(void *context, Stmt *stmt) {
   Survey *survey = context;
-  bool is_plain_loop = stmt->kind == STMT_FOR && !named_levels(stmt->directive) &&
-                       !find_clause(stmt->directive, CLAUSE_PRIVATE);
+  bool is_plain_loop = stmt->kind == STMT_FOR && stmt->directive &&
+                       (survey->has_lanes ? can_move(stmt->directive)
+                                          : !named_levels(stmt->directive) &&
+                                                !find_clause(stmt->directive, CLAUSE_PRIVATE));
   survey->has_obstacle |= stmt->kind == STMT_LABEL || stmt->kind == STMT_SWITCH ||
                           (stmt->directive && !is_plain_loop && stmt->kind != STMT_ATOMIC);
   return true;
@@ -98,13 +118,14 @@ static bool can_name(const Inliner *inliner, const Use *use) {
 static int inlined_size(Inliner *inliner, const Expr *call) {
   const Function *callee = call->function;
   LibraryFunction library;
-  if (!callee->body || callee->bound || named_levels(callee->routine) ||
+  unsigned level = named_levels(callee->routine);
+  if (!callee->body || callee->bound || level & LEVEL_GANG || (level && !inliner->has_teams) ||
       find_library_function(inliner->arena, callee, &library))
     return 0;
   int *size = map_get(&inliner->sizes, callee);
   if (!size) {
     const Usage *usage = usage_of(inliner->analysis, callee->body);
-    Survey survey = {.nodes = 1, .has_obstacle = usage->recurses};
+    Survey survey = {.nodes = 1, .has_obstacle = usage->recurses, .has_lanes = level};
     walk_stmt(&(Visitor){survey_stmt, survey_expr, &survey}, callee->body);
     FOR_EACH(use, usage->uses) survey.has_obstacle |= !can_name(inliner, use);
     FOR_EACH(parameter, callee->parameters)
@@ -249,6 +270,25 @@ static Variable *bind_variable(Inliner *inliner, Binding *binding, const Variabl
   return copy;
 }
 
+static Directive *bound_directive(const Binding *binding, const Directive *directive) {
+  Arena *arena = binding->arena;
+  Directive *copy = arena_copy(arena, directive, sizeof *copy);
+  copy->is_from_parallel = true;
+  copy->clauses.count = copy->clauses.capacity = 0;
+  FOR_EACH(clause, directive->clauses) {
+    Clause *own = arena_copy(arena, clause, sizeof *own);
+    own->items.count = own->items.capacity = 0;
+    FOR_EACH(item, clause->items) {
+      DataItem *renamed = arena_copy(arena, item, sizeof *renamed);
+      renamed->base.expr = copy_expr(arena, map_get(&binding->values, item->variable));
+      renamed->variable = renamed->base.expr->variable;
+      LIST_ADD(arena, own->items, renamed);
+    }
+    LIST_ADD(arena, copy->clauses, own);
+  }
+  return copy;
+}
+
 static Stmt *bound_body(Inliner *inliner, Binding *binding, const Function *callee, Span span) {
   Arena *arena = inliner->arena;
   Stmt *body = copy_stmt(arena, callee->body, &(Map){0});
@@ -261,8 +301,10 @@ static Stmt *bound_body(Inliner *inliner, Binding *binding, const Function *call
   FOR_EACH(stmt, statements) {
     stmt->span = span;
     if (stmt->kind != STMT_FOR) continue;
-    stmt->directive = NULL;
-    stmt->is_from_routine = true;
+    bool has_lanes = named_levels(callee->routine);
+    stmt->directive =
+        has_lanes && stmt->directive ? bound_directive(binding, stmt->directive) : NULL;
+    stmt->is_from_routine = !covering_directive(stmt);
     const Expr *index = stmt->form ? map_get(&binding->values, stmt->form->index) : NULL;
     if (index) stmt->form->index = index->variable;
   }
@@ -303,6 +345,7 @@ static const Expr *first_call(Inliner *inliner, const Expr *expr) {
     if (call) return call;
   }
   if (expr->kind != EXPR_CALL || !inlined_size(inliner, expr)) return NULL;
+  if (named_levels(expr->function->routine)) return expr;
   FOR_EACH(use, usage_of(inliner->analysis, expr->function->body)->uses) {
     if (use->is_target_read || use->is_target_written ||
         (has_static_storage(use->variable) && !literal_value(inliner, use)))
@@ -417,6 +460,10 @@ static bool inline_in_loop(void *context, Stmt *stmt) {
   Inliner *inliner = context;
   bool is_kernels = inliner->version->construct->directive->kind == DIRECTIVE_KERNELS;
   if (stmt->kind != STMT_FOR || !(stmt->directive || is_kernels)) return true;
+  const Directive *directive = stmt->directive;
+  inliner->has_teams =
+      directive && !find_clause(directive, CLAUSE_SEQ) && !find_clause(directive, CLAUSE_AUTO) &&
+      (!is_kernels || directive->is_from_parallel || find_clause(directive, CLAUSE_INDEPENDENT));
   inline_in(inliner, stmt);
   return false;
 }
