@@ -11,6 +11,11 @@ void step(void) {
   a[0]++;
 }
 """
+MUTUAL = """\
+static void ping(int);
+static void pong(int n) { ping(n); clock(); }
+static void ping(int n) { while (n--) pong(n); }
+"""
 # Each stands between two steps, and is paired with what it needs at file scope.
 NEAR_MISSES = [
     ("t = clock();", "#include <time.h>"),
@@ -31,6 +36,8 @@ NEAR_MISSES = [
     ("{ int k __attribute__((cleanup(tidy))) = 0; }", "void tidy(int *);"),
     ("if (t) { inside: t++; clock(); }", ""),
     ("tell();", "static void tell(void) { clock(); }"),
+    ("climb(3);", "static void climb(int n) { if (n) climb(n - 1); step(); clock(); }"),
+    ("ping(3);", MUTUAL),
     ("share();", "static void share(void) {\n#pragma omp barrier\n}"),
     ("lax();", "#pragma weak lax\n" + STEP.replace("void step", "void lax")),
     ("#pragma acc serial if(t)\nflag = 1;", ""),
@@ -45,6 +52,7 @@ QUIET = [
     ("free(malloc(t));", "#include <stdlib.h>"),
     ("acc_free(acc_malloc(t));", "#include <openacc.h>"),
     ("acc_update_self(a, sizeof a), acc_wait(1);", ""),
+    ("cycle(3);", "static void cycle(int n) { step(); if (n) cycle(n - 1); }"),
     ("twice();", "static void twice(void) { step(); step(); }"),
     ("#pragma acc serial async\na[0]++;\n#pragma acc wait", ""),
 ]
@@ -128,6 +136,24 @@ int main(void) {
     if (a[0] < 0) printf("never");
   }
   printf("%d %d", seen[2], *done);
+}
+"""
+RECURSION = """\
+#include <openacc.h>
+#include <stdio.h>
+int a[1], *done, inside;
+static void cycle(int level) {
+  step();
+  if (level == 1) printf("%d ", *done);
+  if (!level) return;
+  cycle(level - 1);
+  step();
+  if (level == 2) inside = *done;
+}
+int main(void) {
+  done = acc_copyin(a, sizeof a);
+  cycle(3);
+  printf("%d %d", inside, *done);
 }
 """
 ROWS = """\
@@ -270,6 +296,11 @@ class Batches(ScratchCase):
         self.write("a.c", STEP + WAITS)
         self.call("acc2gpu a.c")
         self.assertEqual(self.output("./a.out"), "1 6 6 8 12 13 15")
+
+    def test_a_batch_holds_recursion(self):
+        self.write("a.c", STEP + RECURSION)
+        self.call("acc2gpu a.c")
+        self.assertEqual(self.output("./a.out"), "3 3 7")
 
     def test_translated_text_keeps_the_batches_in_macros(self):
         self.write("a.c", STEP + IN_MACRO)

@@ -26,14 +26,31 @@ static void add_conduct(Arena *arena, Conduct *total, const Conduct *part) {
   total->is_loud |= total->elsewhere.count > MOST_ASKED;
 }
 
+/* A function's calls of itself only repeat what the rest of it does. What is learnt of its
+ * statements in the meantime leaves those calls out, and is not kept. */
+static Conduct conduct_of_body(Listening *listening, const Function *function) {
+  Trial outer = listening->trial;
+  Map statements = listening->statements;
+  listening->trial = (Trial){function, false};
+  listening->statements = (Map){0};
+  Conduct conduct = *conduct_of(listening, function->host_body);
+  if (listening->trial.calls_itself) {
+    conduct.regions = conduct.regions ? MANY : 0;
+    conduct.takes_long = true;
+  }
+  listening->trial = outer;
+  listening->statements = statements;
+  return conduct;
+}
+
 /* The linker may put another definition in the place of a weak one. */
 const Conduct *conduct_of_function(Listening *listening, const Function *function) {
-  const Conduct *conduct = map_get(&listening->conducts, function);
+  Conduct *conduct = map_get(&listening->functions, function);
   if (conduct) return conduct;
-  map_put(listening->arena, &listening->conducts, function, &loud); /* For recursion. */
-  if (!function->host_body || function->is_weak || function->label) return &loud;
-  conduct = conduct_of(listening, function->host_body);
-  map_put(listening->arena, &listening->conducts, function, conduct);
+  conduct = arena_copy(listening->arena, &loud, sizeof loud); /* For a cycle through others. */
+  map_put(listening->arena, &listening->functions, function, conduct);
+  if (function->host_body && !function->is_weak && !function->label)
+    *conduct = conduct_of_body(listening, function);
   return conduct;
 }
 
@@ -86,6 +103,10 @@ static Conduct conduct_of_call(const Listener *listener, const Expr *call) {
     if (!find_library_function(arena, function, &library)) return loud;
     return (Conduct){.is_loud = library.effect == LIBRARY_ORDERED,
                      .takes_long = library.effect != LIBRARY_PURE};
+  }
+  if (function == listener->listening->trial.function) {
+    listener->listening->trial.calls_itself = true;
+    return (Conduct){0};
   }
   if (function->is_defined) return *conduct_of_function(listener->listening, function);
   if (!function->is_external || function->label) return loud;
@@ -183,7 +204,7 @@ StmtList host_parts(Arena *arena, const Stmt *stmt) {
 
 const Conduct *conduct_of(Listening *listening, const Stmt *stmt) {
   Arena *arena = listening->arena;
-  Conduct *conduct = map_get(&listening->conducts, stmt);
+  Conduct *conduct = map_get(&listening->statements, stmt);
   if (conduct) return conduct;
   Conduct own = conduct_at(listening, stmt);
   conduct = arena_copy(arena, &own, sizeof own);
@@ -199,7 +220,7 @@ const Conduct *conduct_of(Listening *listening, const Stmt *stmt) {
   conduct->jumps = jumps_of(stmt, conduct->jumps);
   if (is_loop(stmt) && conduct->regions) conduct->regions = MANY;
   if (is_loop(stmt) && !has_few_trips(stmt)) conduct->takes_long = true;
-  map_put(arena, &listening->conducts, stmt, conduct);
+  map_put(arena, &listening->statements, stmt, conduct);
   return conduct;
 }
 

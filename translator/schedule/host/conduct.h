@@ -23,9 +23,15 @@ typedef struct {
 } Conduct;
 
 typedef struct {
+  const Function *function; /* The one whose conduct is being found. */
+  bool calls_itself;
+} Trial;
+
+typedef struct {
   const Program *program;
   Arena *arena;
-  Map conducts; /* By statement or function. */
+  Map statements, functions; /* Their conducts. */
+  Trial trial;
 } Listening;
 
 const Conduct *conduct_of(Listening *listening, const Stmt *stmt);
