@@ -88,6 +88,7 @@ enum {
   ACC2GPU_HIDES_POINTERS = 1 << 20, /* Of a region: it may follow some that no layout shows. */
   ACC2GPU_PRINTS = 1 << 13,         /* Of a region: it may print. */
   ACC2GPU_UNALIASED = 1 << 21,  /* Of a scalar: the kernels assume that no pointer leads to it. */
+  ACC2GPU_UNREAD = 1 << 15,     /* Of a result: only reductions use it until the batch ends. */
   ACC2GPU_BOUNDS_LOOP = 1 << 14 /* Of a current value: a loop starts or ends by it. */
 };
 

@@ -74,6 +74,29 @@ int main(void) {
   printf("%d %d", inside, *done);
 }
 """
+# Each loop's sum is 30. `inside` tells how many kernels had run before the last trip's end.
+UNREAD = """\
+#include <openacc.h>
+#include <stdio.h>
+#define FOR(i) for (int i = 0; i < 5; i++)
+#define ADD _Pragma("acc parallel loop reduction(+:sum) present(a)") FOR(i) sum += i, a[i]++
+int a[5];
+static int sum_up(const int *done, int *inside, int stop) {
+  int sum = 0, seen = 0;
+  for (int t = 0;; t++) {
+    if (t == stop) break;
+    ADD;
+    *inside = *done;
+    BETWEEN;
+  }
+  return sum + 100 * seen;
+}
+int main(void) {
+  int *done = acc_copyin(a, sizeof a), inside, total = 0;
+  for (int round = 0; round < 2; round++) total += sum_up(done, &inside, 3);
+  printf("%d %s", total, inside == 6 ? "waits" : "runs on");
+}
+"""
 LOUD = "#include <time.h>\n" + STEP.replace("a[0]++;", "a[0]++;\n  clock();")
 OUTER = """\
 extern int a[1];
@@ -301,6 +324,19 @@ class Batches(ScratchCase):
         self.write("a.c", STEP + RECURSION)
         self.call("acc2gpu a.c")
         self.assertEqual(self.output("./a.out"), "3 3 7")
+
+    def test_a_sum_that_the_host_does_not_read_needs_no_wait(self):
+        for between, expected in (
+            ("", "60 runs on"),
+            ("if (t == 1) fflush(stdout)", "60 runs on"),
+            ("seen = sum", "6060 waits"),
+            ('if (t == 1) printf("%d ", sum)', "20 20 60 waits"),
+            ("int *alias = &sum; seen = *alias", "6060 waits"),
+        ):
+            with self.subTest(between):
+                self.write("a.c", UNREAD.replace("BETWEEN", between))
+                self.call("acc2gpu --disable=group a.c")
+                self.assertEqual(self.output("./a.out"), expected)
 
     def test_translated_text_keeps_the_batches_in_macros(self):
         self.write("a.c", STEP + IN_MACRO)

@@ -2,6 +2,7 @@
  * over when acc2gpu_compute_begin returns, as far as the host can tell; only verification has
  * anything left for the end. */
 #include "core/api/directive.h"
+#include "core/api/results.h"
 #include "core/data/captured.h"
 #include "core/data/kept.h"
 #include "core/data/module.h"
@@ -94,6 +95,7 @@ static Outcome run_region(Queue *queue, const acc2gpu_directive *directive, bool
   Clauses clauses = {directive->data, directive->data_count, LIFETIME_COMPUTE, false};
   narrow_tables(queue->device, directive);
   tell_tools(acc_ev_enter_data_start, queue_origin(queue), IMPLICIT);
+  keep_unread_results(queue, directive);
   enter_clauses(queue, &clauses);
   bind_arguments(&region);
   tell_tools(acc_ev_enter_data_end, queue_origin(queue), IMPLICIT);

@@ -13,6 +13,7 @@ static _Thread_local struct {
   int depth;
   Device *running; /* Where it has left work. */
   uint64_t epoch;  /* 0 until it is asked for. */
+  void (*at_end)(int depth);
 } batch;
 
 static atomic_bool is_ruled_out;
@@ -35,7 +36,13 @@ void acc2gpu_begin_batch(int is_quiet) {
     acc2gpu_resume_batch(1);
 }
 
+int call_at_batch_ends(void (*call)(int depth)) {
+  batch.at_end = call;
+  return batch.depth;
+}
+
 void end_batches(void) {
+  if (batch.at_end) batch.at_end(0);
   Device *device = batch.running;
   batch.depth = 0;
   batch.running = NULL;
@@ -48,6 +55,7 @@ void end_batches(void) {
 }
 
 void acc2gpu_end_batch(void) {
+  if (batch.depth && batch.at_end) batch.at_end(batch.depth - 1);
   if (batch.depth && !--batch.depth) end_batches();
 }
 

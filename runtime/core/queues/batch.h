@@ -18,6 +18,10 @@ bool is_batching(const Device *device);
 /* Whether a directive may end with the queue's work as it is. */
 bool leave_running(Queue *queue);
 
+/* Has this called before any of the thread's batches ends, with how many will then be left. Returns
+ * how many there are now. */
+int call_at_batch_ends(void (*call)(int depth));
+
 /* For what no batch holds, in case a jump has left one. It takes the device's lock. */
 void end_batches(void);
 

@@ -73,7 +73,12 @@ typedef struct {
   int depth;
 } Opened;
 
-/* A batch is left out together with its exits. Only a pause cannot be left out. */
+static bool can_be_left_out(const Stretch *stretch) {
+  return stretch->kind != STRETCH_PAUSE &&
+         !(stretch->batch ? stretch->batch : stretch)->has_results;
+}
+
+/* A batch is left out together with its exits. */
 void open_batch(Host *host, const Stmt *stmt) {
   const StretchList *stretches = map_get(&host->batches.by_first, stmt);
   for (StretchKind kind = 0; stretches && kind < STRETCH_KINDS; kind++)
@@ -84,7 +89,8 @@ void open_batch(Host *host, const Stmt *stmt) {
       size_t place = place_before(host, stmt);
       Edit *edit = replace_span(host, (Span){place, place}, take_text(&site));
       const Opened *batch = stretch->batch ? map_get(&host->batch_openings, stretch->batch) : NULL;
-      edit->has_own_lines = edit->is_optional = kind != STRETCH_PAUSE;
+      edit->has_own_lines = kind != STRETCH_PAUSE;
+      edit->is_optional = can_be_left_out(stretch);
       edit->opening = batch ? batch->opening : NULL;
       edit->depth = site.out.depth;
       map_put(host->arena, &host->batch_openings, stretch,
@@ -102,7 +108,8 @@ void close_batch(Host *host, const Stmt *stmt) {
       Edit *edit = replace_span(host, (Span){stmt->span.end, stmt->span.end}, opened->closing);
       edit->opening = opened->opening;
       edit->depth = -opened->depth;
-      edit->has_own_lines = edit->is_optional = kind != STRETCH_PAUSE;
+      edit->has_own_lines = kind != STRETCH_PAUSE;
+      edit->is_optional = can_be_left_out(stretch);
     }
 }
 

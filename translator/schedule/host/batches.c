@@ -3,7 +3,9 @@
 #include "schedule/host/batches.h"
 
 #include "analysis/uses/syntax.h"
+#include "resolve/grouped.h"
 #include "schedule/host/conduct.h"
+#include "schedule/host/results.h"
 
 #include <string.h>
 
@@ -11,6 +13,7 @@ typedef struct {
   Listening listening;
   Arena *arena;
   Map covered, planned; /* By statement. */
+  Map grouped;          /* The regions in whose place a group may run. */
   Batches batches;
 } Batcher;
 
@@ -78,12 +81,14 @@ static void add_exits(Batcher *batcher, const Stretch *batch, const Stmt *stmt, 
 }
 
 static void add_batch(Batcher *batcher, StmtList statements, FunctionList elsewhere) {
-  const Stretch *batch = add_stretch(
-      batcher, (Stretch){STRETCH_BATCH, statements.items[0], LIST_LAST(statements), elsewhere, 0});
+  Stretch *batch = add_stretch(batcher, (Stretch){STRETCH_BATCH, statements.items[0],
+                                                  LIST_LAST(statements), .elsewhere = elsewhere});
   report_remark(batcher->listening.program->unit->diagnostics, REMARK_TRANSFORMATION,
                 batch->first->location,
                 "batched: from here the host waits once for several regions%s",
                 elsewhere.count ? ", if the functions called do nothing else" : "");
+  batch->has_results = find_unread_results(batcher->listening.program, statements,
+                                           &batcher->grouped, &batcher->batches.unread_results);
   FOR_EACH(stmt, statements) {
     add_exits(batcher, batch, stmt, JUMP_BREAK | JUMP_CONTINUE | JUMP_AWAY);
     cover(batcher, stmt);
@@ -144,6 +149,10 @@ Batches plan_batches(const Program *program) {
   Batcher batcher = {.listening = {.program = program, .arena = arena}, .arena = arena};
   /* With some GPUs, the host may touch no managed memory while any kernel runs. */
   if (program->unit->options->has_managed_heap) return batcher.batches;
+  FOR_EACH(region, program->regions) {
+    if (!region->group || !region->group->is_kept) continue;
+    FOR_EACH(member, region->group->members) map_put(arena, &batcher.grouped, member, region);
+  }
   FOR_EACH(function, program->unit->host_functions) {
     if (function->routine) continue;
     const Conduct *conduct = conduct_of_function(&batcher.listening, function);

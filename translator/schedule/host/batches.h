@@ -20,6 +20,7 @@ typedef struct Stretch {
   /* A batch holds, and a pause that has any is left out, if their files call all these quiet. */
   FunctionList elsewhere;
   const struct Stretch *batch;
+  bool has_results; /* Its end brings them to the host. */
 } Stretch;
 
 typedef LIST(Stretch *) StretchList;
@@ -32,6 +33,7 @@ typedef struct {
 
 typedef struct {
   Map by_first, by_last; /* To a StretchList. */
+  Map unread_results;    /* By capture: see results.h. */
   LIST(QuietFunction) quiet_functions;
   FunctionList replaceable; /* External functions of this file that batches take as defined. */
 } Batches;
