@@ -62,6 +62,8 @@ class Steps:
         self.case, self.rng, self.count = case, case.rng, count
         self.element = self.rng.choice([DOUBLE, DOUBLE, DOUBLE, FLOAT, FLOAT, INT])
         self.clause = self.rng.choice(["present", "present", "copy", ""])
+        queues = ["async", "async(2)"]
+        self.queue = self.rng.choice(queues) * (self.clause != "copy" and case.chance(0.3))
         self.two_dimensions = self.rng.choice([0, 0, 0.7, 1])
         self.helpers: list[Helper] = []
         self.has_regions_in_place = True
@@ -69,7 +71,9 @@ class Steps:
     def scalar_type(self) -> Type:
         return self.rng.choice([DOUBLE] * 12 + [FLOAT] * 6 + [INT, self.rng.choice(ANY)])
 
-    def loops(self, stack: ExitStack, scope: Scope, margin: int, directive: str) -> list[str]:
+    def loops(
+        self, stack: ExitStack, scope: Scope, margin: int, directive: str, skipped: str
+    ) -> list[str]:
         """Opens a nest. Gives its point, and then those that `margin` keeps within the vectors."""
         rows, columns, block = scope.rows, scope.columns, self.case.block
         is_flat, is_thin = not self.case.chance(self.two_dimensions), self.case.chance(0.12)
@@ -80,7 +84,7 @@ class Steps:
         first, end = str(margin), f"{end} - {margin}" if margin else end
         if is_thin and not margin:
             first, end = self.rng.choice([("0", "1"), (f"{end} - 1", end), ("0", f"{end} / 2")])
-        stack.enter_context(block(f"for (int i = {first}; i < {end}; i++)"))
+        stack.enter_context(block(f"for (int i = {first}{skipped}; i < {end}; i++)"))
         if is_flat:
             return ["i"] + ["i - 1", "i + 1", f"{rows} * {columns} - 1 - i"] * margin
         stack.enter_context(block(f"for (int j = {margin}; j < {columns} - {margin}; j++)"))
@@ -90,27 +94,32 @@ class Steps:
     def region(self, scope: Scope, vectors: Sequence[str], is_stencil: bool) -> Value | None:
         """Writes the first vector, or reduces, or both. Only a stencil reads other points."""
         case, rng = self.case, self.rng
-        reduces = case.chance(0.6)
+        reduces = case.chance(0.2 if self.queue else 0.6)
+        passes = 3 if reduces and case.chance(0.15) else 1
         writes = not reduces or case.chance(0.35)
         operator, total = rng.choice(["+", "+", "+", "max", "min"]), None
         # A struct's copy on the device has the scalars that it started with.
         scalars = [value for value in scope.values if "->" not in value.text]
         if reduces:
-            most = MOST * (self.count + 1 if operator == "+" else 1)
+            most = MOST * (passes * self.count + 1 if operator == "+" else 1)
             kind = rng.choice([DOUBLE, DOUBLE, FLOAT if most <= LARGEST else DOUBLE, LONG])
             total = Value(case.name("total"), kind, -most, most)
             start = fit(rng.choice(scalars), -MOST, MOST) if scalars and case.chance(0.25) else 0
             case.line(f"{kind} {total} = {start};")
         clauses = f"{self.clause}({', '.join(map(scope.section, vectors))})" * bool(self.clause)
+        if self.queue:
+            clauses += " wait" if reduces else f" {self.queue}"
         reduction = f"reduction({operator}:{total})" * reduces
         construct = rng.choice(["parallel loop"] * 4 + ["kernels", "kernels loop independent"])
         case.region_count += 1
         with ExitStack() as stack:
+            if passes > 1:
+                stack.enter_context(case.block(f"for (int pass = 0; pass < {passes}; pass++)"))
             directive = f"{construct} {clauses} {reduction * (construct != 'kernels')}".strip()
             if construct == "kernels":
                 case.pragma(directive)
                 directive = ""
-            points = self.loops(stack, scope, int(is_stencil), directive)
+            points = self.loops(stack, scope, int(is_stencil), directive, " + pass" * (passes > 1))
             target = small(f"{vectors[0]}[{points[0]}]", self.element)
             terms = [
                 small(f"{vector}[{point}]", self.element)
@@ -230,6 +239,8 @@ class Steps:
         case, rng = self.case, self.rng
         (one, other), scalar = rng.sample(scope.vectors, 2), rng.choice(scope.scalars)
         kind = rng.choice(["exit", "print", "read"] + ["swap", "swap", "remap"] * (not is_attached))
+        if self.queue and kind in ("read", "remap"):
+            case.pragma("wait")
         if kind == "exit":
             case.line(f"if ({condition(rng, scope.values)}) {rng.choice(['break', 'continue'])};")
         elif kind == "print":
@@ -305,6 +316,8 @@ def whole_steps(case: Case) -> None:
             steps.statements(scope, rng.randint(2, 4))
             while case.chance(0.5):
                 steps.interruption(scope, is_attached)
+    if steps.queue:
+        case.pragma("wait")
     if is_attached:
         case.pragma(f"exit data detach({', '.join(scope.vectors)})")
         case.pragma("exit data delete(state[0:1])")

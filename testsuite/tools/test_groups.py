@@ -102,6 +102,25 @@ int main(void) {
   return twice() != 4032;
 }
 """
+QUEUED = """\
+static double x[9] = {1}, y[9];
+static void axpy(double a, const double *from, double *to, int queue) {
+#pragma acc parallel loop present(from[0:9], to[0:9]) async(queue)
+  for (int i = 0; i < 9; i++) to[i] += a * from[i];
+}
+static void step(int first, int second) {
+  axpy(2, x, y, first);
+  axpy(3, y, x, SECOND);
+}
+int main(void) {
+#pragma acc data copy(x, y)
+  {
+    for (volatile int t = 0; t < 2; t++) step(1, 1);
+#pragma acc wait(1)
+  }
+  return x[0] != 55 || y[0] != 16;
+}
+"""
 # Stands for a faulty group: with LOSE set, its kernels do nothing.
 LOSES_KERNELS = """\
 #define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT
@@ -158,6 +177,12 @@ class GroupTest(ScratchCase):
         self.assertIn(f"a.c:5: error: 'sum' is 0 {after}, and 2016 if they run one by one", said)
         self.assertIn(f"a.c:5: error: 'q' at index 1 is 0 {after}, and 1 if", said)
         self.assertIn("a.c:17: error: 'result' is 0", said)
+
+    def test_regions_in_one_queue_are_grouped(self):
+        for second, tried in ("first", ["step=1"] * 2), ("second", []):
+            self.write("a.c", QUEUED.replace("SECOND", second))
+            self.build_with_spy("a.c")
+            self.assertEqual(self.output("./app").split(), tried)
 
     def test_a_conditional_store_stays_conditional(self):
         self.write("a.c", READ_ONLY)

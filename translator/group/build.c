@@ -178,6 +178,7 @@ static Directive *group_directive(const Builder *builder) {
   LIST_ADD(arena, directive->clauses,
            NEW(arena, Clause, .kind = CLAUSE_DEFAULT_PRESENT, .name = "default",
                .location = directive->location));
+  if (builder->queue) LIST_ADD(arena, directive->clauses, builder->queue);
   return directive;
 }
 

@@ -51,6 +51,7 @@ typedef struct {
   Map starts;  /* A reduced local that no code reads yet -> the invariant that it starts from. */
   Map retyped; /* Pointer inputs that have a member's type, with the group's extents. */
   Expr *returned;
+  Clause *queue; /* The members' `async`, or null. */
   FunctionList callers;
   StmtList controls; /* The branches and loops around the code at hand. */
   Effects effects;

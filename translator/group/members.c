@@ -10,6 +10,8 @@
 #include "ir/walk.h"
 #include "resolve/scope.h"
 
+#include <string.h>
+
 typedef struct {
   Builder *builder;
   Arena *arena;
@@ -89,6 +91,7 @@ void need_data_clauses(Builder *builder, const Directive *directive) {
         require(builder, !value.expr || !has_side_effects(value.expr));
       break;
     case CLAUSE_DEVICEPTR:
+    case CLAUSE_ASYNC: require(builder, is_compute); break;
     case CLAUSE_DEFAULT_NONE:
     case CLAUSE_DEFAULT_PRESENT: break;
     default: require(builder, false);
@@ -355,6 +358,45 @@ static bool find_nests(Member *member, StmtList *nests) {
          !member->usage->calls_ordered_library && !member->usage->written_globals.count;
 }
 
+/* The `async` clause as the host can evaluate it where the group starts, or null. */
+static Clause *queue_of(Builder *builder, const Directive *directive) {
+  const Clause *clause = find_clause(directive, CLAUSE_ASYNC);
+  if (!clause) return NULL;
+  Clause *copy = NEW(builder->arena, Clause, .kind = clause->kind, .name = clause->name,
+                     .location = clause->location);
+  FOR_EACH(written, clause->values) {
+    require(builder, !written.expr || !has_side_effects(written.expr));
+    if (builder->has_failed || !written.expr) continue;
+    Expr *value = value_of(builder, written.expr);
+    const Expr *name = without_conversions(value);
+    long long number;
+    if (constant_integer(value, &number) && number == (int)number) {
+      LIST_ADD(builder->arena, copy->values,
+               (ClauseValue){arena_format(builder->arena, "%lld", number),
+                             integer_expr(builder->arena, int_type(), number)});
+      continue;
+    }
+    require(builder, name->kind == EXPR_VARIABLE && same_type(name->type, value->type) &&
+                         is_invariant(builder, name));
+    if (builder->has_failed) continue;
+    require_visible(builder, name->variable);
+    LIST_ADD(builder->arena, copy->values, (ClauseValue){name->variable->name, value});
+  }
+  return copy;
+}
+
+static const char *queue_name(const Clause *queue) {
+  return !queue ? "(none)" : queue->values.count ? queue->values.items[0].text : "(default)";
+}
+
+/* All members use one queue. The host would not wait for an asynchronous one's reduction. */
+static void join_queue(Builder *builder, const Directive *directive) {
+  Clause *queue = queue_of(builder, directive);
+  if (!builder->group->members.count) builder->queue = queue;
+  require(builder, !strcmp(queue_name(queue), queue_name(builder->queue)) &&
+                       !(queue && builder->reductions));
+}
+
 void add_member(Builder *builder, const Stmt *construct) {
   Arena *arena = builder->arena;
   Group *group = builder->group;
@@ -372,6 +414,7 @@ void add_member(Builder *builder, const Stmt *construct) {
   FOR_EACH(capture, region->captures) {
     if (!builder->has_failed) bind_capture(&member, capture);
   }
+  if (!builder->has_failed) join_queue(builder, construct->directive);
   if (builder->has_failed) return;
   builder->waits += builder->reductions > reductions;
   LIST_ADD(arena, group->members, region);
