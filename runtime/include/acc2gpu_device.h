@@ -21,6 +21,7 @@
 #include "acc2gpu/reductions.h"
 #include "acc2gpu/rows.h"
 #include "acc2gpu/shapes.h"
+#include "acc2gpu/slices.h"
 #include "acc2gpu/teams.h"
 #include "acc2gpu/tiles.h"
 #include "acc2gpu/walks.h"

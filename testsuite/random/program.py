@@ -16,6 +16,7 @@ import lines
 import mappings
 import members
 import nests
+import slices
 import solvers
 import spellings
 import steps
@@ -71,6 +72,8 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     tiles.joint_products: 2,
     clusters.marching_stencil: 1,
     clusters.contiguous_lines: 3,
+    slices.short_rows: 3,
+    slices.elements: 2,
     lines.local_sums: 2,
     fusions.neighbouring_loops: 4,
     fusions.neighbouring_nests: 3,

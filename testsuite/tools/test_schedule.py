@@ -104,6 +104,20 @@ class Transformations(ScratchCase):
         self.assertEqual(len(re.findall(r"launch tall_products_\d+_contraction", trace)), 2)
         self.assertIn("each other's 'lhs[1][j][i", self.remarks(RUN / "shared_stages.c"))
 
+    def test_slices_are_copied_only_where_their_place_and_their_stores_are_sure(self):
+        self.call(["acc2gpu", str(RUN / "slices.c"), "-o", "slices", "-lm"])
+        trace = self.call("./slices", ACC2GPU_TRACE="1").stderr
+        launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
+        wanted = (
+            "rows_with_a_gap_slices gathered_slices small_elements_passes large_elements_passes"
+        )
+        self.assertEqual(set(wanted.split()) - launched, set())
+        self.assertFalse({"placed_late_slices", "lent_slices"} & launched)
+        remarks = self.remarks(RUN / "slices.c")
+        self.assertIn("an iteration's 60 bytes of 'p' through shared memory", remarks)
+        self.assertIn("an iteration's 2744 bytes of 'a' through shared memory", remarks)
+        self.assertRegex(remarks, r"prefetched: .* 'field\[0\]\[k \+ \(?0 \+ 30\)?\]\[i\]'")
+
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)
             for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
@@ -400,7 +414,7 @@ class Transformations(ScratchCase):
                 text = (
                     f"#include <math.h>\nvoid f(int n, int m, int *b, int *c) {{\n{loop % code}}}"
                 )
-                remarks = self.remarks(self.write("case.c", text))
+                remarks = self.remarks(self.write("case.c", text), "--disable=slices")
                 self.assertIn(f"held: elements of {names} are", remarks)
 
     def test_an_early_load_out_of_bounds_is_reported_at_its_own_line(self):
@@ -414,7 +428,10 @@ class Transformations(ScratchCase):
               }}
             }}""",
         )
-        self.assertIn("elements of c, b", self.call("acc2gpu --explain early.c -o early").stderr)
+        self.assertIn(
+            "elements of c, b",
+            self.call("acc2gpu --explain --disable=slices early.c -o early").stderr,
+        )
         self.assertIn("early.c:5: error: the kernel reads", self.call("./early", 1).stderr)
 
 

@@ -9,7 +9,7 @@
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
   "group inline narrow scalarize hoist flatten forward count split interchange fuse recompute "    \
-  "tile stage spread balance share march lines parts divide"
+  "tile stage spread balance share march lines slices passes parts divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 

@@ -36,12 +36,24 @@ enum {
   MARCH_BYTES = 72 << 10,
   MARCH_IN_FLIGHT = 12 << 10,
   MARCH_COLUMNS = 200, /* Of a thread's registers. */
-  MARCH_LOADS = 480,   /* A thread whose rows read more needs the registers of the third block. */
+  WINDOW_BYTES = 232,  /* The same, where they hold all of a compact stencil. */
+  WINDOW_HEIGHT = 4,
+  MARCH_LOADS = 480, /* A thread whose rows read more needs the registers of the third block. */
   /* A thread's staged lines: nine warps fit a multiprocessor. */
   LINE_BYTES = 704,
   /* A chunk of a line is from a sector to a cache line. */
   SHORTEST_CHUNK = 32,
-  LONGEST_CHUNK = 128
+  LONGEST_CHUNK = 128,
+  /* Up to this size, a slice's own stores, or loads, are as fast. */
+  SMALL_STORED_SLICE = 16,
+  SMALL_LOADED_SLICE = 128,
+  MOST_PASSES = 10,
+  LONGEST_SHARED_SUM = 24, /* What passes have in common of a longer one does not fit registers. */
+  MOST_NARROW_PASSES = 6,  /* Of a team that is part of a warp. */
+  /* Of shared memory. With more, a multiprocessor holds too few threads; but from two warps on, a
+   * larger team loses as much at its barriers. */
+  NARROW_LANE_BYTES = 160,
+  WIDE_LANE_BYTES = 320
 };
 
 /* A thread's own start, in loads that take as long. */
@@ -239,9 +251,24 @@ static bool is_worth_marching(const Context *context, const Nest *nest, ClusterL
   return !streams && points >= 4 * boxes.count;
 }
 
+/* Whether the boxes are so small and full that a thread can keep all that its rows read. */
+static bool fits_windows(ClusterList boxes) {
+  long bytes = 0;
+  FOR_EACH(box, boxes) {
+    long face = (extent_of(box, ALONG_PLANES) + 1L) * (extent_of(box, ALONG_ELEMENTS) + 1);
+    if (4L * box->points.count < 3 * face * (extent_of(box, ALONG_ROWS) + 1)) return false;
+    bytes += box->type->size * face * (extent_of(box, ALONG_ROWS) + WINDOW_HEIGHT);
+  }
+  return bytes <= WINDOW_BYTES;
+}
+
 bool choose_march(const Context *context, const Nest *nest, ClusterList boxes, March *march) {
   Work work = work_of(context, nest->body);
   if (work.has_long_loop || !is_worth_marching(context, nest, boxes)) return false;
+  if (fits_windows(boxes) && WINDOW_HEIGHT * work.operations <= TILE_CODE) {
+    *march = (March){.lanes = 32, .height = WINDOW_HEIGHT};
+    return true;
+  }
   static const March shapes[] = {
       {.lanes = 64, .height = 4}, {.lanes = 32, .height = 2}, {.lanes = 32, .height = 1}};
   for (int i = 0; i < COUNT_OF(shapes); i++) {
@@ -300,6 +327,62 @@ Chunk choose_chunk(const Context *context, const Stmt *body, int strided, Cluste
   }
   lines->count = 0;
   return (Chunk){0};
+}
+
+bool is_dense(const Slice *slice) { return 2 * slice->touched >= slice->bytes; }
+
+bool is_reused(const Slice *slice) { return slice->traffic >= 3L * slice->bytes; }
+
+bool is_worth_copying(const Slice *slice) {
+  int words = slice->bytes / slice->word;
+  if (!slice->moves || words > MASKED_WORDS ||
+      2 * __builtin_popcountll(slice->fetched | slice->stored) < words)
+    return false;
+  return slice->stored
+             ? slice->bytes > SMALL_STORED_SLICE && __builtin_popcountll(slice->stored) > 2
+             : slice->bytes > SMALL_LOADED_SLICE;
+}
+
+/* Lanes that cover whole rows or faces keep their inner indices, which is worth some idle ones. */
+void choose_passes(const Context *context, LoopPlan *plan, int lanes) {
+  StmtList loops = plan->nest.order;
+  long trips = 1, face = 1;
+  FOR_EACH(loop, loops) trips *= constant_trips(loop);
+  long fewest = (trips - 1) / lanes + 1;
+  plan->lanes = lanes, plan->passes = (int)fewest;
+  for (int i = loops.count - 1; i > 0 && fewest > 1; i--) {
+    face *= constant_trips(loops.items[i]);
+    long taking = lanes / face * face, passes = taking ? (trips - 1) / taking + 1 : 0;
+    if (passes && 2 * passes <= 3 * fewest) plan->lanes = (int)taking, plan->passes = (int)passes;
+  }
+  plan->unroll = plan->passes;
+  StmtList inner_loops = find_statements(context->arena, plan->nest.body, STMT_FOR);
+  FOR_EACH(inner, inner_loops) {
+    if (!most_trips(inner) || most_trips(inner) > LONGEST_SHARED_SUM) plan->unroll = 1;
+  }
+}
+
+/* Few lanes have the most passes to share loads between, and leave the fewest idle. */
+int choose_lanes(const Context *context, const Kernel *kernel, long bytes) {
+  int best = 0;
+  double least = 0;
+  for (int lanes = 4; lanes <= BLOCK_THREADS; lanes *= 2) {
+    long code = 0, most_passes = 0;
+    FOR_EACH(inner, kernel->code.parallel_loops) {
+      if (inner == kernel->top) continue;
+      LoopPlan tried = *inner;
+      choose_passes(context, &tried, lanes);
+      code += tried.passes * work_of(context, tried.nest.body).operations;
+      if (tried.passes > most_passes) most_passes = tried.passes;
+    }
+    double cost = (double)(code * lanes);
+    long room = (long)lanes * (lanes > WIDEST_WORKER ? WIDE_LANE_BYTES : NARROW_LANE_BYTES);
+    if (most_passes > (lanes < WIDEST_WORKER ? MOST_NARROW_PASSES : MOST_PASSES) ||
+        code > UNROLLED_CODE || (bytes > room && most_passes > 1))
+      continue;
+    if (!best || cost < 0.7 * least) best = lanes, least = cost;
+  }
+  return best;
 }
 
 /* A launch is saved in any case, and traffic where data is shared. But the heaviest part sets the
@@ -406,7 +489,7 @@ void bound_registers(const Context *context, Kernel *kernel) {
   else if (kernel->march.lanes)
     kernel->fewest_blocks =
         work.operations <= LOOKAHEAD_CODE && has_light_rows(context, kernel) ? 3 : 2;
-  else if (kernel->line_bytes)
+  else if (kernel->line_bytes || kernel->fixed.lanes)
     kernel->fewest_blocks = 2; /* Shared memory holds few threads, so registers need no saving. */
   else if (kernel->is_balanced && kernel->has_short_rows)
     kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */

@@ -55,6 +55,19 @@ typedef struct {
  * that do not coalesce. */
 Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines);
 
+/* Whether a thread's slice moves faster through its neighbours' lanes. */
+bool is_worth_copying(const Slice *slice);
+/* Whether a team's slice is read often enough for shared memory, or else fully enough to prefetch.
+ */
+bool is_reused(const Slice *slice);
+bool is_dense(const Slice *slice);
+
+/* How many lanes a team needs for inner loops that all have constant bounds, given the bytes of
+ * shared memory that it takes. 0 if they are too long. */
+int choose_lanes(const Context *context, const Kernel *kernel, long bytes);
+/* Sets how one of those loops goes over that many lanes. */
+void choose_passes(const Context *context, LoopPlan *plan, int lanes);
+
 /* Sets the kernel's launch bounds, which weigh registers against resident threads. */
 void bound_registers(const Context *context, Kernel *kernel);
 /* Sets what a finished kernel's launcher needs to shape its grid. */
@@ -93,6 +106,12 @@ enum { WIDEST_ACCESS = 16, LARGEST_ALIGNED_STRUCT = 256 };
 enum { SHORTEST_SPLIT_LOOP = 512, LARGEST_SPLIT_PARTIAL = 16 /* acc::split::largest_partial */ };
 /* On shorter lines, the shared memory costs more resident threads than it gains. */
 enum { SHORTEST_STAGED_LINE = 8 };
+/* In bytes of shared memory: the slices of a thread, and all that a fixed team has. */
+enum { THREAD_SLICE_BYTES = 624, TEAM_BYTES = 36 << 10 };
+/* Short rows that may be passed on fill a multiprocessor only with few registers each. */
+enum { BALANCED_UNROLL = 2 };
+/* How many teams of a warp or less a block has room for. */
+enum { MOST_WORKERS = 8 /* acc::max_workers */, WIDEST_WORKER = 32 };
 /* A table of constants up to this size is compiled into a kernel. */
 enum { LARGEST_TABLE = 4 << 10 };
 

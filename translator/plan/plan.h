@@ -5,6 +5,7 @@
 
 #include "analysis/dependence/producers.h"
 #include "analysis/footprints/clusters.h"
+#include "analysis/footprints/slices.h"
 #include "plan/version.h"
 
 enum { LANE_LEVELS = LEVEL_WORKER | LEVEL_VECTOR };
@@ -92,6 +93,7 @@ typedef struct {
   Expr *chunk; /* gang(static:), or null. */
   Team outside, inside;
   int unroll;
+  int lanes, passes; /* In a fixed team: how many of its lanes take trips, and how often. */
   bool has_barriers;
   bool is_counted_early;      /* Before the first barrier: it may change what it starts from. */
   PrivateList privates;       /* Of each iteration. */
@@ -158,7 +160,7 @@ typedef struct {
   int points; /* How many of its trips a thread takes at once. */
 } Axis;
 
-typedef enum { STAGE_REGISTERS, STAGE_SHARED } StageHome;
+typedef enum { STAGE_REGISTERS, STAGE_SHARED, STAGE_CACHE } StageHome;
 typedef enum { STAGE_READ, STAGE_WRITE_BACK, STAGE_ACCUMULATE } StageUse;
 
 /* Part of a tile's footprint that is kept out of device memory for a while. */
@@ -171,6 +173,8 @@ typedef struct {
   int edge;                 /* Of a shared tile that is filled across the order of its use. */
   const Cluster *cluster;   /* A box in a ring of planes, or a line in chunks of `edge` trips, */
   Expr *anchor;             /* which has this element at distance 0. */
+  const Slice *slice;       /* Or an iteration's slice, */
+  int offset;               /* so many bytes into the shared memory of its thread or team. */
   const Stmt *store;        /* WRITE_BACK: it ends an iteration, and waits for the tile's others. */
   bool is_conditional;      /* Not every iteration reaches it. */
   Variable *array;          /* What a block accumulates in shared memory. */
@@ -219,8 +223,14 @@ typedef struct {
 typedef struct {
   int lanes, height; /* The block's width, and a thread's rows. */
   int ahead;         /* How many planes are on their way. */
-  int bytes;         /* Of shared memory. */
+  int bytes;         /* Of shared memory. With none, each thread has all its points in registers. */
 } March;
+
+/* A team whose size is chosen for its loops, and not at launch. */
+typedef struct {
+  int lanes;
+  int bytes; /* Of shared memory, for its slices. */
+} FixedTeam;
 
 enum { FILLING_BLOCKS = -1 /* As many as the card has threads for. */ };
 
@@ -269,6 +279,7 @@ typedef struct Kernel {
   bool has_even_rows; /* By that estimate. */
   bool is_inner_contiguous;
   LanePolicy lanes;
+  FixedTeam fixed;     /* It has no lanes unless all inner loops have constant bounds. */
   bool has_short_rows; /* So little work for each that the team's own overhead counts. */
   bool is_balanced;    /* A long one is passed on to a warp or the block. */
   bool is_split;       /* Each is shared among several blocks. */
@@ -277,7 +288,7 @@ typedef struct Kernel {
   Contraction contraction; /* Its loop is null unless operands are staged along one. */
   bool has_other_way;      /* Where results are few, its terms could be shared out instead. */
   bool has_parts;          /* Or, since they are sums, be cut into parts for more blocks. */
-  int line_bytes;          /* Each thread's shared memory, if lanes copy each other's lines. */
+  int line_bytes;          /* Each thread's shared memory, if lanes copy for each other. */
 
   Holdings holdings;
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
@@ -301,13 +312,18 @@ static inline const Stage *bins_for(const Kernel *kernel, const Variable *array)
 /* The stage in which loads cross over between two parallel axes, or null. */
 static inline const Stage *crossing_stage(const Kernel *kernel) {
   const Stage *stage = find_stage(kernel, STAGE_SHARED, STAGE_READ);
-  return stage && !stage->along ? stage : NULL;
+  return stage && stage->edge && !stage->along ? stage : NULL;
 }
 
-/* The stage that holds one of the array's boxes or lines, or null. */
+static inline bool has_slices(const Kernel *kernel) {
+  return kernel->stages.count && kernel->stages.items[0]->slice;
+}
+
+/* The stage that holds one of the array's boxes, lines or slices, or null. */
 static inline const Stage *cluster_stage(const Kernel *kernel, const Variable *array) {
   FOR_EACH(stage, kernel->stages) {
     if (stage->cluster && stage->cluster->array == array) return stage;
+    if (stage->slice && stage->slice->array == array) return stage;
   }
   return NULL;
 }

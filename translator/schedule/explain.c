@@ -157,7 +157,11 @@ static void explain_axes(const Context *context, const Kernel *kernel, Location 
     TELL(context, at, "tiled: each thread keeps neighbouring iterations in registers, %s",
          join_strings(context->arena, sizes, " by "));
 
-  if (kernel->is_split)
+  if (kernel->fixed.lanes)
+    TELL(context, at,
+         "passes: each iteration has %d lanes, and its inner loops are unrolled for them",
+         kernel->fixed.lanes);
+  else if (kernel->is_split)
     TELL(context, at,
          "spread: where iterations are few, each inner loop is split over several blocks");
   else if (kernel->team == TEAM_COLUMN)
@@ -180,6 +184,12 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
   if (stage->array)
     TELL(context, at, "bins: where '%s' fits, each block adds to its own copy in shared memory",
          stage->array->name);
+  else if (stage->slice && stage->home == STAGE_CACHE)
+    TELL(context, at, "prefetched: an iteration's %d bytes of '%s' are asked for at its start",
+         stage->slice->bytes, stage->slice->array->name);
+  else if (stage->slice)
+    TELL(context, at, "slices: lanes copy an iteration's %d bytes of '%s' through shared memory",
+         stage->slice->bytes, stage->slice->array->name);
   else if (stage->store)
     TELL(context, stage->store->location,
          "deferred: the store to '%s' waits for the tile's other loads",
@@ -189,9 +199,9 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
          "lines: lanes copy each other's '%s' through shared memory, %d trips at a time",
          references, stage->edge);
   else if (stage->cluster)
-    TELL(context, at,
-         "marching: a block follows '%s' with planes of '%s' in shared memory, for %d point%s",
-         stage->along->form->index->name, stage->cluster->array->name, stage->cluster->points.count,
+    TELL(context, at, "marching: a block follows '%s' with planes of '%s' in %s, for %d point%s",
+         stage->along->form->index->name, stage->cluster->array->name,
+         kernel->march.bytes ? "shared memory" : "registers", stage->cluster->points.count,
          stage->cluster->points.count > 1 ? "s" : "");
   else if (stage == crossing_stage(kernel))
     TELL(context, at, "transposed: a padded tile in shared memory takes '%s'", references);

@@ -10,7 +10,8 @@ static const char *kernel_suffix(const Kernel *kernel) {
   if (kernel->contraction.loop) return "contraction";
   if (crossing_stage(kernel)) return "transposed";
   if (kernel->march.lanes) return "marching";
-  if (kernel->line_bytes) return "lines";
+  if (kernel->fixed.lanes) return "passes";
+  if (kernel->line_bytes) return has_slices(kernel) ? "slices" : "lines";
   if (kernel->is_tiled) return "tiles";
   if (kernel->stages.count) return "prefetched";
   if (kernel->holdings.arrays.count) return "held";

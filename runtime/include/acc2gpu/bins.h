@@ -15,7 +15,8 @@ template <class T> struct bins {
   ACC_DEVICE address open(const void *array) const {
     T *own = (T *)(dynamic_shared() + offset);
     fill<gang_team>(own + lead, count, T(0));
-    return origin(own, first - (const T *)array - lead);
+    /* Not through origin(): the compiler must see that this is shared memory. */
+    return {own + (lead - (first - (const T *)array))};
   }
   ACC_DEVICE void close() const {
     const T *own = (const T *)(dynamic_shared() + offset) + lead;
@@ -57,12 +58,13 @@ bool suits_bins(const acc2gpu_launch *launch, trip trips, bin_range<T>... ranges
          (ranges.bytes() + ...) <= most_dynamic_shared<kernel>();
 }
 
-/* Where few blocks fit on a multiprocessor, they are as large as the kernel allows. */
+/* Blocks are as large as the kernel allows where few fit on a multiprocessor, or where they still
+ * fill the device: each one ends by adding all its bins. */
 template <class... T>
 void make_room_for_bins(shape &shape, unsigned most_threads, bin_range<T>... ranges) {
-  enum { crowding_bytes = 16 << 10 };
+  enum { crowding_bytes = 16 << 10, filling_threads = 1 << 19 };
   shape.shared_bytes = unsigned((ranges.bytes() + ...));
-  if (shape.shared_bytes <= crowding_bytes) return;
+  if (shape.shared_bytes <= crowding_bytes && shape.threads() < filling_threads) return;
   shape.grid.x = unsigned(divide_up(shape.threads(), most_threads));
   shape.block.x = most_threads;
 }

@@ -1,5 +1,6 @@
 /* A wide stencil marches along its outer loop. A block keeps the planes around the current one in
- * shared memory and fetches the next ones meanwhile; a thread keeps its column in registers. */
+ * shared memory and fetches the next ones meanwhile; a thread keeps its column in registers. Of a
+ * compact stencil it keeps every point there, and needs no shared memory. */
 #ifndef ACC2GPU_MARCHING_H
 #define ACC2GPU_MARCHING_H
 
@@ -127,6 +128,51 @@ template <int lanes, int height, int ahead, class Halo> struct plane_ring {
   }
 };
 
+/* All that a thread's `height` rows read of one array. */
+template <int height, class Halo> struct point_window {
+  using T = typename Halo::Element;
+  static constexpr int depth = Halo::front - Halo::back + 1, rows = height + Halo::down - Halo::up,
+                       width = Halo::right - Halo::left + 1;
+  grid<T> array;
+  unsigned corner; /* In the next plane to load. */
+  T points[depth][rows][width];
+
+  ACC_DEVICE void start(int k, int j, int i) {
+    corner =
+        array.origin + (k + Halo::back) * array.plane + (j + Halo::up) * array.row + i + Halo::left;
+#pragma unroll
+    for (int z = 1; z < depth; z++) next_plane();
+  }
+
+  template <class Visit> static ACC_DEVICE void cover(Visit visit) {
+#pragma unroll
+    for (int at = 0; at < rows * width; at++) visit(at / width, at % width);
+  }
+
+  ACC_DEVICE void next_plane() {
+#pragma unroll
+    for (int z = 1; z < depth; z++)
+      cover([&](int y, int x) { points[z - 1][y][x] = points[z][y][x]; });
+    const trip span = trip(rows - 1) * array.row + width;
+    if (corner < unsigned(array.count - least(span, trip(array.count))))
+      cover([&](int y, int x) {
+        points[depth - 1][y][x] = (array.low + (corner + y * array.row))[x];
+      });
+    else
+      cover([&](int y, int x) {
+        const unsigned at = corner + y * array.row + x;
+        points[depth - 1][y][x] = at < array.count ? array.low[at] : T();
+      });
+    corner += array.plane;
+  }
+
+  ACC_DEVICE auto around(int own) const {
+    return [this, own](int z, int y, int x) {
+      return points[z - Halo::back][own + y - Halo::up][x - Halo::left];
+    };
+  }
+};
+
 /* Lanes start on a cache line unless that takes another tile. */
 template <class I> ACC_ANYWHERE int marching_lead(const range<I> &loop, int lanes) {
   return divide_up(lead_in(loop) + loop.count, lanes) > divide_up(loop.count, lanes)
@@ -134,16 +180,17 @@ template <class I> ACC_ANYWHERE int marching_lead(const range<I> &loop, int lane
              : lead_in(loop);
 }
 
-template <int lanes, int height, int ahead, class K, class J, class I, class Body, class... Rings>
-ACC_DEVICE void march(layered<range<K>, J, I> trips, Body body, Rings... rings) {
+/* Calls walk(k, j, i, steps, rows, visit) for each of the block's tiles. The tile starts so many
+ * trips into each loop, and visit(step, holders...) runs the thread's `rows` in one of its planes.
+ */
+template <int lanes, int height, class K, class J, class I, class Body, class Walk>
+ACC_DEVICE void for_each_run(layered<range<K>, J, I> trips, Body body, Walk walk) {
   constexpr int tile_rows = block_threads / lanes * height;
   const range<K> &planes = trips.outer.outer;
   const range<J> &rows = trips.outer.inner;
   const int length = (int(planes.count) - 1) / int(gridDim.z) + 1, k = blockIdx.z * length,
             steps = least(length, int(planes.count) - k), lead = marching_lead(trips.inner, lanes);
   if (steps <= 0) return;
-  char *free = dynamic_shared();
-  ((rings.shared = (typename Rings::T *)free, free += Rings::bytes), ...);
 #pragma unroll 1
   for (int j = blockIdx.y * tile_rows; j < int(rows.count); j += gridDim.y * tile_rows)
 #pragma unroll 1
@@ -151,36 +198,66 @@ ACC_DEVICE void march(layered<range<K>, J, I> trips, Body body, Rings... rings) 
          i += gridDim.x * lanes) {
       const int own_i = i + int(threadIdx.x), own_j = j + int(threadIdx.y) * height;
       const int own_rows = unsigned(own_i) < trips.inner.count ? int(rows.count) - own_j : 0;
-      (rings.start(k, j, i), ...);
-#pragma unroll 1
-      for (int step = 0; step < ahead; step++) {
-        if (step < steps) (rings.fetch(Rings::slots - 1 - ahead + step), ...);
-        end_copy_group();
-      }
-#pragma unroll 1
-      for (int step = 0; step < steps; step++) {
-        wait_for_copies<ahead - 1>();
-        __syncthreads();
-        if (step + ahead < steps) (rings.fetch(rings.oldest), ...);
-        end_copy_group();
-        (rings.next_plane(), ...);
+      walk(k, j, i, steps, own_rows, [&](int step, const auto &...holders) {
 #pragma unroll
         for (int y = 0; y < height; y++) {
           if (y >= own_rows) break;
           body(K(planes.first + (k + step)), J(rows.first + (own_j + y)),
-               I(trips.inner.first + own_i), rings.around(y)...);
+               I(trips.inner.first + own_i), holders.around(y)...);
         }
-      }
-      __syncthreads();
+      });
     }
+}
+
+template <int lanes, int height, int ahead, class Trips, class Body, class... Rings>
+ACC_DEVICE void march_in_rings(Trips trips, Body body, Rings... rings) {
+  char *free = dynamic_shared();
+  ((rings.shared = (typename Rings::T *)free, free += Rings::bytes), ...);
+  for_each_run<lanes, height>(trips, body, [&](int k, int j, int i, int steps, int, auto visit) {
+    (rings.start(k, j, i), ...);
+#pragma unroll 1
+    for (int step = 0; step < ahead; step++) {
+      if (step < steps) (rings.fetch(Rings::slots - 1 - ahead + step), ...);
+      end_copy_group();
+    }
+#pragma unroll 1
+    for (int step = 0; step < steps; step++) {
+      wait_for_copies<ahead - 1>();
+      __syncthreads();
+      if (step + ahead < steps) (rings.fetch(rings.oldest), ...);
+      end_copy_group();
+      (rings.next_plane(), ...);
+      visit(step, rings...);
+    }
+    __syncthreads();
+  });
+}
+
+template <int lanes, int height, class Trips, class Body, class... Windows>
+ACC_DEVICE void march_in_windows(Trips trips, Body body, Windows... windows) {
+  for_each_run<lanes, height>(trips, body,
+                              [&](int k, int j, int i, int steps, int rows, auto visit) {
+                                if (rows <= 0) return;
+                                (windows.start(k, j + threadIdx.y * height, i + threadIdx.x), ...);
+#pragma unroll 1
+                                for (int step = 0; step < steps; step++) {
+                                  (windows.next_plane(), ...);
+                                  visit(step, windows...);
+                                }
+                              });
 }
 
 /* Calls body(k, j, i, near...), where near(planes, rows, elements) reads one of the arrays. The
  * launcher gives each block `bytes` of shared memory, and fetches run `ahead` planes early. */
 template <int lanes, int height, int ahead, int bytes, class Trips, class Body, class... Halos>
 ACC_DEVICE void for_each_marching(Trips trips, Body body, Halos... arrays) {
-  static_assert((plane_ring<lanes, height, ahead, Halos>::bytes + ...) == bytes);
-  march<lanes, height, ahead>(trips, body, plane_ring<lanes, height, ahead, Halos>{arrays}...);
+  if constexpr (bytes == 0) {
+    march_in_windows<lanes, height>(trips, body, point_window<height, Halos>{arrays}...);
+  } else {
+    static_assert((plane_ring<lanes, height, ahead, Halos>::bytes + ...) == bytes);
+    march_in_rings<lanes, height, ahead>(trips, body,
+                                         plane_ring<lanes, height, ahead, Halos>{arrays}...);
+  }
 }
 
 /* For launchers. Beyond what the region touches, only the runtime's own memory is sure to exist. */

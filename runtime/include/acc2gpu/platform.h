@@ -11,6 +11,9 @@
  *   void wait_for_copies<groups>()       The calling thread's, but for that many latest groups.
  *   bool arrives_last(unsigned *counter, unsigned count)   Of `count` callers, the one that sees
  *                                        what all did before. It leaves the counter zero again.
+ *   unsigned unhoisted(unsigned)         The same value, which the compiler takes to vary.
+ *   void prefetch(const void *)          Starts a cache line on its way, if the platform can.
+ *   unsigned multiprocessors()           About how many; 0 if it cannot.
  *   void trap()
  *   void send(acc2gpu_signal)            After all that the calling thread has seen or done.
  *   bool is_local(const void *)          Whether the address is in the calling thread's own memory.
@@ -54,6 +57,12 @@ namespace acc {
 
 template <unsigned long bytes> constexpr unsigned long alignment() { return bytes; }
 template <class T> constexpr unsigned long alignment() { return alignof(T); }
+
+#ifndef ACC2GPU_HAS_HINTS
+__device__ __forceinline__ unsigned unhoisted(unsigned value) { return value; }
+__device__ __forceinline__ void prefetch(const void *) {}
+__device__ __forceinline__ unsigned multiprocessors() { return 0; }
+#endif
 
 #ifndef ACC2GPU_HAS_ASYNC_COPIES
 template <int count, class T> __device__ __forceinline__ void start_copy(T *shared, const T *from) {

@@ -78,6 +78,19 @@ __device__ __forceinline__ bool arrives_last(unsigned *counter, unsigned count) 
   return before == count - 1;
 }
 #endif
+#define ACC2GPU_HAS_HINTS
+__device__ __forceinline__ unsigned unhoisted(unsigned value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+__device__ __forceinline__ void prefetch(const void *address) {
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+}
+__device__ __forceinline__ unsigned multiprocessors() {
+  unsigned count;
+  asm("mov.u32 %0, %%nsmid;" : "=r"(count));
+  return count;
+}
 
 __device__ __forceinline__ void trap() { __trap(); }
 

@@ -108,6 +108,10 @@ const char *clusters_text(Emitter *emitter, const Stmt *along);
 /* The template arguments that a marching kernel and its launcher share. */
 const char *march_text(Arena *arena, March march);
 
+/* slices.c: the first and last lines of an iteration of the kernel's nest. */
+void print_fetches(Emitter *emitter);
+void print_write_backs(Emitter *emitter);
+
 /* holdings.c */
 void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);
 

@@ -118,9 +118,10 @@ static const char *purpose_text(const Kernel *kernel) {
     return "For long loops over separate arrays: operands are reused from shared memory.";
   if (crossing_stage(kernel))
     return "For long loops over separate arrays: strided loads go through a tile.";
-  if (kernel->march.lanes) return "For large grids: blocks march, with planes in shared memory.";
+  if (kernel->march.lanes) return "For large grids: blocks march, and keep the planes around them.";
+  if (kernel->fixed.lanes) return "Each iteration has a team of a fixed size for its inner loops.";
   if (kernel->line_bytes)
-    return "For separate arrays: lanes copy each other's lines to shared memory.";
+    return "For separate arrays: lanes copy each other's elements to shared memory.";
   if (kernel->is_tiled) return "For long loops: each thread takes a tile of iterations.";
   if (kernel->stages.count || kernel->holdings.arrays.count)
     return "For separate arrays: elements are loaded early, and kept in registers.";

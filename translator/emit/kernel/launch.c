@@ -224,6 +224,10 @@ static const char *shape_text(const Call *call) {
     return TEXT(call, "acc::tile_shape<%s>(%s, %s)", points_text(call->arena, kernel), handle,
                 call->trips);
   if (kernel->is_split) return split_shape_text(call);
+  if (kernel->fixed.lanes)
+    return TEXT(call, "acc::fixed_shape(%s, %s, %d, %s, %d)", handle, count_text(call),
+                kernel->fixed.lanes, kernel->team == TEAM_WORKER ? "acc::max_workers" : "1",
+                kernel->fixed.bytes);
   switch (kernel->team) {
   case TEAM_GANG:
     return TEXT(call, "acc::gang_shape(%s, acc::%s, %s)", handle,
@@ -384,7 +388,8 @@ static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
   if (kernel->knows_trips)
     call.trips =
         name_once(&call, names, launcher->trips, nest_text(call.printer, &kernel->top->nest));
-  if (kernel->team != TEAM_GANG && (kernel->inner || kernel->mean_trips || kernel->walked))
+  if (kernel->team != TEAM_GANG && !kernel->fixed.lanes &&
+      (kernel->inner || kernel->mean_trips || kernel->walked))
     call.inner_trips = name_once(&call, names, launcher->inner_trips, inner_trips_text(&call));
   return call;
 }

@@ -49,6 +49,9 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
     if (kernel->has_short_rows) return TEXT(emitter, "acc::for_each_row(%s,", trips);
     if (kernel->team == TEAM_COLUMN) return TEXT(emitter, "acc::for_each_column(%s,", trips);
   }
+  if (plan->passes)
+    return TEXT(emitter, "acc::for_each_pass<%d, %d, %d>(%s, %s,", plan->lanes, plan->passes,
+                plan->unroll, emitter->crew, trips);
   if (plan->chunk) {
     const char *lanes = lanes_text(plan);
     return TEXT(emitter, "acc::for_each_chunk<acc::gangs<%d>, acc::%s>(%s, %s,",
@@ -155,8 +158,10 @@ void print_iteration(Emitter *emitter, const LoopPlan *plan) {
       print_private(emitter, private);
   }
   FOR_EACH(stmt, plan->nest.sunk) print_stmt(emitter->printer, stmt);
+  if (is_top(emitter, plan)) print_fetches(emitter);
   print_body(emitter, plan->nest.body);
   if (!is_top(emitter, plan) || emitter->is_untuned) return;
+  print_write_backs(emitter);
   const Stage *late = find_stage(emitter->kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
   if (late && late->is_conditional)
     write_line(emitter->out, "return acc::late_store<%s>{};",

@@ -6,7 +6,10 @@
 const char *loader_text(Emitter *emitter, const Stage *stage, const char *indices) {
   StringList loads = {0};
   FOR_EACH(uses, stage->references)
-    LIST_ADD(emitter->arena, loads, expr_text(emitter->printer, uses.items[0]));
+    LIST_ADD(emitter->arena, loads,
+             stage->home == STAGE_REGISTERS
+                 ? TEXT(emitter, "&%s", operand_text(emitter->printer, uses.items[0]))
+                 : expr_text(emitter->printer, uses.items[0]));
   return TEXT(emitter, "[&](%s) { return acc::bundle(%s); }", indices,
               join_strings(emitter->arena, loads, ", "));
 }

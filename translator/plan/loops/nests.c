@@ -56,6 +56,13 @@ static bool has_gang_placement(const Directive *directive) {
   return gang && (gang->count > 1 || gang->static_chunk.text);
 }
 
+/* A loop for the lanes of a gang that has too few trips for them, as over an element's planes. */
+static bool leaves_lanes_idle(const Context *context, const Stmt *loop) {
+  unsigned levels = named_levels(loop->directive);
+  return levels & LANE_LEVELS && !(levels & LEVEL_GANG) && is_short(loop) &&
+         is_trusted(context, loop) && is_within_trusted_loop(context, loop);
+}
+
 static bool can_join(const Context *context, const Nest *nest, const Stmt *inner) {
   const Stmt *outermost = nest->loops.items[0];
   if (!is_parallel(context, inner) || reduced_elements(context, inner) ||
@@ -65,8 +72,10 @@ static bool can_join(const Context *context, const Nest *nest, const Stmt *inner
     if (!is_reduced_by(context, outermost, reduction.variable)) return false;
   }
   if (outermost->directive && covering_directive(inner) == outermost->directive) return true;
-  if (!context->allows_lanes || writes_gang_storage(context, outermost)) return false;
-  if (loop_scalars(context->analysis, outermost)->carried.count) return false;
+  if (!context->allows_lanes || loop_scalars(context->analysis, outermost)->carried.count)
+    return false;
+  if (leaves_lanes_idle(context, outermost)) return true;
+  if (writes_gang_storage(context, outermost)) return false;
   /* A short loop that nobody asked about is better unrolled in the thread. */
   return covering_directive(inner) || !is_short(inner);
 }

@@ -83,10 +83,11 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
   Tuned tuned = {0};
   if (may_tune && !called_levels(context, nest->body)) {
     tuned = best_tuning(context, launch, nest, teams, version);
+    if (teams && !tuned.variants.count) add_fixed_variant(context, teams, &tuned.variants);
     FOR_EACH(variant, tuned.variants) LIST_ADD(context->arena, launch->variants, variant);
     if (teams) add_split_variant(context, teams, &launch->variants);
   }
-  if (tuned.variants.count && !teams &&
+  if (tuned.variants.count && (!teams || LIST_LAST(launch->variants).kernel->fixed.lanes) &&
       leaves_nothing_to(LIST_LAST(tuned.variants), variant_of(context, plain))) {
     LIST_LAST(launch->variants).is_tuned = false;
   } else {

@@ -9,6 +9,7 @@
 #include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
 #include "schedule/kernels/variants.h"
+#include "schedule/stages/stages.h"
 
 /* Whether sequential loops do as much of the body's work as its parallel ones, leaving lanes idle.
  */
@@ -218,8 +219,58 @@ Kernel *choose_teams(const Context *context, const Nest *nest) {
                           !teams->code.has_worker_storage &&
                           !has_long_sequential_loop(context, nest->body, inner_loops);
   teams->is_balanced = is_enabled(context->program, "balance") && can_balance(context, teams);
+  if (teams->is_balanced && teams->has_short_rows) {
+    LoopPlan *row = LIST_LAST(teams->code.parallel_loops);
+    if (row->unroll > BALANCED_UNROLL)
+      LIST_LAST(teams->axes).points = row->unroll = BALANCED_UNROLL;
+  }
   bound_registers(context, teams);
   return teams;
+}
+
+/* Teams of a fixed size */
+
+enum { LONGEST_FIXED_NEST = 1 << 14 };
+
+static bool has_fixed_inner_loops(const Kernel *kernel) {
+  FOR_EACH(plan, kernel->code.parallel_loops) {
+    if (plan == kernel->top) continue;
+    long trips = 1;
+    FOR_EACH(loop, plan->nest.loops) {
+      if (!constant_trips(loop) || constant_trips(loop) > LONGEST_FIXED_NEST / trips) return false;
+      trips *= constant_trips(loop);
+    }
+    if (plan->outside != kernel->team || plan->inside != TEAM_THREAD) return false;
+  }
+  return kernel->code.shared_bytes && !kernel->code.scratch.count;
+}
+
+void add_fixed_variant(const Context *context, const Kernel *teams, VariantList *variants) {
+  if (!has_fixed_inner_loops(teams) || !is_enabled(context->program, "passes")) return;
+  const Nest *nest = &teams->top->nest;
+  Tuning tuning = {.context = context, .kernel = team_kernel(context, nest, TEAM_GANG)};
+  long own_bytes = tuning.kernel->code.shared_bytes;
+  tuning.are_arrays_apart = find_overlaps(context, tuning.kernel, &tuning.overlaps);
+  bool may_stage = tuning.are_arrays_apart && is_enabled(context->program, "stage");
+  if (may_stage) stage_team_slices(&tuning, TEAM_BYTES - own_bytes);
+  long bytes = own_bytes + tuning.kernel->fixed.bytes;
+  int lanes = choose_lanes(context, teams, bytes);
+  if (lanes <= WIDEST_WORKER && teams->team == TEAM_WORKER && bytes * MOST_WORKERS <= TEAM_BYTES) {
+    tuning.kernel = team_kernel(context, nest, TEAM_WORKER);
+    if (may_stage) stage_team_slices(&tuning, TEAM_BYTES - own_bytes);
+  } else if (lanes && lanes < WIDEST_WORKER) {
+    lanes = WIDEST_WORKER;
+  }
+  Kernel *kernel = tuning.kernel;
+  if (!lanes || !has_fixed_inner_loops(kernel)) return;
+  kernel->fixed.lanes = lanes;
+  FOR_EACH(plan, kernel->code.parallel_loops) {
+    if (plan != kernel->top) choose_passes(context, plan, lanes);
+  }
+  if (tuning.are_arrays_apart) restrict_pointers(context, kernel, RESTRICT_ALWAYS);
+  if (tuning.are_arrays_apart) align_struct_pointers(kernel);
+  bound_registers(context, kernel);
+  LIST_ADD(context->arena, *variants, tuned_variant(context, kernel, tuning.overlaps));
 }
 
 /* Splitting inner loops over blocks */

@@ -8,5 +8,7 @@
 Kernel *choose_teams(const Context *context, const Nest *nest);
 /* Adds a variant of it for few iterations with long inner loops, which are split over blocks. */
 void add_split_variant(const Context *context, const Kernel *teams, VariantList *variants);
+/* For teams with private arrays, whose inner loops all have constant bounds. */
+void add_fixed_variant(const Context *context, const Kernel *teams, VariantList *variants);
 
 #endif

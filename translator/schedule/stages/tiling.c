@@ -121,6 +121,15 @@ static bool tune_lines(Tuning tuning, Tuned *tuned) {
   return !tuning.units.count;
 }
 
+static bool tune_slices(Tuning tuning, Tuned *tuned) {
+  const Nest *nest = &tuning.kernel->top->nest;
+  if (work_of(tuning.context, nest->body).has_long_loop || !stage_own_slices(&tuning)) return false;
+  tuned->gain += 1 + tuning.kernel->stages.count;
+  align_struct_pointers(tuning.kernel);
+  add_variant(&tuning, tuned);
+  return true;
+}
+
 static bool tile_crossing_loads(Tuning *tuning) {
   Nest nest = tuning->kernel->top->nest;
   Stage crossing = {.references = crossing_loads(tuning, &nest)};
@@ -210,6 +219,7 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
     tune_march(tuning, &tuned);
   if (has_shared_memory && is_enabled(context->program, "lines") && tune_lines(tuning, &tuned))
     return tuned;
+  if (has_shared_memory && tune_slices(tuning, &tuned)) return tuned;
   if (may_tile && may_load_early && !scattered.count && tile_crossing_loads(&tuning))
     tuned.gain += 1;
   else if (may_tile)

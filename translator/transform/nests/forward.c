@@ -1,5 +1,7 @@
-/* A scalar that is set once and then only read within its block becomes local to that block. If it
- * holds a subscript or a pointer, its value takes its place, so that each address stands whole. */
+/* A scalar that is set and then only read until its block ends, or sets it anew, becomes local to
+ * that block. If it holds a subscript or a pointer, its value takes its place, so that each address
+ * stands whole. */
+#include "ir/queries.h"
 #include "ir/walk.h"
 #include "plan/loops/nests.h"
 #include "support/writer.h"
@@ -19,6 +21,7 @@ typedef struct {
   Stmt *block;
   int position;
   Map last_changes; /* By variable, the last of the block's statements that may set it. */
+  Map replaced;     /* The statements whose variable is next changed by a plain assignment. */
   Map values;       /* By variable, what takes its place in the rest of the block. */
 } Pass;
 
@@ -33,14 +36,25 @@ static Definition definition_in(const Stmt *stmt) {
   return found;
 }
 
+static bool assigns(const Stmt *stmt, const Variable *variable) {
+  Definition definition = definition_in(stmt);
+  return stmt->kind == STMT_EXPRESSION && definition.variable == variable &&
+         !has_side_effects(definition.value);
+}
+
 static void find_last_changes(Pass *pass) {
   const StmtList *statements = &pass->block->statements;
+  Arena *arena = pass->edit->arena;
   FOR_EACH(stmt, *statements)
     FOR_EACH(use, usage_of(pass->edit->context->analysis, stmt->original)->uses) {
-      if (use->is_written || use->is_declared_here ||
-          (use->is_address_taken && is_scalar(use->variable->type)))
-        map_put(pass->edit->arena, &pass->last_changes, use->variable,
-                &statements->items[stmt_index]);
+      const Variable *variable = use->variable;
+      if (!use->is_written && !use->is_declared_here &&
+          !(use->is_address_taken && is_scalar(variable->type)))
+        continue;
+      Stmt **before = map_get(&pass->last_changes, variable);
+      if (before && assigns(*before, variable) && assigns(stmt, variable))
+        map_put(arena, &pass->replaced, *before, stmt);
+      map_put(arena, &pass->last_changes, variable, &statements->items[stmt_index]);
     }
 }
 
@@ -60,7 +74,8 @@ static bool is_set_once(const Pass *pass, const Stmt *stmt, Definition definitio
       variable->is_address_taken || !variable->function || is_resident(context, variable) ||
       variable->storage > STORAGE_PARAMETER)
     return false;
-  return holds_later(pass, variable_expr(context->arena, variable)) &&
+  return (map_get(&pass->replaced, stmt) ||
+          holds_later(pass, variable_expr(context->arena, variable))) &&
          (stmt->kind == STMT_DECLARE || !is_live_out(context, pass->block->original, variable));
 }
 
@@ -109,7 +124,17 @@ static void simplify_block(const NestEdit *edit, Stmt *block, StringList *names)
   find_last_changes(&pass);
   FOR_EACH(stmt, block->statements) {
     pass.position = stmt_index;
-    if (pass.values.count) rewrite_stmt(edit->arena, stmt, replace_variable, &pass);
+    const Variable *target = definition_in(stmt).variable;
+    if (target && map_get(&pass.values, target)) {
+      ExprList sides = {0};
+      LIST_ADD(edit->arena, sides, operand(stmt->expr, 0));
+      LIST_ADD(edit->arena, sides,
+               rewrite_expr(edit->arena, operand(stmt->expr, 1), replace_variable, &pass));
+      stmt->expr = rebuilt_expr(edit->arena, stmt->expr, sides);
+      map_put(edit->arena, &pass.values, target, NULL);
+    } else if (pass.values.count) {
+      rewrite_stmt(edit->arena, stmt, replace_variable, &pass);
+    }
     Definition definition = definition_in(stmt);
     if (!is_set_once(&pass, stmt, definition) || !simplify(&pass, stmt, definition, names))
       LIST_ADD(edit->arena, kept, stmt);
