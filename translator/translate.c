@@ -12,6 +12,8 @@
 #include "resolve/dump.h"
 #include "resolve/private_copies.h"
 #include "resolve/sections.h"
+#include "resolve/verify.h"
+#include "schedule/host/host.h"
 #include "schedule/regions/demands.h"
 #include "transform/regions/transform.h"
 
@@ -33,9 +35,11 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   if (*errors) return;
   check_copies_in_use(program);
   infer_loops(program);
+  if (dumps(unit, "infer")) dump_unit(unit, unit->options->diagnostics);
   resolve_regions(program);
   if (dumps(unit, "resolve")) dump_regions(program, unit->options->diagnostics);
   if (*errors) return;
+  verify_regions(program);
   bool has_device = unit->options->backend != BACKEND_MULTICORE;
   check_routine_levels(program);
   if (*errors) return;
@@ -45,9 +49,13 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   if (dumps(unit, "transform")) dump_versions(program, &versions, unit->options->diagnostics);
   Schedule schedule = has_device ? schedule_program(program, &versions) : (Schedule){0};
   if (!*errors) find_demands(program, &schedule);
-  if (dumps(unit, "schedule")) dump_schedule(&schedule, unit->options->diagnostics);
   if (*errors) return;
-  emit_host(program, host);
+  HostPlan host_plan = schedule_host(program);
+  if (dumps(unit, "schedule")) {
+    dump_schedule(&schedule, unit->options->diagnostics);
+    dump_host_plan(program, &host_plan, unit->options->diagnostics);
+  }
+  emit_host(program, &host_plan, host);
   if (has_device) emit_device(program, &schedule, device);
 }
 

@@ -63,6 +63,12 @@ class Includes(unittest.TestCase):
     def test_folders_of_the_translator_include_only_those_listed_before_them(self):
         self.assertEqual(upward("translator", listed_folders("translator")), [])
 
+    def test_the_emitters_call_nothing_that_plans(self):
+        used = {used for user, used in includes("translator") if user.parts[0] == "emit"}
+        self.assertIn(Path("plan/plan"), used)
+        planners = ("infer", "group", "transform", "schedule", "plan/cost", "plan/loops")
+        self.assertEqual([name for name in used if any(map(name.is_relative_to, planners))], [])
+
     def test_rooms_of_the_analyses_include_only_those_listed_before_them(self):
         rooms = re.findall(r"`(\w+)`", re.search(r"^\| `analysis` (.*)", MANUAL, re.MULTILINE)[1])
         self.assertEqual(upward("translator", [f"analysis/{room}" for room in rooms]), [])

@@ -1,9 +1,5 @@
 /* Which nests of a region are fused, and on what conditions, by the remarks. */
-#include "translate.h"
-#include "unit.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "passes.h"
 
 /* Each case's first loop is on line 4. */
 static const char DECLARATIONS[] =
@@ -82,22 +78,9 @@ static const struct {
      NULL},
 };
 
-/* The caller frees them. */
 static char *remarks_on(const char *code, const char *disabled) {
-  Arena arena = {0};
-  char *remarks = NULL;
-  size_t length = 0;
-  const char *source = arena_format(&arena, "%s%s\n}\nreturn s + t; }\n", DECLARATIONS, code);
-  TranslateOptions options = {.source_path = "case.c",
-                              .preprocessed = source,
-                              .preprocessed_length = strlen(source),
-                              .diagnostics = open_memstream(&remarks, &length),
-                              .explains = true};
-  if (disabled) LIST_ADD(&arena, options.disabled, disabled);
-  ck_assert(translate(&arena, &options, &(Translation){0}));
-  fclose(options.diagnostics);
-  arena_free(&arena);
-  return remarks;
+  return printed_by((TranslateOptions){.explains = true}, disabled, DECLARATIONS, code,
+                    "\n}\nreturn s + t; }\n");
 }
 
 START_TEST(nests_are_fused_where_that_is_legal_and_pays) {

@@ -1,10 +1,6 @@
 /* What the group pass makes of the host code between two regions, by its dump. */
+#include "passes.h"
 #include "support/strings.h"
-#include "translate.h"
-#include "unit.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static const char BEFORE[] =
     "# 1 \"case.c\"\n"
@@ -73,21 +69,8 @@ static const char *const near_misses[] = {
     "a += late_global();",
 };
 
-/* The caller frees it. */
 static char *dump_of(const char *between) {
-  Arena arena = {0};
-  char *dump = NULL;
-  size_t length = 0;
-  const char *source = arena_format(&arena, "%s%s%s", BEFORE, between, AFTER);
-  TranslateOptions options = {.source_path = "case.c",
-                              .preprocessed = source,
-                              .preprocessed_length = strlen(source),
-                              .diagnostics = open_memstream(&dump, &length),
-                              .dump = "group"};
-  ck_assert(translate(&arena, &options, &(Translation){0}));
-  fclose(options.diagnostics);
-  arena_free(&arena);
-  return dump;
+  return printed_by((TranslateOptions){.dump = "group"}, NULL, BEFORE, between, AFTER);
 }
 
 START_TEST(host_code_that_a_group_takes) {

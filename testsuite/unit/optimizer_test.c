@@ -1,10 +1,6 @@
 /* What the transform and schedule passes make of a region, by their dumps. */
+#include "passes.h"
 #include "support/strings.h"
-#include "translate.h"
-#include "unit.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static const char DECLARATIONS[] =
     "# 1 \"case.c\"\n"
@@ -43,22 +39,9 @@ static const Case cases[] = {
      "stage in registers: accumulate, 8 bytes", "stage"},
 };
 
-/* The caller frees it. */
 static char *dump_of(const Case *test, const char *disabled) {
-  Arena arena = {0};
-  char *dump = NULL;
-  size_t length = 0;
-  const char *source = arena_format(&arena, "%s%s\n}}\n", DECLARATIONS, test->body);
-  TranslateOptions options = {.source_path = "case.c",
-                              .preprocessed = source,
-                              .preprocessed_length = strlen(source),
-                              .diagnostics = open_memstream(&dump, &length),
-                              .dump = test->pass};
-  if (disabled) LIST_ADD(&arena, options.disabled, disabled);
-  ck_assert(translate(&arena, &options, &(Translation){0}));
-  fclose(options.diagnostics);
-  arena_free(&arena);
-  return dump;
+  return printed_by((TranslateOptions){.dump = test->pass}, disabled, DECLARATIONS, test->body,
+                    "\n}}\n");
 }
 
 START_TEST(each_optimization_shows_and_can_be_left_out) {

@@ -45,6 +45,8 @@ typedef struct {
 const Usage *usage_of(Analysis *analysis, const Stmt *stmt);
 const Usage *usage_of_expr(Analysis *analysis, const Expr *expr);
 const Use *find_use(const Usage *usage, const Variable *variable); /* Null if unused. */
+/* It changes nothing, and reads no volatile variable. */
+bool is_pure(Analysis *analysis, const Expr *expr);
 
 /* Liveness, for scalars and for structs whose address is not taken. A loop directive's indices and
  * private variables are other variables inside that loop. */

@@ -16,8 +16,9 @@ static void read_architectures(FlagParser *parser, const char *list) {
 }
 
 static void read_pass(FlagParser *parser, const char *name) {
-  if (!is_one_of(name, "frontend resolve group transform schedule"))
-    refuse_flag(parser, "unknown pass '%s': choose frontend, resolve, group, transform or schedule",
+  if (!is_one_of(name, "frontend infer resolve group transform schedule"))
+    refuse_flag(parser,
+                "unknown pass '%s': choose frontend, infer, resolve, group, transform or schedule",
                 name);
 }
 

@@ -33,10 +33,7 @@ static bool is_in(const Inference *inference, DirectiveKind kind) {
 }
 
 static bool is_trusted_loop(const Inference *inference, const Stmt *loop) {
-  const Directive *directive = loop->kind == STMT_FOR ? covering_directive(loop) : NULL;
-  if (!directive || find_clause(directive, CLAUSE_SEQ) || find_clause(directive, CLAUSE_AUTO))
-    return false;
-  return !is_in(inference, DIRECTIVE_KERNELS) || find_clause(directive, CLAUSE_INDEPENDENT);
+  return is_declared_independent(loop, is_in(inference, DIRECTIVE_KERNELS));
 }
 
 static bool is_gang_level(const Stmt *loop) {

@@ -124,3 +124,25 @@ static bool may_lack_alignment(const Expr *lvalue, long alignment) {
 bool may_be_unaligned(const Expr *lvalue) {
   return may_lack_alignment(lvalue, lvalue->type->alignment);
 }
+
+static bool find_unplain(void *is_plain, Expr *expr) {
+  switch (expr->kind) {
+  case EXPR_STRING:
+  case EXPR_INITIALIZER:
+  case EXPR_COMPOUND_LITERAL:
+  case EXPR_STATEMENTS:
+  case EXPR_UNSUPPORTED: *(bool *)is_plain = false; break;
+  case EXPR_CONVERT: *(bool *)is_plain &= !expr->is_explicit || is_arithmetic(expr->type); break;
+  case EXPR_VARIABLE:
+    *(bool *)is_plain &= !expr->variable->is_hidden || expr->variable->host_text;
+    break;
+  default: break;
+  }
+  return *(bool *)is_plain;
+}
+
+bool is_plain_expr(const Expr *expr) {
+  bool is_plain = true;
+  walk_expr(&(Visitor){.expr = find_unplain, .context = &is_plain}, expr);
+  return is_plain;
+}

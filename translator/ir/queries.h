@@ -20,5 +20,7 @@ const Field *source_bit_field(const Expr *expr);
 bool is_narrowed_constant(const Expr *expr, long double *value);
 /* Whether an lvalue lies in a packed record, so that no pointer or reference may stand for it. */
 bool may_be_unaligned(const Expr *lvalue);
+/* Whether it can be written as C from the IR alone, which has no names for types. */
+bool is_plain_expr(const Expr *expr);
 
 #endif

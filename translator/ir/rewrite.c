@@ -133,3 +133,9 @@ void rewrite_head(Arena *arena, Stmt *copy, Replacer replace, void *context) {
 Expr *rewrite_expr(Arena *arena, Expr *expr, Replacer replace, void *context) {
   return rewritten(&(Rewriter){arena, replace, context, {0}}, expr);
 }
+
+/* Liveness knows a function's labels only where they were written. */
+bool can_copy(Arena *arena, const Stmt *construct) {
+  return !find_statements(arena, construct, STMT_LABEL).count &&
+         !find_expressions(arena, construct, EXPR_STATEMENTS).count;
+}

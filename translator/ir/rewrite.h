@@ -25,5 +25,7 @@ void rewrite_stmt(Arena *arena, Stmt *copy, Replacer replace, void *context);
 /* The same for the statement's own expressions, and not those of statements inside it. */
 void rewrite_head(Arena *arena, Stmt *copy, Replacer replace, void *context);
 Expr *rewrite_expr(Arena *arena, Expr *expr, Replacer replace, void *context);
+/* Whether a construct is of a kind that can be copied. */
+bool can_copy(Arena *arena, const Stmt *construct);
 
 #endif

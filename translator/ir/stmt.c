@@ -70,3 +70,17 @@ Stmt *enclosing_compute(const Stmt *stmt) {
     if (stmt->kind == STMT_CONSTRUCT && is_compute_directive(stmt->directive)) return (Stmt *)stmt;
   return NULL;
 }
+
+bool is_declared_independent(const Stmt *loop, bool is_in_kernels) {
+  const Directive *directive = loop->kind == STMT_FOR ? covering_directive(loop) : NULL;
+  if (!directive || find_clause(directive, CLAUSE_SEQ) || find_clause(directive, CLAUSE_AUTO))
+    return false;
+  return !is_in_kernels || directive->is_from_parallel ||
+         find_clause(directive, CLAUSE_INDEPENDENT);
+}
+
+bool has_same_trips(const LoopForm *a, const LoopForm *b) {
+  return a->comparison == b->comparison && same_type(a->index->type, b->index->type) &&
+         same_expr(a->first, b->first) && same_expr(a->limit, b->limit) &&
+         same_expr(a->step, b->step);
+}

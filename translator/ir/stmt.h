@@ -120,6 +120,11 @@ const char *level_name(unsigned levels);
 int associated_loop_count(const Directive *directive);
 /* The directive that covers a loop: its own, or that of an outer loop through collapse or tile. */
 Directive *covering_directive(const Stmt *loop);
+/* Whether that directive says, or by default implies, that the loop's iterations are independent.
+ */
+bool is_declared_independent(const Stmt *loop, bool is_in_kernels);
+/* Whether two loops give their indices the same values, by their headers alone. */
+bool has_same_trips(const LoopForm *a, const LoopForm *b);
 /* The only loop directly in a loop's body, with or without statements beside it, or null. */
 Stmt *nested_loop(const Stmt *loop);
 /* Looks through blocks that hold one statement. */

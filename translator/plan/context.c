@@ -56,10 +56,7 @@ bool is_fixed_in(const Context *context, const Expr *expr, const Stmt *stmt) {
 bool is_repeatable(const Context *context, const Expr *expr) {
   if (!expr) return true;
   const Usage *usage = usage_of_expr(context->analysis, expr);
-  if (usage->writes_indirectly || usage->has_ordered_effect || usage->globals.count) return false;
-  FOR_EACH(use, usage->uses) {
-    if (use->is_written || use->variable->type->is_volatile) return false;
-  }
+  if (!is_pure(context->analysis, expr) || usage->globals.count) return false;
   FOR_EACH(callee, usage->callees) {
     if (named_levels(callee->routine) ||
         usage_of(context->analysis, callee->body)->reads_indirectly)
@@ -214,4 +211,14 @@ void add_to_group(Arena *arena, ExprGroups *groups, Expr *expr) {
   while (at < groups->count && !same_expr(groups->items[at].items[0], expr)) at++;
   if (at == groups->count) LIST_ADD(arena, *groups, (ExprList){0});
   LIST_ADD(arena, groups->items[at], expr);
+}
+
+Context context_for(const Program *program, const Stmt *scope) {
+  const Directive *directive = scope ? scope->directive : NULL;
+  return (Context){.program = program,
+                   .arena = program->unit->arena,
+                   .analysis = program->analysis,
+                   .diagnostics = program->unit->diagnostics,
+                   .scope = scope,
+                   .is_kernels = directive && directive->kind == DIRECTIVE_KERNELS};
 }

@@ -19,6 +19,9 @@ typedef struct {
   bool is_fallback;       /* It will seldom run, so it is not worth tuning. */
 } Context;
 
+/* For a construct or a routine's body, which may be null. It has no region or plan yet. */
+Context context_for(const Program *program, const Stmt *scope);
+
 /* In device memory that all threads share. */
 bool is_resident(const Context *context, const Variable *variable);
 /* Whether the value that a statement leaves in a variable can be read. */

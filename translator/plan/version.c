@@ -15,12 +15,6 @@ bool is_enabled(const Program *program, const char *transform) {
   return true;
 }
 
-/* Liveness knows a function's labels only where they were written. */
-bool can_copy(Arena *arena, const Stmt *construct) {
-  return !find_statements(arena, construct, STMT_LABEL).count &&
-         !find_expressions(arena, construct, EXPR_STATEMENTS).count;
-}
-
 Stmt *copy_construct(Arena *arena, const Stmt *source, Map *copies) {
   Stmt *copy = copy_stmt(arena, source, copies);
   /* Liveness goes on from the place that the function lists. */

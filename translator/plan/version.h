@@ -47,8 +47,6 @@ static inline bool is_flattened(const Version *version) {
 
 /* False for a transform that --disable names. */
 bool is_enabled(const Program *program, const char *transform);
-/* Whether a construct is of a kind that can be copied. */
-bool can_copy(Arena *arena, const Stmt *construct);
 /* `copies` gets the copy of each statement. The source may be a version's own. */
 Stmt *copy_construct(Arena *arena, const Stmt *source, Map *copies);
 /* To be called when a copy will change no more, and before any analysis of it. */

@@ -13,14 +13,6 @@
 #include "schedule/regions/launches.h"
 #include "transform/fusion/fuse.h"
 
-static Context context_for(const Program *program, const Stmt *scope) {
-  return (Context){.program = program,
-                   .arena = program->unit->arena,
-                   .analysis = program->analysis,
-                   .diagnostics = program->unit->diagnostics,
-                   .scope = scope};
-}
-
 static bool wants_remarks(const TranslateOptions *options) {
   return options->explains || options->wants_report;
 }
@@ -54,7 +46,6 @@ static Context region_context(const Program *program, Region *region) {
   Context context = context_for(program, region->construct);
   context.region = region;
   context.plan = NEW(context.arena, RegionPlan, .region = region);
-  context.is_kernels = directive->kind == DIRECTIVE_KERNELS;
   context.allows_lanes = allows_lanes(directive);
   context.allows_conditions = true;
   return context;

@@ -470,3 +470,11 @@ bool writes_anything(Analysis *analysis, const Expr *expr) {
 bool has_side_effect(Analysis *analysis, const Expr *expr) {
   return writes_anything(analysis, expr) || usage_of_expr(analysis, expr)->has_ordered_effect;
 }
+
+bool is_pure(Analysis *analysis, const Expr *expr) {
+  const Usage *usage = usage_of_expr(analysis, expr);
+  FOR_EACH(use, usage->uses) {
+    if (use->is_written || use->variable->type->is_volatile) return false;
+  }
+  return !usage->writes_indirectly && !usage->has_ordered_effect;
+}

@@ -330,7 +330,7 @@ void emit_compute(Host *host, const Stmt *construct) {
                          : describe_region(&site, region, "run", "!acc2gpu_compute_begin");
   remark_on_data(&site, region);
   evaluate_sizes(&site, region, false);
-  if (map_get(&host->plan.single_threaded, construct)) keep_to_one_thread(&site);
+  if (map_get(&host->threads.single_threaded, construct)) keep_to_one_thread(&site);
   const char *if_enabled = site.guard ? arena_format(site.arena, "if (%s) ", site.guard) : "";
   if (host->is_multicore) write_line(&site.out, "%s%s;", if_enabled, call);
   refuse_aliases(&site);
@@ -343,7 +343,7 @@ void emit_compute(Host *host, const Stmt *construct) {
     write_open(&site.out, "if (!%s) {", call);
   const Stmt *loop = construct->body;
   if (loop->kind != STMT_FOR || !construct->directive->is_combined ||
-      map_get(&host->plan.by_loop, loop))
+      map_get(&host->threads.by_loop, loop))
     loop = NULL;
   ShadowList shadows = {0};
   open_host_version(&site, region, loop, &shadows);

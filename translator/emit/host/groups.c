@@ -22,8 +22,6 @@ void note_groups(Host *host) {
     if (!group || !group->is_kept) continue;
     Grouping *grouping = NEW(host->arena, Grouping, .group = group);
     FOR_EACH(stmt, group->statements) map_put(host->arena, &host->groupings, stmt, grouping);
-    FOR_EACH(callee, group->replaceable)
-      LIST_ADD_ONCE(host->arena, host->batches.replaceable, callee);
   }
 }
 

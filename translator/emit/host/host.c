@@ -20,7 +20,7 @@ static void emit_construct(Host *host, const Stmt *construct) {
 
 /* False if it has no directive, and so leaves what is inside the statement to the caller. */
 static bool emit_directive(Host *host, const Stmt *stmt) {
-  const ThreadedLoop *threaded = map_get(&host->plan.by_loop, stmt);
+  const ThreadedLoop *threaded = map_get(&host->threads.by_loop, stmt);
   int outer_arrays = host->shadowed_arrays.count;
   if (threaded)
     emit_threaded_loop(host, threaded);
@@ -69,7 +69,7 @@ static void emit_tree(Host *host, const Stmt *stmt) {
 void emit_inside(Host *host, const Stmt *stmt) { emit_tree(host, stmt->body); }
 
 static void emit_function(Host *host, const Stmt *body) {
-  if (body && map_get(&host->plan.single_threaded, body)) {
+  if (body && map_get(&host->threads.single_threaded, body)) {
     Site site = start_site(host, NULL, body);
     keep_to_one_thread(&site);
     size_t inside = code_in(host, body->span).items[0].span.end;
@@ -156,7 +156,7 @@ static void write_for_user(Host *host, Writer *out, const char *ending) {
   write_bytes(out, expanded.text, expanded.length);
 }
 
-void emit_host(const Program *program, Writer *out) {
+void emit_host(const Program *program, const HostPlan *plan, Writer *out) {
   const Unit *unit = program->unit;
   Host host = {.program = program,
                .options = unit->options,
@@ -165,11 +165,9 @@ void emit_host(const Program *program, Writer *out) {
                .is_multicore = unit->options->backend == BACKEND_MULTICORE,
                .extension = is_c89(unit->options) ? "__extension__ " : "",
                .prototypes.arena = unit->arena,
-               .tables.arena = unit->arena};
-  if (host.is_multicore)
-    host.plan = plan_multicore(program);
-  else
-    host.batches = plan_batches(program);
+               .tables.arena = unit->arena,
+               .batches = plan->batches,
+               .threads = plan->threads};
   if (host.is_multicore && !host.options->has_host_openmp) disable_user_openmp(&host);
   note_groups(&host);
   note_mapped_variables(&host);

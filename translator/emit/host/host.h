@@ -2,9 +2,9 @@
 #ifndef EMIT_HOST_HOST_H
 #define EMIT_HOST_HOST_H
 
-#include "resolve/program.h"
+#include "plan/host.h"
 #include "support/writer.h"
 
-void emit_host(const Program *program, Writer *out);
+void emit_host(const Program *program, const HostPlan *plan, Writer *out);
 
 #endif

@@ -61,14 +61,14 @@ static void declare_gang_limit(Site *site, const ThreadedLoop *loop) {
 
 /* At the construct, where no declaration inside it can hide a name. Zero means no limit. */
 void declare_gang_limits(Site *site) {
-  const ThreadedLoopList *loops = map_get(&site->host->plan.by_construct, site->stmt);
+  const ThreadedLoopList *loops = map_get(&site->host->threads.by_construct, site->stmt);
   if (loops)
     FOR_EACH(loop, *loops) declare_gang_limit(site, loop);
 }
 
 void refuse_aliases(Site *site) {
   Arena *arena = site->arena;
-  const ThreadedLoopList *loops = map_get(&site->host->plan.by_construct, site->stmt);
+  const ThreadedLoopList *loops = map_get(&site->host->threads.by_construct, site->stmt);
   if (!loops) return;
   FOR_EACH(loop, *loops)
     FOR_EACH(pair, loop->unaliased) {

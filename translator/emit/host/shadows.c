@@ -56,7 +56,7 @@ void add_private_shadows(Site *site, ShadowList *shadows) {
 
 static bool is_in_threads(const Site *site) {
   const Stmt *stmt = site->stmt;
-  while (stmt && !map_get(&site->host->plan.by_loop, stmt)) stmt = stmt->parent;
+  while (stmt && !map_get(&site->host->threads.by_loop, stmt)) stmt = stmt->parent;
   return stmt != NULL;
 }
 

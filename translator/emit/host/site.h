@@ -6,8 +6,7 @@
 
 #include "emit/host/edits.h"
 #include "ir/queries.h"
-#include "schedule/host/batches.h"
-#include "schedule/host/multicore.h"
+#include "plan/host.h"
 
 /* An array whose name a pointer has taken, and C for the array that the pointer leads to. */
 typedef struct {
@@ -33,7 +32,7 @@ typedef struct {
   Batches batches;
   Map batch_openings; /* By Stretch. */
   Map groupings;      /* By the statements of groups. */
-  MulticorePlan plan;
+  MulticorePlan threads;
   Map gang_limits; /* ThreadedLoop -> C for the most gangs that its region allows it. */
   LIST(ShadowedArray) shadowed_arrays; /* Around the statement at hand, outermost first. */
   bool has_shadows, locks_atomics;

@@ -78,3 +78,12 @@ bool loads_may_fault(const Expr *expr, const Stmt *loop) {
   }
   return false;
 }
+
+bool has_invariant_bounds(const Context *context, const Stmt *inner, const Stmt *outer) {
+  const Expr *bounds[] = {inner->form->first, inner->form->limit, inner->form->step};
+  for (int i = 0; i < COUNT_OF(bounds); i++)
+    if (!is_fixed_in(context, bounds[i], outer) || !keeps_loads(context, bounds[i], outer) ||
+        loads_may_fault(bounds[i], outer))
+      return false;
+  return !bounds_may_trap(context, inner);
+}

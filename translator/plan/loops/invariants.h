@@ -12,5 +12,7 @@ bool is_division_by_variable(const Expr *expr);
 bool divides_by_variable(const Context *context, const Expr *expr);
 /* Whether it is unsafe to compute the bounds where the program would not have reached the loop. */
 bool bounds_may_trap(const Context *context, const Stmt *loop);
+/* Whether an inner loop's bounds can be computed once, even if the outer loop has no iterations. */
+bool has_invariant_bounds(const Context *context, const Stmt *inner, const Stmt *outer);
 
 #endif

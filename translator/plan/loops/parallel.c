@@ -33,12 +33,8 @@ bool is_static_gang_loop(const Stmt *loop) {
 /* No level is left for a bare `loop` under a vector loop, so its author has only seen it run in
  * order. */
 bool is_trusted(const Context *context, const Stmt *loop) {
-  const Directive *directive = covering_directive(loop);
-  if (!directive || find_clause(directive, CLAUSE_SEQ) || find_clause(directive, CLAUSE_AUTO))
-    return false;
-  if (context->is_kernels && !directive->is_from_parallel)
-    return find_clause(directive, CLAUSE_INDEPENDENT);
-  return is_insistent(directive) || !is_under_vector_loop(context, loop);
+  if (!is_declared_independent(loop, context->is_kernels)) return false;
+  return is_insistent(covering_directive(loop)) || !is_under_vector_loop(context, loop);
 }
 
 bool is_within_trusted_loop(const Context *context, const Stmt *loop) {
@@ -74,6 +70,12 @@ static const char *why_not_trusted(const Context *context, const Stmt *loop) {
   bool is_racy = dependence->verdict == DEPENDENT ||
                  (dependence->verdict != INDEPENDENT && mixes_atomic_access(context, loop));
   return is_racy ? dependence->reason : NULL;
+}
+
+const char *why_dependent(const Context *context, const Stmt *loop) {
+  if (is_trusted(context, loop)) return why_not_trusted(context, loop);
+  const Dependence *dependence = loop_dependence(context->analysis, loop);
+  return dependence->verdict == INDEPENDENT ? NULL : dependence_text(context, dependence);
 }
 
 /* A scalar that later code may read, and in which only running in order leaves the right value.
@@ -194,6 +196,12 @@ bool has_unit_step(const Stmt *loop) {
   long long step;
   return is_integer(loop->form->index->type) && constant_integer(loop->form->step, &step) &&
          step == 1;
+}
+
+bool counts_from_zero(const Stmt *loop) {
+  long long first;
+  return has_unit_step(loop) && loop->form->comparison == OP_LESS &&
+         constant_integer(loop->form->first, &first) && !first;
 }
 
 bool is_short(const Stmt *loop) {

@@ -11,6 +11,8 @@ bool is_static_gang_loop(const Stmt *loop);
 /* Its directive says that its iterations are independent. */
 bool is_trusted(const Context *context, const Stmt *loop);
 bool is_within_trusted_loop(const Context *context, const Stmt *loop);
+/* Null if its directive or a proof makes it independent, given needed_checks. Else the conflict. */
+const char *why_dependent(const Context *context, const Stmt *loop);
 /* Null if the loop may run in parallel, else why not. */
 const char *why_sequential(const Context *context, const Stmt *loop);
 bool is_parallel(const Context *context, const Stmt *stmt);
@@ -23,5 +25,7 @@ bool can_check(const Context *context, const Dependence *dependence);
 /* A constant trip count too small to occupy lanes. */
 bool is_short(const Stmt *loop);
 bool has_unit_step(const Stmt *loop);
+/* By ones, and up to a limit that it does not reach. */
+bool counts_from_zero(const Stmt *loop);
 
 #endif

@@ -1,6 +1,6 @@
 /* Finds the batches, and then covers all the code that each can reach, in its callees too: with
  * pauses around loud branches, and with a note before the host's own long work. */
-#include "schedule/host/batches.h"
+#include "schedule/host/host.h"
 
 #include "analysis/uses/syntax.h"
 #include "resolve/grouped.h"

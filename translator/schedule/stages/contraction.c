@@ -48,12 +48,6 @@ static bool split_steps(const Context *context, const Stmt *body, Contraction *f
   return steps.count;
 }
 
-static bool has_same_trips(const LoopForm *a, const LoopForm *b) {
-  return a->comparison == b->comparison && same_type(a->index->type, b->index->type) &&
-         same_expr(a->first, b->first) && same_expr(a->limit, b->limit) &&
-         same_expr(a->step, b->step);
-}
-
 /* A loop that sets each of the row's accumulators from nothing but itself and fixed values. */
 static bool absorb_clearing_loop(const Context *context, const Stmt *rows, Stmt *clearing,
                                  Stmt *columns, Contraction *found) {

@@ -33,12 +33,6 @@ bool is_interval(const Stmt *loop) {
          (form->comparison == OP_LESS || form->comparison == OP_LESS_EQUAL);
 }
 
-static bool counts_from_zero(const Stmt *loop) {
-  long long first;
-  return has_unit_step(loop) && loop->form->comparison == OP_LESS &&
-         constant_integer(loop->form->first, &first) && !first;
-}
-
 bool share_arrays(const Context *context, const Nest *a, const Nest *b) {
   AccessList ours = accesses_in(context->analysis, a->body),
              theirs = accesses_in(context->analysis, b->body);

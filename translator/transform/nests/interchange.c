@@ -69,12 +69,6 @@ bool sink_outer_loop(const NestEdit *edit) {
  * loop around the whole body takes the place of the last. Each of its iterations runs the code
  * around them, and its own share of each, in the old order. */
 
-static bool counts_alike(const LoopForm *a, const LoopForm *b) {
-  return same_type(a->index->type, b->index->type) && a->comparison == b->comparison &&
-         same_expr(a->first, b->first) && same_expr(a->limit, b->limit) &&
-         same_expr(a->step, b->step);
-}
-
 /* Whether a loop's iterations hand nothing on but what they store in arrays. */
 static bool can_dissolve(const NestEdit *edit, const Stmt *loop) {
   const Context *context = edit->context;
@@ -177,7 +171,7 @@ bool raise_lane_loop(const NestEdit *edit) {
     return false;
   const Stmt *model = loops.items[0];
   FOR_EACH(loop, loops) {
-    if (!counts_alike(loop->form, model->form) || !can_dissolve(edit, loop)) return false;
+    if (!has_same_trips(loop->form, model->form) || !can_dissolve(edit, loop)) return false;
   }
 
   LoopForm form = *model->form;

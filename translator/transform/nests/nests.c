@@ -1,4 +1,5 @@
 #include "ir/queries.h"
+#include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "transform/nests/nest_steps.h"
 

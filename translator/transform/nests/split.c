@@ -93,11 +93,9 @@ static void count_up(Arena *arena, Stmt *loop, Variable *index, Expr *limit) {
              (LoopForm){index, zero, OP_LESS, limit, integer_expr(arena, long_type(), 1)});
 }
 
-static bool counts_from_zero(const NestEdit *edit, const Stmt *loop) {
+static bool can_be_split(const NestEdit *edit, const Stmt *loop) {
   const LoopForm *form = loop->form;
-  long long first;
-  return has_unit_step(loop) && form->index->type->size >= int_type()->size &&
-         form->comparison == OP_LESS && constant_integer(form->first, &first) && !first &&
+  return counts_from_zero(loop) && form->index->type->size >= int_type()->size &&
          is_integer(form->limit->type) && can_compute_first(edit, form->limit);
 }
 
@@ -105,7 +103,7 @@ void split_flat_index(const NestEdit *edit) {
   Arena *arena = edit->arena;
   Stmt *rows = edit->version->loop;
   Split split = {.arena = arena, .index = rows->form->index};
-  if (!counts_from_zero(edit, rows) || associated_loop_count(rows->directive) > 1 ||
+  if (!can_be_split(edit, rows) || associated_loop_count(rows->directive) > 1 ||
       split.index->is_address_taken || leaves_index(edit->context, edit->original) ||
       !(split.width = find_width(edit, &split)))
     return;

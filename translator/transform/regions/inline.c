@@ -167,14 +167,6 @@ static bool is_stable(const Expr *expr, bool is_address) {
   return true;
 }
 
-static bool is_pure(const Inliner *inliner, const Expr *expr) {
-  const Usage *usage = usage_of_expr(inliner->analysis, expr);
-  FOR_EACH(use, usage->uses) {
-    if (use->is_written || use->variable->type->is_volatile) return false;
-  }
-  return !usage->writes_indirectly && !usage->has_ordered_effect;
-}
-
 /* Whether the argument can stand wherever the callee names its parameter. */
 static bool can_substitute(const Inliner *inliner, const Expr *call, int index, bool is_formula) {
   const Variable *parameter = call->function->parameters.items[index];
@@ -186,10 +178,10 @@ static bool can_substitute(const Inliner *inliner, const Expr *call, int index, 
   bool is_small = count_nodes(argument) <= LARGEST_REPEATED;
   if (is_small && is_stable(argument, false)) return true;
   /* A pointer that is loaded, as in f(g->u), may then be hoisted where it is used. */
-  if (is_small && parameter->type->kind == TYPE_POINTER && is_pure(inliner, argument) &&
-      is_pure(inliner, call))
+  if (is_small && parameter->type->kind == TYPE_POINTER && is_pure(inliner->analysis, argument) &&
+      is_pure(inliner->analysis, call))
     return true;
-  return is_formula && is_pure(inliner, argument) &&
+  return is_formula && is_pure(inliner->analysis, argument) &&
          count_names(inliner->arena, body, parameter) <= 1;
 }
 
@@ -245,7 +237,7 @@ static Expr *inline_formula(void *context, const Expr *call) {
   if (call->kind != EXPR_CALL || !inlined_size(inliner, call)) return NULL;
   const Stmt *only = without_braces(call->function->body);
   if (only->kind != STMT_RETURN || !only->expr || !is_scalar(call->type) ||
-      !is_pure(inliner, only->expr))
+      !is_pure(inliner->analysis, only->expr))
     return NULL;
   Binding binding = bind_constants(inliner, call->function);
   for (int i = 0; i < call->operands.count; i++) {
@@ -460,10 +452,7 @@ static bool inline_in_loop(void *context, Stmt *stmt) {
   Inliner *inliner = context;
   bool is_kernels = inliner->version->construct->directive->kind == DIRECTIVE_KERNELS;
   if (stmt->kind != STMT_FOR || !(stmt->directive || is_kernels)) return true;
-  const Directive *directive = stmt->directive;
-  inliner->has_teams =
-      directive && !find_clause(directive, CLAUSE_SEQ) && !find_clause(directive, CLAUSE_AUTO) &&
-      (!is_kernels || directive->is_from_parallel || find_clause(directive, CLAUSE_INDEPENDENT));
+  inliner->has_teams = stmt->directive && is_declared_independent(stmt, is_kernels);
   inline_in(inliner, stmt);
   return false;
 }

@@ -1,5 +1,6 @@
 #include "transform/regions/transform.h"
 
+#include "ir/rewrite.h"
 #include "ir/walk.h"
 
 static bool loads_rows(Arena *arena, const Stmt *construct) {
