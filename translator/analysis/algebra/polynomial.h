@@ -38,6 +38,7 @@ struct Loop {
   const Fact *facts; /* Those that hold before it. */
   const Polynomial *extent;        /* From its first index to its limit, if it steps evenly. */
   const Polynomial *first, *limit; /* Of a counted loop over integers. */
+  const Polynomial *leap;          /* What an ATOM_INDEX grows by, if the host knows that. */
   int first_reference, end_reference;
 };
 

@@ -257,9 +257,78 @@ static bool rejoin_division(Rewriter *rewriter) {
   return false;
 }
 
+/* In a[(j + 1) % n], values that are less than n apart have different remainders. */
+static bool undo_remainder(Rewriter *rewriter) {
+  Conflict *conflict = &rewriter->conflict;
+  Algebra *algebra = rewriter->algebra;
+  FOR_EACH(equation, conflict->equations) {
+    const Atom *rest = equated_division(conflict->loop, equation, ATOM_REMAINDER);
+    if (!rest || !is_within(rest->loop, conflict->loop)) continue;
+    const Polynomial *value = rest->operands[0], *period = rest->operands[1];
+    AtomList atoms = atoms_of(algebra->arena, value);
+    FOR_EACH(atom, atoms) {
+      if (value && atom->kind == ATOM_REMAINDER && same_polynomial(atom->operands[1], period))
+        value = substitute(algebra, value, atom, atom->operands[0]);
+    }
+    if (!value || !stays_within(rewriter, period, (Equation){value, value})) continue;
+    conflict->equations.items[equation_index] = (Equation){value, value};
+    return true;
+  }
+  return false;
+}
+
+static bool is_set_from(const Trace *trace, const Atom *one, const Atom *other) {
+  const Expr *value = value_before(trace->analysis, trace->root, one->variable);
+  return value && find_use(usage_of_expr(trace->analysis, value), other->variable);
+}
+
+/* Whether the host makes each size in a test from the step, or the step from it: h = len / 2. */
+static bool is_tied_to(const Rewriter *rewriter, const Polynomial *test, const Polynomial *leap) {
+  const Trace *trace = rewriter->conflict.trace;
+  AtomList sizes = atoms_of(rewriter->algebra->arena, test),
+           steps = atoms_of(rewriter->algebra->arena, leap);
+  if (steps.count != 1 || steps.items[0]->kind != ATOM_ENTRY) return false;
+  const Atom *step = steps.items[0];
+  FOR_EACH(size, sizes) {
+    if (size != step && (size->kind != ATOM_ENTRY ||
+                         (!is_set_from(trace, size, step) && !is_set_from(trace, step, size))))
+      return false;
+  }
+  return true;
+}
+
+/* In a[i + j] with i += len, as in a butterfly, iterations keep to blocks of their own. */
+static bool separate_blocks(Rewriter *rewriter) {
+  Conflict *conflict = &rewriter->conflict;
+  Algebra *algebra = rewriter->algebra;
+  const Loop *loop = conflict->loop;
+  if (!loop->leap) return false;
+  FOR_EACH(equation, conflict->equations) {
+    Division first = divide_by_atom(algebra, equation.first, loop->counter),
+             second = divide_by_atom(algebra, equation.second, loop->counter);
+    long scale;
+    if (!is_constant(first.quotient, &scale) || !scale || !first.remainder || !second.remainder ||
+        !same_polynomial(first.quotient, second.quotient))
+      continue;
+    int count = rewriter->assumed.count;
+    bool is_apart = stays_within(rewriter, times(algebra, loop->leap, labs(scale)),
+                                 (Equation){first.remainder, second.remainder});
+    for (int i = count; i < rewriter->assumed.count; i++)
+      is_apart = is_apart && is_tied_to(rewriter, rewriter->assumed.items[i], loop->leap);
+    if (is_apart) {
+      const Polynomial *counter = of_atom(algebra, loop->counter);
+      conflict->equations.items[equation_index] = (Equation){counter, counter};
+      return true;
+    }
+    rewriter->assumed.count = count;
+  }
+  return false;
+}
+
 static bool rewrite(Rewriter *rewriter, bool may_assume) {
   rewriter->may_assume = may_assume;
-  return rejoin_division(rewriter) || unwrap_subscripts(rewriter) || split_subscript(rewriter);
+  return rejoin_division(rewriter) || unwrap_subscripts(rewriter) || separate_blocks(rewriter) ||
+         split_subscript(rewriter) || (!may_assume && undo_remainder(rewriter));
 }
 
 /* Sections of one array */
