@@ -351,6 +351,12 @@ typedef struct {
   Expr *condition;
 } SamePair;
 
+/* The inner loops that a thread runs alone, though a team could share them out. */
+typedef struct Forgone {
+  LIST(const Nest *) nests; /* The innermost ones. None unless the launcher can count them all. */
+  bool must_be_short;       /* They are contiguous, so only the cache makes up for a team. */
+} Forgone;
+
 /* A kernel with what must hold at run time for it to be chosen, besides sizes that suit it. */
 typedef struct {
   Kernel *kernel;
@@ -358,7 +364,8 @@ typedef struct {
   int square; /* Of a contraction, which is compiled for each size. */
   ExprList conditions;
   VariablePairList disjoint;
-  LIST(SamePair) may_be_same; /* Of those. */
+  LIST(SamePair) may_be_same;    /* Of those. */
+  const struct Forgone *forgone; /* Null unless it must beat a kernel with teams. */
 } Variant;
 
 typedef LIST(Variant) VariantList;

@@ -238,6 +238,8 @@ static const char *checks_text(const Context *context, const Variant *variant) {
 static void explain_variant(const Context *context, const Variant *variant, Location at) {
   const Kernel *kernel = variant->kernel;
   explain_axes(context, kernel, at);
+  if (variant->forgone)
+    TELL(context, at, "threads: where iterations are many, each runs its inner loops alone");
   FOR_EACH(stage, kernel->stages) explain_stage(context, kernel, stage, at);
   FOR_EACH(parameter, kernel->parameters) {
     if (parameter->kind == PARAMETER_TABLE)

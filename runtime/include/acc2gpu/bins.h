@@ -58,12 +58,25 @@ bool suits_bins(const acc2gpu_launch *launch, trip trips, bin_range<T>... ranges
          (ranges.bytes() + ...) <= most_dynamic_shared<kernel>();
 }
 
+enum { crowding_bytes = 16 << 10 };
+
+/* The blocks of teams cannot grow, so each multiprocessor has many. */
+template <auto kernel, class... T>
+bool suits_team_bins(const acc2gpu_launch *launch, trip trips, bin_range<T>... ranges) {
+  return (ranges.bytes() + ...) <= crowding_bytes &&
+         suits_bins<kernel>(launch, trips / 8, ranges...);
+}
+
+template <class... T> void add_bins(shape &shape, bin_range<T>... ranges) {
+  shape.shared_bytes = unsigned((ranges.bytes() + ...));
+}
+
 /* Blocks are as large as the kernel allows where few fit on a multiprocessor, or where they still
  * fill the device: each one ends by adding all its bins. */
 template <class... T>
 void make_room_for_bins(shape &shape, unsigned most_threads, bin_range<T>... ranges) {
-  enum { crowding_bytes = 16 << 10, filling_threads = 1 << 19 };
-  shape.shared_bytes = unsigned((ranges.bytes() + ...));
+  enum { filling_threads = 1 << 19 };
+  add_bins(shape, ranges...);
   if (shape.shared_bytes <= crowding_bytes && shape.threads() < filling_threads) return;
   shape.grid.x = unsigned(divide_up(shape.threads(), most_threads));
   shape.block.x = most_threads;

@@ -103,6 +103,18 @@ inline shape column_shape(const acc2gpu_launch *launch, trip trips, trip inner_t
   return make_shape(divide_up(trips, width), 1, 1, width, most(depth, 64 / width));
 }
 
+/* Whether a thread had better run inner loops of these lengths alone. If they walk its own row
+ * again and again, that must stay in the cache. */
+template <class... Inner>
+bool suits_rereading(const acc2gpu_launch *launch, trip trips, Inner... inner_trips) {
+  return trips >= device_threads(launch) / 16 && ((inner_trips <= 64) && ...);
+}
+template <class... Inner>
+bool suits_threads(const acc2gpu_launch *launch, trip trips, Inner... inner_trips) {
+  return trips >= 3 * device_threads(launch) / 2 ||
+         (sizeof...(Inner) && suits_rereading(launch, trips, inner_trips...));
+}
+
 /* For a split kernel, `blocks` times as many parts as fill the device, along y. Too few parts are
  * not worth the further launches, and become one. */
 inline shape split_shape(const acc2gpu_launch *launch, trip blocks, trip width, trip depth,

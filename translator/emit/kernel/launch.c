@@ -143,6 +143,14 @@ static const char *split_shape_text(const Call *call) {
               count_text(call), call->inner_trips);
 }
 
+static const char *threads_test(const Call *call) {
+  const Forgone *forgone = call->variant->forgone;
+  Writer counts = {.arena = call->arena};
+  FOR_EACH(nest, forgone->nests) write_text(&counts, ", %s.count", nest_text(call->printer, nest));
+  return TEXT(call, "acc::suits_%s(%s, %s%s)", forgone->must_be_short ? "rereading" : "threads",
+              call->handle, count_text(call), writer_text(&counts));
+}
+
 /* That the sizes suit the kernel's tiles and stages. */
 static void add_size_tests(const Call *call, StringList *tests) {
   const Kernel *kernel = call->kernel;
@@ -166,7 +174,12 @@ static void add_size_tests(const Call *call, StringList *tests) {
                   trips));
   if (kernel->is_split)
     LIST_ADD(call->arena, *tests, TEXT(call, "%s.grid.y > 1", split_shape_text(call)));
-  if (*bin_ranges_text(call))
+  if (call->variant->forgone) LIST_ADD(call->arena, *tests, threads_test(call));
+  if (*bin_ranges_text(call) && kernel->team != TEAM_THREAD)
+    LIST_ADD(call->arena, *tests,
+             TEXT(call, "acc::suits_team_bins<%s>(%s, %s * %s%s)", instance_text(call), handle,
+                  count_text(call), call->inner_trips, bin_ranges_text(call)));
+  else if (*bin_ranges_text(call))
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::suits_bins<%s>(%s, %s%s)", instance_text(call), handle,
                   count_text(call), bin_ranges_text(call)));
@@ -263,7 +276,10 @@ static StringList limits_of(const Call *call) {
   const Kernel *kernel = call->kernel;
   Demand demand = call->launcher->plan->demand;
   StringList list = {0};
-  if (*bin_ranges_text(call))
+  if (*bin_ranges_text(call) && kernel->team != TEAM_THREAD)
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::add_bins(%s%s);", call->shape, bin_ranges_text(call)));
+  else if (*bin_ranges_text(call))
     LIST_ADD(call->arena, list,
              TEXT(call, "acc::make_room_for_bins(%s, acc::%sblock_threads%s);", call->shape,
                   kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call)));

@@ -4,6 +4,7 @@
 
 #include "plan/loops/nests.h"
 #include "schedule/kernels/parameters.h"
+#include "schedule/kernels/rivals.h"
 #include "schedule/kernels/rows.h"
 #include "schedule/kernels/templates.h"
 #include "schedule/kernels/traffic.h"
@@ -55,7 +56,7 @@ static Tuned tune_raised(const Context *context, const Nest *nest) {
 /* Of the nest, or of its version if that gains more. */
 static Tuned best_tuning(const Context *context, Launch *launch, const Nest *nest, bool has_teams,
                          const Version *version) {
-  Tuned tuned = tune_nest(context, nest, has_teams);
+  Tuned tuned = has_teams ? tune_teams(context, nest) : tune_nest(context, nest, false);
   const Context inside = version ? context_of(context, version) : *context;
   if (!version || !is_parallel(&inside, version->loop)) return tuned;
   Nest *rewritten = arena_allocate(context->arena, sizeof *rewritten);
@@ -63,8 +64,9 @@ static Tuned best_tuning(const Context *context, Launch *launch, const Nest *nes
   if (version->raised &&
       (!has_teams || tuned.variants.count || LIST_LAST(rewritten->loops) != version->raised))
     return tuned;
-  Tuned rival =
-      version->raised ? tune_raised(&inside, rewritten) : tune_nest(&inside, rewritten, has_teams);
+  Tuned rival = version->raised ? tune_raised(&inside, rewritten)
+                : has_teams     ? tune_teams(&inside, rewritten)
+                                : tune_nest(&inside, rewritten, false);
   if (rival.gain <= tuned.gain) return tuned;
   for (int i = 0; version->condition && i < rival.variants.count; i++)
     LIST_ADD(context->arena, rival.variants.items[i].conditions, version->condition);
@@ -85,6 +87,7 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
     tuned = best_tuning(context, launch, nest, teams, version);
     if (teams && !tuned.variants.count) add_fixed_variant(context, teams, &tuned.variants);
     FOR_EACH(variant, tuned.variants) LIST_ADD(context->arena, launch->variants, variant);
+    if (teams && !tuned.variants.count) add_thread_variant(context, teams, &launch->variants);
     if (teams) add_split_variant(context, teams, &launch->variants);
   }
   if (tuned.variants.count && (!teams || LIST_LAST(launch->variants).kernel->fixed.lanes) &&
