@@ -16,6 +16,7 @@ import lines
 import mappings
 import members
 import nests
+import searches
 import slices
 import solvers
 import spellings
@@ -83,6 +84,11 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     lines.long_rows: 3,
     lines.uneven_rows: 2,
     lines.scatters: 2,
+    searches.place_of_all: 1,
+    searches.place_in_each: 2,
+    searches.inner_histogram: 1,
+    searches.periodic_stores: 1,
+    searches.butterflies: 1,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 

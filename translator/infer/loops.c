@@ -1,6 +1,7 @@
 /* Decides on the tree as it was written, outer loops first, and changes it only afterwards. */
 #include "infer/infer.h"
 
+#include "analysis/scalars/contests.h"
 #include "analysis/uses/function_index.h"
 #include "analysis/uses/syntax.h"
 #include "analysis/uses/usage.h"
@@ -218,13 +219,16 @@ static void infer_carried(Inference *inference, Stmt *loop, Variable *variable) 
     if (is_gangs_own(inference, variable) || !is_recurrence(arena, analysis, loop, variable))
       return;
     Operator op = reduction_operator(analysis, loop, variable);
+    /* A transform gives the place of an extreme its threads back. */
+    bool is_placed = inference->has_device && is_contested(analysis, loop, variable);
     run_in_order(
         inference, loop,
-        op ? arena_format(arena,
-                          "another order could change '%s'; add reduction(%s:%s) to allow that",
-                          variable->name, operator_text(op), variable->name)
-           : arena_format(arena, "each iteration needs the '%s' that the one before it left",
-                          variable->name));
+        is_placed ? NULL
+        : op      ? arena_format(arena,
+                                 "another order could change '%s'; add reduction(%s:%s) to allow that",
+                                 variable->name, operator_text(op), variable->name)
+                  : arena_format(arena, "each iteration needs the '%s' that the one before it left",
+                                 variable->name));
   }
   hand_to_host(inference, loop, variable);
 }

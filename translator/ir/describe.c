@@ -49,6 +49,8 @@ static const struct {
     [OP_AND_IF_RUN] = {"&&", 0},
     [OP_SET] = {"flag", 0},
     [OP_CLEAR] = {"flag", 0},
+    [OP_PLACED_MAX] = {"argmax", 0},
+    [OP_PLACED_MIN] = {"argmin", 0},
 };
 
 const char *operator_text(Operator op) { return operators[op].text; }

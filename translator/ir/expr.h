@@ -16,33 +16,6 @@ typedef enum { STORAGE_AUTOMATIC, STORAGE_PARAMETER, STORAGE_STATIC, STORAGE_EXT
 
 enum { UNKNOWN_ALIGNMENT = -1, MOST_DEVICE_ALIGNMENT = 256 };
 
-/* One per object, however often it is declared. */
-struct Variable {
-  const char *name;
-  Type *type;          /* An array parameter is a pointer here, */
-  Type *declared_type; /* and an array here. Otherwise the two are the same. */
-  Storage storage;
-  Location location;
-  Function *function;    /* Null at file scope. */
-  Expr *constant_value;  /* The initializer of a const variable, or of a function's static one. */
-  Span register_keyword; /* Empty unless it is declared `register`. */
-  bool is_address_taken; /* By & anywhere in its function. */
-  bool is_confined;      /* A file-scope static, of which the IR shows every use. */
-  bool is_thread_local;
-  bool starts_in_block; /* A global whose first declaration is in a function. */
-  long alignment;       /* What its declaration or typedef asks beyond its type's own, or 0. */
-  bool shows_alignment; /* Device code could tell if that were lost. */
-  bool is_hidden;       /* Made by the translator. */
-  /* For a hidden variable that stands for a host value: C text that computes it at a directive.
-   * The extent of `a` in `double a[n][m]` has "sizeof a[0] / sizeof a[0][0]". */
-  const char *host_text;
-  bool is_member; /* Its host_text is a member, of a struct that the host may be unable to read. */
-  /* For an extent: its size expression, which held when the array type was declared. Null if an
-   * expression assigns the extent. */
-  Expr *size_expression;
-  Function *code_of; /* For a global that stands for a function: it has the host's address. */
-};
-
 typedef enum {
   OP_NONE,
   OP_ADD,
@@ -84,8 +57,38 @@ typedef enum {
   OP_STICKY_MIN,
   OP_AND_IF_RUN, /* s = s && x, where s need not be 0 or 1 before. */
   OP_SET,        /* s = c, for one constant other than 0. */
-  OP_CLEAR       /* s = 0 */
+  OP_CLEAR,      /* s = 0 */
+  OP_PLACED_MAX, /* The struct with the best first member, and then the least of the others. */
+  OP_PLACED_MIN
 } Operator;
+
+/* One per object, however often it is declared. */
+struct Variable {
+  const char *name;
+  Type *type;          /* An array parameter is a pointer here, */
+  Type *declared_type; /* and an array here. Otherwise the two are the same. */
+  Storage storage;
+  Location location;
+  Function *function;    /* Null at file scope. */
+  Expr *constant_value;  /* The initializer of a const variable, or of a function's static one. */
+  Span register_keyword; /* Empty unless it is declared `register`. */
+  bool is_address_taken; /* By & anywhere in its function. */
+  bool is_confined;      /* A file-scope static, of which the IR shows every use. */
+  bool is_thread_local;
+  bool starts_in_block; /* A global whose first declaration is in a function. */
+  long alignment;       /* What its declaration or typedef asks beyond its type's own, or 0. */
+  bool shows_alignment; /* Device code could tell if that were lost. */
+  bool is_hidden;       /* Made by the translator. */
+  /* For a hidden variable that stands for a host value: C text that computes it at a directive.
+   * The extent of `a` in `double a[n][m]` has "sizeof a[0] / sizeof a[0][0]". */
+  const char *host_text;
+  bool is_member; /* Its host_text is a member, of a struct that the host may be unable to read. */
+  /* For an extent: its size expression, which held when the array type was declared. Null if an
+   * expression assigns the extent. */
+  Expr *size_expression;
+  Operator reduced_by; /* Of one that a transform has made for its loops to reduce. */
+  Function *code_of;   /* For a global that stands for a function: it has the host's address. */
+};
 
 typedef enum {
   EXPR_INTEGER,   /* integer; text is the user's literal, or null. */

@@ -69,6 +69,10 @@ Type *unsigned_type(Arena *arena, const Type *type);
 bool is_integer(const Type *type); /* _Bool too. */
 bool is_arithmetic(const Type *type);
 bool is_scalar(const Type *type);
+/* An integer, a float or a double. */
+static inline bool is_plain_number(const Type *type) {
+  return type->kind == TYPE_INTEGER || (type->kind == TYPE_FLOAT && type->size <= 8);
+}
 bool is_function_pointer(const Type *type);
 /* An array type with a run-time length in any dimension. */
 bool is_variable_array(const Type *type);

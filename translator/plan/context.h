@@ -43,11 +43,6 @@ static inline bool is_named_scalar(const Use *use) {
          !use->is_address_taken;
 }
 
-/* An integer, a float or a double. */
-static inline bool is_plain_number(const Type *type) {
-  return type->kind == TYPE_INTEGER || (type->kind == TYPE_FLOAT && type->size <= 8);
-}
-
 /* The variables that an expression reads are not set in the statement. Ignores memory. */
 bool is_fixed_in(const Context *context, const Expr *expr, const Stmt *stmt);
 /* It has no side effect, and the functions that it calls depend on their arguments alone. */

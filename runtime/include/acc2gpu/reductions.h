@@ -97,9 +97,29 @@ template <class Operator> struct combine {
   }
 };
 
+/* An extreme with its place: a struct whose first member is the value. Ties go to the least of
+ * the integers that follow. */
+template <class Extreme> struct best_placed {};
+
+template <class Extreme> struct combine<best_placed<Extreme>> {
+  int member = 0;
+  template <class T> ACC_DEVICE void reset(T &a) {
+    a = member++ ? highest<T>() : Extreme::template identity<T>();
+  }
+  template <class T> ACC_DEVICE T operator()(T a, T b) const {
+    bool is_first = true, is_tied = true, is_better = false;
+    each_scalar(a, b, [&](auto x, auto y) {
+      if (is_tied) is_better = is_first && __is_same(Extreme, largest_ordered) ? y > x : y < x;
+      is_tied &= x == y, is_first = false;
+    });
+    return is_better ? b : a;
+  }
+};
+
 template <class Operator, class T> ACC_DEVICE T identity() {
   T value = {};
-  each_scalar(value, value, [](auto &x, const auto &) { combine<Operator>::reset(x); });
+  combine<Operator> combiner;
+  each_scalar(value, value, [&](auto &x, const auto &) { combiner.reset(x); });
   return value;
 }
 

@@ -41,13 +41,6 @@ static bool adopt_extreme(Match *match, Operator op, Operator like) {
   return adopt(match, op);
 }
 
-/* Looks through conversions that keep the value. */
-static const Expr *exact_value(const Expr *expr) {
-  while (expr->kind == EXPR_CONVERT && preserves_value(operand(expr, 0)->type, expr->type))
-    expr = operand(expr, 0);
-  return expr;
-}
-
 /* Integers wrap alike in every wider type, and floating types only round less. */
 static bool is_as_wide(const Match *match, const Type *type) {
   const Type *own = match->variable->type;

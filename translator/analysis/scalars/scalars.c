@@ -43,8 +43,9 @@ static void sort_variable(Analysis *analysis, const Stmt *loop, const UseDetail 
                       !is_read_before_set(analysis, loop, variable) &&
                       (!is_atomic || detail->use.is_read);
   /* A flag is never read, and so passes for a temporary too. */
-  Operator op =
-      is_temporary && detail->use.is_read ? OP_NONE : inferred_operator(analysis, loop, variable);
+  Operator op = variable->reduced_by;
+  if (!op && !(is_temporary && detail->use.is_read))
+    op = inferred_operator(analysis, loop, variable);
   if (op != OP_NONE)
     LIST_ADD(arena, scalars->reductions, {.variable = variable, .op = op});
   else if (is_temporary)

@@ -91,3 +91,9 @@ bool preserves_value(const Type *from, const Type *to) {
   if (from->kind == TYPE_INTEGER) return to->kind == TYPE_FLOAT && to->size >= 2 * from->size;
   return is_arithmetic(from) && from->kind == to->kind && to->size >= from->size;
 }
+
+const Expr *exact_value(const Expr *expr) {
+  while (expr->kind == EXPR_CONVERT && preserves_value(operand(expr, 0)->type, expr->type))
+    expr = operand(expr, 0);
+  return expr;
+}

@@ -39,5 +39,7 @@ const Expr *stored_value(const Stmt *stmt, const Variable *variable);
 bool is_plain(const Type *type);
 /* Whether converting an arithmetic value keeps it exactly. */
 bool preserves_value(const Type *from, const Type *to);
+/* Looks through conversions that do. */
+const Expr *exact_value(const Expr *expr);
 
 #endif

@@ -55,11 +55,11 @@ static void print_member_visitor(Printer *printer, Type *type) {
 static void print_member_visitors(Printer *printer, const Schedule *schedule) {
   TypeList types = {0};
   FOR_EACH(routine, schedule->routines) note_reduced_types(printer->arena, &types, &routine->code);
-  FOR_EACH(region, schedule->regions) {
-    FOR_EACH(launch, region->launches) {
-      FOR_EACH(variant, launch->variants)
-        note_reduced_types(printer->arena, &types, &variant.kernel->code);
-    }
+  FOR_EACH(first, schedule->regions) {
+    for (const RegionPlan *region = first; region; region = region->fallback)
+      FOR_EACH(launch, region->launches)
+        FOR_EACH(variant, launch->variants)
+          note_reduced_types(printer->arena, &types, &variant.kernel->code);
   }
   FOR_EACH(type, types) print_member_visitor(printer, type);
 }

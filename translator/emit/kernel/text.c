@@ -40,7 +40,9 @@ const char *reduction_text(Operator op) {
                           [OP_STICKY_MIN] = "acc::smallest_or_nan",
                           [OP_AND_IF_RUN] = "acc::all_if_run",
                           [OP_SET] = "acc::set_flag",
-                          [OP_CLEAR] = "acc::cleared_flag"}[op];
+                          [OP_CLEAR] = "acc::cleared_flag",
+                          [OP_PLACED_MAX] = "acc::best_placed<acc::largest_ordered>",
+                          [OP_PLACED_MIN] = "acc::best_placed<acc::smallest_ordered>"}[op];
 }
 
 const char *aligned_pointers_text(Printer *printer, const Kernel *kernel) {

@@ -56,8 +56,8 @@ bool fills_struct(const Context *context, const Stmt *loop, const Variable *vari
   const Use *use = find_use(usage_of(context->analysis, loop), variable);
   const LoopScalars *scalars = loop_scalars(context->analysis, loop);
   return use && use->is_written && variable->type->kind == TYPE_RECORD && !use->is_atomic_target &&
-         !is_loops_own(loop, variable) && !LIST_HAS(scalars->temporaries, variable) &&
-         !LIST_HAS(scalars->carried, variable);
+         !variable->reduced_by && !is_loops_own(loop, variable) &&
+         !LIST_HAS(scalars->temporaries, variable) && !LIST_HAS(scalars->carried, variable);
 }
 
 static bool is_gang_storage(const Context *context, const Stmt *loop, const Use *use) {

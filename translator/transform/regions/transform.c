@@ -47,6 +47,7 @@ static Version *transform_region(const Program *program, const Region *region, c
   if (is_enabled(program, "hoist") && hoist_members(version, source, stored))
     source = version->construct;
   if (is_enabled(program, "count")) source = count_histograms(version, source);
+  if (is_enabled(program, "place")) source = reduce_places(version, source);
 
   version->region->construct = version->construct = (Stmt *)source;
   is_changed = source != region->construct;

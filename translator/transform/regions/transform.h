@@ -22,5 +22,6 @@ bool hoist_members(Version *version, const Stmt *source, const Map *stored);
 bool flatten_tables(Version *version, const Stmt *source, const Region *captured);
 /* A finished copy of `source` in which they are parallel, or else `source` itself. */
 const Stmt *count_histograms(Version *version, const Stmt *source);
+const Stmt *reduce_places(Version *version, const Stmt *source);
 
 #endif
