@@ -18,6 +18,7 @@
 #include "acc2gpu/postponed.h"
 #include "acc2gpu/privates.h"
 #include "acc2gpu/ranges.h"
+#include "acc2gpu/records.h"
 #include "acc2gpu/reductions.h"
 #include "acc2gpu/rows.h"
 #include "acc2gpu/shapes.h"

@@ -16,6 +16,7 @@ import lines
 import mappings
 import members
 import nests
+import records
 import searches
 import slices
 import solvers
@@ -75,6 +76,8 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     clusters.contiguous_lines: 3,
     slices.short_rows: 3,
     slices.elements: 2,
+    records.own_records: 3,
+    records.scattered_records: 1,
     lines.local_sums: 2,
     fusions.neighbouring_loops: 4,
     fusions.neighbouring_nests: 3,

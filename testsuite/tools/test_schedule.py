@@ -96,27 +96,31 @@ class Transformations(ScratchCase):
             self.assertIn(f": {name}: ", remarks)
 
     def test_wide_stencils_march_and_contiguous_lines_are_staged(self):
-        self.call(["acc2gpu", str(RUN / "shared_stages.c"), "-o", "staged"])
+        self.call(["acc2gpu", "--disable=records", str(RUN / "shared_stages.c"), "-o", "staged"])
         trace = self.call("./staged", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
         wanted = "star_marching guarded_box_marching solves_lines solves_flat cells_lines"
         self.assertEqual({*wanted.split(), "local_sums_split"} - launched, set())
         self.assertEqual(len(re.findall(r"launch tall_products_\d+_contraction", trace)), 2)
-        self.assertIn("each other's 'lhs[1][j][i", self.remarks(RUN / "shared_stages.c"))
+        self.assertIn(
+            "each other's 'lhs[1][j][i", self.remarks(RUN / "shared_stages.c", "--disable=records")
+        )
 
-    def test_slices_are_copied_only_where_their_place_and_their_stores_are_sure(self):
+    def test_fixed_teams_copy_their_slices(self):
         self.call(["acc2gpu", str(RUN / "slices.c"), "-o", "slices", "-lm"])
         trace = self.call("./slices", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
-        wanted = (
-            "rows_with_a_gap_slices gathered_slices small_elements_passes large_elements_passes"
-        )
+        wanted = "rows_with_a_gap_records small_elements_passes large_elements_passes"
         self.assertEqual(set(wanted.split()) - launched, set())
-        self.assertFalse({"placed_late_slices", "lent_slices"} & launched)
         remarks = self.remarks(RUN / "slices.c")
-        self.assertIn("an iteration's 60 bytes of 'p' through shared memory", remarks)
         self.assertIn("an iteration's 2744 bytes of 'a' through shared memory", remarks)
         self.assertRegex(remarks, r"prefetched: .* 'field\[0\]\[k \+ \(?0 \+ 30\)?\]\[i\]'")
+
+    def test_records_go_through_shared_memory(self):
+        self.call(["acc2gpu", str(RUN / "records.c"), "-o", "records"])
+        trace = self.call("./records", ACC2GPU_TRACE="1").stderr
+        staged = set(re.findall(r"launch ([a-z]+)_\d+_records", trace))
+        self.assertEqual(staged, {"members", "neighbours", "whole", "edges", "loose"})
 
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)
@@ -159,7 +163,7 @@ class Transformations(ScratchCase):
             (("", "n", "if (a[i][j - 1] > 0)"), False),
             (("", "n", "a[i][j] += a[i][n - j],"), False),
         ):
-            remarks = self.remarks_on("int n, float a[][99]", loops % parts)
+            remarks = self.remarks_on("int n, float a[][999]", loops % parts)
             self.assertEqual("lines:" in remarks, is_staged, parts)
 
     def test_a_member_that_the_region_changes_is_read_as_written(self):
@@ -414,7 +418,7 @@ class Transformations(ScratchCase):
                 text = (
                     f"#include <math.h>\nvoid f(int n, int m, int *b, int *c) {{\n{loop % code}}}"
                 )
-                remarks = self.remarks(self.write("case.c", text), "--disable=slices")
+                remarks = self.remarks(self.write("case.c", text), "--disable=records")
                 self.assertIn(f"held: elements of {names} are", remarks)
 
     def test_an_early_load_out_of_bounds_is_reported_at_its_own_line(self):
@@ -430,7 +434,7 @@ class Transformations(ScratchCase):
         )
         self.assertIn(
             "elements of c, b",
-            self.call("acc2gpu --explain --disable=slices early.c -o early").stderr,
+            self.call("acc2gpu --explain --disable=records early.c -o early").stderr,
         )
         self.assertIn("early.c:5: error: the kernel reads", self.call("./early", 1).stderr)
 

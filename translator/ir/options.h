@@ -9,7 +9,8 @@
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
   "group inline narrow scalarize hoist flatten forward count place split interchange fuse "        \
-  "recompute tile stage spread threads balance share march lines slices passes parts divide"
+  "recompute tile stage spread threads balance share march lines records slices passes parts "     \
+  "divide"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 

@@ -44,9 +44,6 @@ enum {
   /* A chunk of a line is from a sector to a cache line. */
   SHORTEST_CHUNK = 32,
   LONGEST_CHUNK = 128,
-  /* Up to this size, a slice's own stores, or loads, are as fast. */
-  SMALL_STORED_SLICE = 16,
-  SMALL_LOADED_SLICE = 128,
   MOST_PASSES = 10,
   LONGEST_SHARED_SUM = 24, /* What passes have in common of a longer one does not fit registers. */
   MOST_NARROW_PASSES = 6,  /* Of a team that is part of a warp. */
@@ -134,6 +131,29 @@ bool has_small_rows(const Context *context, const Kernel *kernel) {
   Work work = work_of(context, LIST_LAST(kernel->code.parallel_loops)->nest.body);
   return kernel->code.parallel_loops.count == 2 && !work.has_long_loop &&
          work.operations <= SMALL_BODY;
+}
+
+bool suits_one_thread(const Context *context, const Nest *nest) {
+  enum { MOST_TRIPS = 64, MOST_ASKED_TRIPS = 16, MOST_ARRAY_BYTES = 2 * MOST_HELD_BYTES };
+  bool is_asked_for = false;
+  StmtList inside = all_statements(context->arena, nest->body);
+  FOR_EACH(stmt, inside) {
+    if (is_loop(stmt) && (!most_trips(stmt) || most_trips(stmt) > MOST_TRIPS)) return false;
+    if (stmt->kind != STMT_FOR || !stmt->directive || find_clause(stmt->directive, CLAUSE_SEQ))
+      continue;
+    if (most_trips(stmt) > MOST_ASKED_TRIPS || associated_loop_count(stmt->directive) > 1)
+      return false;
+    is_asked_for = true;
+  }
+  long bytes = 0;
+  FOR_EACH(use, usage_of(context->analysis, nest->body)->uses) {
+    const Type *type = use->variable->type;
+    if (type->kind == TYPE_ARRAY && use->is_written &&
+        (use->is_declared_here || !find_capture(context->region, use->variable)))
+      bytes += type->size > 0 ? type->size : MOST_ARRAY_BYTES + 1;
+  }
+  return bytes <= (is_asked_for ? 0 : MOST_ARRAY_BYTES) &&
+         work_of(context, nest->body).operations <= 4L * UNROLLED_CODE;
 }
 
 int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost) {
@@ -332,16 +352,6 @@ Chunk choose_chunk(const Context *context, const Stmt *body, int strided, Cluste
 bool is_dense(const Slice *slice) { return 2 * slice->touched >= slice->bytes; }
 
 bool is_reused(const Slice *slice) { return slice->traffic >= 3L * slice->bytes; }
-
-bool is_worth_copying(const Slice *slice) {
-  int words = slice->bytes / slice->word;
-  if (!slice->moves || words > MASKED_WORDS ||
-      2 * __builtin_popcountll(slice->fetched | slice->stored) < words)
-    return false;
-  return slice->stored
-             ? slice->bytes > SMALL_STORED_SLICE && __builtin_popcountll(slice->stored) > 2
-             : slice->bytes > SMALL_LOADED_SLICE;
-}
 
 /* Lanes that cover whole rows or faces keep their inner indices, which is worth some idle ones. */
 void choose_passes(const Context *context, LoopPlan *plan, int lanes) {

@@ -22,6 +22,9 @@ bool should_unroll(const Context *context, const Stmt *loop);
 /* Whether a nest's inner loops are so small that it pays to compile them for each width of team. */
 bool has_small_rows(const Context *context, const Kernel *kernel);
 
+/* Whether a nest's inner loops and arrays are so small that one thread can have them all. */
+bool suits_one_thread(const Context *context, const Nest *nest);
+
 /* How many iterations of a parallel loop a thread starts at once. `team` shares the loop out. */
 int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost);
 
@@ -55,8 +58,6 @@ typedef struct {
  * that do not coalesce. */
 Chunk choose_chunk(const Context *context, const Stmt *body, int strided, ClusterList *lines);
 
-/* Whether a thread's slice moves faster through its neighbours' lanes. */
-bool is_worth_copying(const Slice *slice);
 /* Whether a team's slice is read often enough for shared memory, or else fully enough to prefetch.
  */
 bool is_reused(const Slice *slice);
@@ -101,17 +102,23 @@ enum { LONGEST_LIKELY_CONDITION = 48 };
 /* In bytes of a thread's registers. From half of that to twice as much, times were within 2%. */
 enum { MOST_HELD_BYTES = 320, FEWEST_EARLY_LOADS = 4 };
 /* What one access can move, and the largest struct whose members gain from being known aligned. */
-enum { WIDEST_ACCESS = 16, LARGEST_ALIGNED_STRUCT = 256 };
+enum { WIDEST_ACCESS = 16, LARGEST_ALIGNED_STRUCT = 1024 };
 /* An inner loop is split over blocks from about this length, with results of up to this size. */
 enum { SHORTEST_SPLIT_LOOP = 512, LARGEST_SPLIT_PARTIAL = 16 /* acc::split::largest_partial */ };
 /* On shorter lines, the shared memory costs more resident threads than it gains. */
 enum { SHORTEST_STAGED_LINE = 8 };
-/* In bytes of shared memory: the slices of a thread, and all that a fixed team has. */
-enum { THREAD_SLICE_BYTES = 624, TEAM_BYTES = 36 << 10 };
+/* In bytes of shared memory: all that a fixed team has. */
+enum { TEAM_BYTES = 36 << 10 };
 /* Short rows that may be passed on fill a multiprocessor only with few registers each. */
 enum { BALANCED_UNROLL = 2 };
 /* How many teams of a warp or less a block has room for. */
 enum { MOST_WORKERS = 8 /* acc::max_workers */, WIDEST_WORKER = 32 };
+/* In bytes of each thread. The cache copes with a shorter record. Four warps' largest ones fit a
+ * multiprocessor, and keep memory busy. Those whose size is open until launch cost more to reach.
+ */
+enum { SHORTEST_RECORD = 36, MOST_RECORD_BYTES = 1664, MOST_OPEN_RECORD_BYTES = 768 };
+/* In atomic additions of one iteration. A run is of those to adjoining elements. */
+enum { SHORTEST_LOGGED_RUN = 3, LONGEST_LOG = 64 };
 /* A table of constants up to this size is compiled into a kernel. */
 enum { LARGEST_TABLE = 4 << 10 };
 

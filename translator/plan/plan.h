@@ -5,6 +5,7 @@
 
 #include "analysis/dependence/producers.h"
 #include "analysis/footprints/clusters.h"
+#include "analysis/footprints/records.h"
 #include "analysis/footprints/slices.h"
 #include "plan/version.h"
 
@@ -163,6 +164,14 @@ typedef struct {
 typedef enum { STAGE_REGISTERS, STAGE_SHARED, STAGE_CACHE } StageHome;
 typedef enum { STAGE_READ, STAGE_WRITE_BACK, STAGE_ACCUMULATE } StageUse;
 
+/* Atomic additions to one array, which wait until their iteration ends. */
+typedef struct {
+  Variable *array;
+  Type *type;
+  StmtList additions;
+  int length; /* The most that an iteration makes. */
+} Log;
+
 /* Part of a tile's footprint that is kept out of device memory for a while. */
 typedef struct {
   StageHome home;
@@ -178,7 +187,14 @@ typedef struct {
   const Stmt *store;        /* WRITE_BACK: it ends an iteration, and waits for the tile's others. */
   bool is_conditional;      /* Not every iteration reaches it. */
   Variable *array;          /* What a block accumulates in shared memory. */
+  const ThreadRecord *record; /* What lanes copy for each other around an iteration, */
+  const Log *log;             /* or add for each other after it. */
 } Stage;
+
+/* The array of a record or log, or null. */
+static inline Variable *record_array(const Stage *stage) {
+  return stage->record ? stage->record->array : stage->log ? stage->log->array : NULL;
+}
 
 static inline long staged_bytes(const Stage *stage) {
   long bytes = 0;
@@ -271,6 +287,7 @@ typedef struct Kernel {
   March march;         /* It has no lanes unless blocks march. */
   ExprList gangs;      /* For a team of a block: as many as were asked for, */
   bool has_many_gangs; /* or many, or else one, or one for each trip of `top`. */
+  int record_bytes;    /* The most shared memory of a thread, if it has records or logs there. */
 
   /* Reduced axes. */
   const Nest *inner;  /* The first, if the launcher can count it, or else */
@@ -288,7 +305,7 @@ typedef struct Kernel {
   Contraction contraction; /* Its loop is null unless operands are staged along one. */
   bool has_other_way;      /* Where results are few, its terms could be shared out instead. */
   bool has_parts;          /* Or, since they are sums, be cut into parts for more blocks. */
-  int line_bytes;          /* Each thread's shared memory, if lanes copy for each other. */
+  int line_bytes;          /* Each thread's shared memory, if lanes copy each other's lines. */
 
   Holdings holdings;
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
@@ -313,10 +330,6 @@ static inline const Stage *bins_for(const Kernel *kernel, const Variable *array)
 static inline const Stage *crossing_stage(const Kernel *kernel) {
   const Stage *stage = find_stage(kernel, STAGE_SHARED, STAGE_READ);
   return stage && stage->edge && !stage->along ? stage : NULL;
-}
-
-static inline bool has_slices(const Kernel *kernel) {
-  return kernel->stages.count && kernel->stages.items[0]->slice;
 }
 
 /* The stage that holds one of the array's boxes, lines or slices, or null. */

@@ -190,6 +190,12 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
   else if (stage->slice)
     TELL(context, at, "slices: lanes copy an iteration's %d bytes of '%s' through shared memory",
          stage->slice->bytes, stage->slice->array->name);
+  else if (stage->record)
+    TELL(context, at, "records: lanes copy each other's part of '%s' through shared memory%s",
+         stage->record->array->name, stage->record->size ? "" : ", where it is short");
+  else if (stage->log)
+    TELL(context, at, "records: lanes make each other's additions to '%s', so that they coalesce",
+         stage->log->array->name);
   else if (stage->store)
     TELL(context, stage->store->location,
          "deferred: the store to '%s' waits for the tile's other loads",
@@ -276,7 +282,8 @@ static void explain_launch(const Context *context, const Launch *launch, Map *pa
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     explain_variant(context, &variant, at);
-    is_mended |= find_stage(kernel, STAGE_SHARED, STAGE_READ) || kernel->line_bytes;
+    is_mended |=
+        find_stage(kernel, STAGE_SHARED, STAGE_READ) || kernel->line_bytes || kernel->record_bytes;
     if (variant.is_tuned) continue;
     explain_code(context, kernel, &kernel->code, is_mended, parallel);
     if (has_checks(variant))

@@ -11,7 +11,8 @@ static const char *kernel_suffix(const Kernel *kernel) {
   if (crossing_stage(kernel)) return "transposed";
   if (kernel->march.lanes) return "marching";
   if (kernel->fixed.lanes) return "passes";
-  if (kernel->line_bytes) return has_slices(kernel) ? "slices" : "lines";
+  if (kernel->line_bytes) return "lines";
+  if (kernel->record_bytes) return "records";
   if (kernel->is_tiled) return "tiles";
   if (kernel->stages.count) return "prefetched";
   if (kernel->holdings.arrays.count) return "held";

@@ -19,7 +19,8 @@ static const char *kernel_fault(const Kernel *kernel) {
   if ((kernel->is_tiled || kernel->is_split) && !kernel->knows_trips)
     return "a grid needs trips that the launcher cannot count";
   FOR_EACH(stage, kernel->stages) {
-    if (stage->along && !kernel->march.lanes && !has_ordered_axis(kernel, stage->along))
+    if (stage->along && !kernel->march.lanes && !kernel->record_bytes &&
+        !has_ordered_axis(kernel, stage->along))
       return "a stage is refilled along no ordered axis";
   }
   return NULL;

@@ -1,5 +1,4 @@
-/* A slice is the few neighbouring bytes of an array that one iteration works on. Neighbouring lanes
- * copy it to shared memory and back a word each, which coalesces where its own accesses do not. */
+/* Teams of a fixed size. A slice is the few neighbouring bytes of an array that one works on. */
 #ifndef ACC2GPU_SLICES_H
 #define ACC2GPU_SLICES_H
 
@@ -17,71 +16,10 @@ struct slice_copy {
   }
 };
 
-template <int bytes> struct word_holder {
-  typedef typename bits_holder<bytes>::type __attribute__((may_alias)) type;
-};
-
-/* A thread's slice. The masks have a bit for each word that is copied in, and out. */
-template <class Crew, int word, trip fetched, trip stored> struct own_slice : slice_copy {
-  using Word = typename word_holder<word>::type;
-  Crew crew;
-
-  template <bool is_fetch> static ACC_DEVICE void move(char *copy, char *home) {
-    if constexpr (is_fetch)
-      start_copy<1>((bits_of<Word> *)copy, (const bits_of<Word> *)home);
-    else
-      *(Word *)home = *(const Word *)copy;
-  }
-
-  /* The crew goes through its slices as if they lay end to end, which they often do. */
-  template <bool is_fetch> ACC_DEVICE void move_all() const {
-    constexpr trip mask = is_fetch ? fetched : stored;
-    constexpr int first = __builtin_ctzl(mask), span = 64 - __builtin_clzl(mask) - first;
-    constexpr bool has_gaps = __builtin_popcountl(mask) < span;
-    if (!crew.is_whole) {
-#pragma unroll 1
-      for (int at = first; at < first + span; at++)
-        if (mask >> at & 1) move<is_fetch>(copy + at * word, home + at * word);
-      return;
-    }
-    const unsigned lane = threadIdx.x % crew_lanes;
-#pragma unroll
-    for (unsigned pass = 0; pass < span; pass++) {
-      const unsigned place = pass * crew_lanes + lane, owner = place / span,
-                     at = first + place % span;
-      char *other = moved_by_words(
-          home, [&](unsigned half) { return shuffle_word(half, owner, crew_lanes); });
-      if (!has_gaps || mask >> at & 1)
-        move<is_fetch>(copy + (int(owner - lane) * Crew::bytes + int(at * word)),
-                       other + at * word);
-    }
-  }
-
-  ACC_DEVICE void store() const {
-    if constexpr (stored) move_all<false>();
-  }
-};
-
-/* Starts to fetch the slice in which `anchor` lies `lead` bytes from the start. Its copy is
- * `offset` bytes into the thread's shared memory. */
-template <int word, trip fetched, trip stored = 0, class Crew, class T>
-ACC_DEVICE auto fetch_slice(Crew crew, int offset, const T &anchor, int lead = 0) {
-  own_slice<Crew, word, fetched, stored> slice = {
-      {(char *)&anchor - lead, dynamic_shared() + threadIdx.x * Crew::bytes + offset}, crew};
-  if constexpr (fetched) slice.template move_all<true>();
-  return slice;
-}
-
 template <class Team> ACC_DEVICE void wait_for_slices(Team team) {
   end_copy_group();
   wait_for_copies<0>();
   team.sync();
-}
-
-template <class Crew, class... Slices> ACC_DEVICE void finish_slices(Crew crew, Slices... slices) {
-  crew.sync();
-  (slices.store(), ...);
-  crew.sync();
 }
 
 /* A row of the block with a known number of lanes, and `bytes` of shared memory for its slices. */
@@ -92,7 +30,8 @@ template <unsigned lanes, int bytes> struct fixed_team : lane_team<lanes> {
       if (at + lanes <= count || at + threadIdx.x < count) visit(at + threadIdx.x);
   }
 
-  /* As fetch_slice, for all of one that is only read. */
+  /* Starts to fetch the slice in which `anchor` lies `lead` bytes from the start. Its copy is
+   * `offset` bytes into the shared memory of the team. */
   template <int word, int words, class T>
   static ACC_DEVICE slice_copy fetch(int offset, const T &anchor, int lead = 0) {
     using Word = typename bits_holder<word>::type;

@@ -193,41 +193,6 @@ static Expr *anchor_for(const Survey *survey, const Access *access) {
 
 /* Slices */
 
-static uint64_t words_of(const Place *place, long low, const Slice *slice) {
-  long size = place->reference->size / slice->word;
-  uint64_t words = ~0ULL >> (MASKED_WORDS - size) << ((place->low - low) / slice->word);
-  FOR_EACH(sweep, place->sweeps)
-    for (long trip = 1; trip < sweep.trips; trip++) words |= words << labs(sweep.by) / slice->word;
-  return words;
-}
-
-static bool share_loop(const Stmt *a, const Stmt *b, const Stmt *body) {
-  for (; a != body->parent; a = a->parent)
-    if (is_loop(a) && is_inside(b, a)) return true;
-  return false;
-}
-
-/* False if a store that not every iteration makes would have to be copied back. */
-static bool find_masks(const Survey *survey, PlaceList members, long low, Slice *slice) {
-  uint64_t maybe_stored = 0;
-  FOR_EACH(place, members) {
-    const Reference *reference = place->reference;
-    uint64_t words = words_of(place, low, slice), old = reference->access.is_read ? words : 0;
-    for (int i = 0; i < place_index; i++) {
-      const Place *earlier = members.items[i];
-      const Access *write = &earlier->reference->access;
-      if (write->is_write && earlier->repeats && write->stmt != reference->access.stmt &&
-          (!share_loop(write->stmt, reference->access.stmt, survey->body) ||
-           (same_polynomial(earlier->reference->address->bytes, reference->address->bytes) &&
-            earlier->reference->loop == reference->loop)))
-        old &= ~words_of(earlier, low, slice);
-    }
-    slice->fetched |= old;
-    if (reference->access.is_write) *(place->repeats ? &slice->stored : &maybe_stored) |= words;
-  }
-  return !(maybe_stored & ~slice->stored);
-}
-
 static bool is_beside(const Place *a, const Place *b) {
   return a->origin && b->origin &&
          a->reference->address->variable == b->reference->address->variable &&
@@ -271,7 +236,6 @@ static Slice *slice_around(const Survey *survey, const Place *seed, int most_byt
   Slice *slice =
       NEW(arena, Slice, .array = seed->reference->access.base, .word = 8,
           .bytes = (int)(high - low), .moves = varies_in(seed->origin, survey->outermost));
-  PlaceList members = {0};
   FOR_EACH(place, survey->places) {
     const Access *access = &place->reference->access;
     if (place->reference->address->variable != slice->array) continue;
@@ -283,15 +247,13 @@ static Slice *slice_around(const Survey *survey, const Place *seed, int most_byt
     }
     map_put(arena, taken, place, place);
     if (map_get(&survey->own_exprs, access->expr) == place) add_member(arena, slice, place);
-    LIST_ADD(arena, members, place);
     if (slice->anchor || !place->repeats) continue;
     slice->anchor = anchor_for(survey, access);
     slice->lead = (int)(place->first - low);
   }
   if (!slice->anchor || slice->bytes % slice->word || (is_array_written && has_stranger))
     return NULL;
-  if (slice->bytes / slice->word > MASKED_WORDS) return is_array_written ? NULL : slice;
-  return find_masks(survey, members, low, slice) ? slice : NULL;
+  return slice;
 }
 
 static bool note_own(void *context, Expr *expr) {

@@ -6,8 +6,6 @@
 
 #include "analysis/analysis.h"
 
-enum { MASKED_WORDS = 64 };
-
 typedef struct {
   Variable *array;
   AccessList
@@ -19,8 +17,6 @@ typedef struct {
   long touched;        /* About how many of its bytes are, */
   long traffic;        /* and that with all repeats. */
   bool moves;          /* From one iteration to the next. */
-  /* If it has few enough words, a bit for each whose old value counts, and for each that is set. */
-  uint64_t fetched, stored;
 } Slice;
 
 typedef LIST(Slice *) SliceList;

@@ -108,9 +108,18 @@ const char *clusters_text(Emitter *emitter, const Stmt *along);
 /* The template arguments that a marching kernel and its launcher share. */
 const char *march_text(Arena *arena, March march);
 
-/* slices.c: the first and last lines of an iteration of the kernel's nest. */
+/* slices.c: the first lines of an iteration of the kernel's nest. */
 void print_fetches(Emitter *emitter);
-void print_write_backs(Emitter *emitter);
+
+/* records.c */
+/* ", auto &a_own": parameters through which the body then reaches its records and logs, */
+const char *name_records(Emitter *emitter);
+/* and what to pass for them. */
+const char *records_text(Emitter *emitter);
+/* False unless the statement is an addition that goes to a log. */
+bool print_logged(Emitter *emitter, const Stmt *stmt);
+/* Of what the launcher passes for such a stage. */
+const char *records_type_text(Printer *printer, const Stage *stage);
 
 /* holdings.c */
 void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);

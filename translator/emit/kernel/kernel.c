@@ -86,6 +86,12 @@ static StringList parameter_list(Emitter *emitter) {
     const char *type = TEXT(emitter, "acc::grid<%s>", value_type_text(printer, box->type));
     LIST_ADD(emitter->arena, list, helper_parameter(emitter, stage, type, box->array, "grid"));
   }
+  FOR_EACH(stage, kernel->stages) {
+    if (record_array(stage))
+      LIST_ADD(emitter->arena, list,
+               helper_parameter(emitter, stage, records_type_text(printer, stage),
+                                record_array(stage), "records"));
+  }
   if (kernel->has_parts) {
     emitter->parts = fresh_name(printer, "parts");
     LIST_ADD(emitter->arena, list, TEXT(emitter, "acc::sum_parts %s", emitter->parts));
@@ -121,7 +127,9 @@ static const char *purpose_text(const Kernel *kernel) {
   if (kernel->march.lanes) return "For large grids: blocks march, and keep the planes around them.";
   if (kernel->fixed.lanes) return "Each iteration has a team of a fixed size for its inner loops.";
   if (kernel->line_bytes)
-    return "For separate arrays: lanes copy each other's elements to shared memory.";
+    return "For separate arrays: lanes copy each other's lines to shared memory.";
+  if (kernel->record_bytes)
+    return "For separate arrays: lanes move each other's records through shared memory.";
   if (kernel->is_tiled) return "For long loops: each thread takes a tile of iterations.";
   if (kernel->stages.count || kernel->holdings.arrays.count)
     return "For separate arrays: elements are loaded early, and kept in registers.";

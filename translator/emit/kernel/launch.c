@@ -12,6 +12,7 @@ typedef struct {
   const Variant *variant;
   const Kernel *kernel;
   const char *handle, *shape, *trips, *inner_trips;
+  StringList records;
 } Call;
 
 static const char *argument_text(const Call *call, const Variable *variable) {
@@ -137,6 +138,17 @@ static const char *grid_text(const Call *call, const Cluster *box) {
               distance_text(call, box->plane), distance_text(call, box->row));
 }
 
+static const char *made_records_text(const Call *call, const Stage *stage) {
+  const ThreadRecord *record = stage->record;
+  StringList arguments = {0};
+  LIST_ADD(call->arena, arguments, argument_text(call, record_array(stage)));
+  if (record)
+    FOR_EACH(value, record->host_values)
+      LIST_ADD(call->arena, arguments, distance_text(call, value));
+  return TEXT(call, "%s(%s)", records_type_text(call->printer, stage),
+              join_strings(call->arena, arguments, ", "));
+}
+
 static const char *split_shape_text(const Call *call) {
   return TEXT(call, "acc::split_%s(%s, %s, %s)",
               call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
@@ -168,10 +180,16 @@ static void add_size_tests(const Call *call, StringList *tests) {
                   layer_loops(&kernel->top->nest).count ? "layered_tiles" : "tiles", trips));
   else if (kernel->march.lanes)
     LIST_ADD(call->arena, *tests, marching_test(call));
+  else if (kernel->record_bytes)
+    LIST_ADD(call->arena, *tests,
+             TEXT(call, "acc::suits_records<%s>(%d, %s)", instance_text(call), kernel->record_bytes,
+                  join_strings(call->arena, call->records, ", ")));
   else if (kernel->is_tiled)
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::suits_tiles<%s>(%s, %s)", points_text(call->arena, kernel), handle,
                   trips));
+  if (kernel->record_bytes && kernel->has_other_way)
+    LIST_ADD(call->arena, *tests, TEXT(call, "acc::needs_no_teams(%s, %s.count)", handle, trips));
   if (kernel->is_split)
     LIST_ADD(call->arena, *tests, TEXT(call, "%s.grid.y > 1", split_shape_text(call)));
   if (call->variant->forgone) LIST_ADD(call->arena, *tests, threads_test(call));
@@ -233,6 +251,9 @@ static const char *shape_text(const Call *call) {
   if (kernel->march.lanes) return marching_call(call, "marching_shape", "");
   if (kernel->line_bytes)
     return TEXT(call, "acc::lines_shape(%s, %s, %d)", handle, count_text(call), kernel->line_bytes);
+  if (kernel->record_bytes)
+    return TEXT(call, "acc::records_shape(%s, %s, %s)", handle, count_text(call),
+                join_strings(call->arena, call->records, ", "));
   if (kernel->is_tiled)
     return TEXT(call, "acc::tile_shape<%s>(%s, %s)", points_text(call->arena, kernel), handle,
                 call->trips);
@@ -343,6 +364,7 @@ static StringList arguments_of(const Call *call) {
   FOR_EACH(stage, kernel->stages) {
     if (kernel->march.lanes) LIST_ADD(call->arena, list, grid_text(call, stage->cluster));
   }
+  FOR_EACH(name, call->records) LIST_ADD(call->arena, list, name);
   return list;
 }
 
@@ -407,6 +429,14 @@ static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
   if (kernel->team != TEAM_GANG && !kernel->fixed.lanes &&
       (kernel->inner || kernel->mean_trips || kernel->walked))
     call.inner_trips = name_once(&call, names, launcher->inner_trips, inner_trips_text(&call));
+  FOR_EACH(stage, kernel->stages) {
+    if (!record_array(stage)) continue;
+    const char *text = made_records_text(&call, stage), *name = map_get_text(names, text);
+    if (!name)
+      name = fresh_name(call.printer, TEXT(&call, "%s_records",
+                                           variable_name(call.printer, record_array(stage))));
+    LIST_ADD(call.arena, call.records, name_once(&call, names, name, text));
+  }
   return call;
 }
 

@@ -98,6 +98,8 @@ static void note_launch(Launcher *launcher, const Launch *launch) {
     note_measured(launcher, variant.disjoint);
     FOR_EACH(stage, variant.kernel->stages) {
       if (stage->array) LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->array);
+      if (record_array(stage))
+        LIST_ADD_ONCE(launcher->arena, launcher->measured, record_array(stage));
       if (variant.kernel->march.lanes)
         LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->cluster->array);
     }

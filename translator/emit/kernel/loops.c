@@ -37,6 +37,7 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
                   march_text(emitter->arena, kernel->march), trips);
     if (kernel->line_bytes)
       return TEXT(emitter, "acc::for_each_line<%d>(%s,", kernel->line_bytes, trips);
+    if (kernel->record_bytes) return TEXT(emitter, "acc::for_each_record(%s,", trips);
     if (kernel->is_tiled)
       return TEXT(emitter, "acc::for_each_tile<%s>(%s,", points_text(emitter->arena, kernel),
                   trips);
@@ -73,6 +74,7 @@ static const char *body_parameters(Emitter *emitter, const LoopPlan *plan) {
   }
   if (kernel->march.lanes)
     return TEXT(emitter, "%s%s", indices, name_clusters(emitter, plan->nest.order.items[0]));
+  if (kernel->record_bytes) return TEXT(emitter, "%s%s", indices, name_records(emitter));
   if (kernel->line_bytes) {
     emitter->crew = fresh_name(emitter->printer, "crew");
     return TEXT(emitter, "auto %s, %s", emitter->crew, indices);
@@ -146,6 +148,7 @@ void end_partials(Emitter *emitter, const LoopPlan *plan, Partials partials) {
 static const char *last_arguments(Emitter *emitter, const LoopPlan *plan, Partials partials) {
   if (is_top(emitter, plan) && emitter->kernel->march.lanes)
     return clusters_text(emitter, plan->nest.order.items[0]);
+  if (is_top(emitter, plan) && emitter->kernel->record_bytes) return records_text(emitter);
   if (!is_top(emitter, plan) || !emitter->kernel->is_balanced || !partials.names.count) return "";
   return TEXT(emitter, ", %s", join_strings(emitter->arena, partials.names, ", "));
 }
@@ -161,7 +164,6 @@ void print_iteration(Emitter *emitter, const LoopPlan *plan) {
   if (is_top(emitter, plan)) print_fetches(emitter);
   print_body(emitter, plan->nest.body);
   if (!is_top(emitter, plan) || emitter->is_untuned) return;
-  print_write_backs(emitter);
   const Stage *late = find_stage(emitter->kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
   if (late && late->is_conditional)
     write_line(emitter->out, "return acc::late_store<%s>{};",

@@ -2,8 +2,6 @@
  * user's words, and gives its place in shared memory. */
 #include "emit/kernel/emitter.h"
 
-#include <inttypes.h>
-
 static const char *anchor_text(Emitter *emitter, const Slice *slice) {
   const char *anchor = expr_text(emitter->printer, slice->anchor);
   return slice->lead ? TEXT(emitter, "%s, %d", anchor, slice->lead) : anchor;
@@ -12,11 +10,7 @@ static const char *anchor_text(Emitter *emitter, const Slice *slice) {
 static const char *fetch_text(Emitter *emitter, const Stage *stage) {
   const Slice *slice = stage->slice;
   int words = slice->bytes / slice->word;
-  if (emitter->kernel->fixed.lanes)
-    return TEXT(emitter, "%s.fetch<%d, %d>(%d, %s)", emitter->crew, slice->word, words,
-                stage->offset, anchor_text(emitter, slice));
-  return TEXT(emitter, "acc::fetch_slice<%d, %#" PRIx64 ", %#" PRIx64 ">(%s, %d, %s)", slice->word,
-              slice->fetched, slice->stored, emitter->crew, stage->offset,
+  return TEXT(emitter, "%s.fetch<%d, %d>(%d, %s)", emitter->crew, slice->word, words, stage->offset,
               anchor_text(emitter, slice));
 }
 
@@ -34,17 +28,14 @@ static void substitute_within(Emitter *emitter, const Map *copies, const Expr *e
 void print_fetches(Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   Writer *out = emitter->out;
-  if (kernel->fixed.lanes) {
-    emitter->crew = fresh_name(emitter->printer, "team");
-    write_line(out, "acc::fixed_team<%d, %d> %s;", kernel->fixed.lanes, kernel->fixed.bytes,
-               emitter->crew);
-    if (kernel->fixed.bytes) write_line(out, "%s.sync();", emitter->crew);
-  }
-  bool has_fetched = false;
+  if (!kernel->fixed.lanes) return;
+  emitter->crew = fresh_name(emitter->printer, "team");
+  write_line(out, "acc::fixed_team<%d, %d> %s;", kernel->fixed.lanes, kernel->fixed.bytes,
+             emitter->crew);
+  if (kernel->fixed.bytes) write_line(out, "%s.sync();", emitter->crew);
   Map copies = {0};
   FOR_EACH(stage, kernel->stages) {
     const Slice *slice = stage->slice;
-    if (!slice) return;
     if (stage->home == STAGE_CACHE) {
       write_line(out, "%s.prefetch<%d>(%s);", emitter->crew, slice->bytes,
                  anchor_text(emitter, slice));
@@ -53,21 +44,9 @@ void print_fetches(Emitter *emitter) {
     const char *copy = fresh_name(
         emitter->printer, TEXT(emitter, "%s_copy", variable_name(emitter->printer, slice->array)));
     write_line(out, "auto %s = %s;", copy, fetch_text(emitter, stage));
-    map_put(emitter->arena, &emitter->names, stage, copy);
     FOR_EACH(access, slice->accesses) map_put(emitter->arena, &copies, access->expr, copy);
-    has_fetched |= slice->fetched || kernel->fixed.lanes;
   }
-  if (has_fetched) write_line(out, "acc::wait_for_slices(%s);", emitter->crew);
+  if (kernel->fixed.bytes) write_line(out, "acc::wait_for_slices(%s);", emitter->crew);
   FOR_EACH(stage, kernel->stages)
     FOR_EACH(access, stage->slice->accesses) substitute_within(emitter, &copies, access->expr);
-}
-
-void print_write_backs(Emitter *emitter) {
-  if (!has_slices(emitter->kernel) || emitter->kernel->fixed.lanes) return;
-  Writer copies = {.arena = emitter->arena};
-  FOR_EACH(stage, emitter->kernel->stages) {
-    if (stage->use == STAGE_WRITE_BACK)
-      write_text(&copies, ", %s", (const char *)map_get(&emitter->names, stage));
-  }
-  write_line(emitter->out, "acc::finish_slices(%s%s);", emitter->crew, writer_text(&copies));
 }

@@ -89,7 +89,7 @@ bool print_staged(Emitter *emitter, const Stmt *stmt) {
     print_staged_update(emitter, stmt->expr);
     return true;
   }
-  if (!adds_to_wide_bin(emitter->kernel, stmt)) return false;
+  if (!adds_to_wide_bin(emitter->kernel, stmt)) return print_logged(emitter, stmt);
   write_line(
       emitter->out, "acc::%s_bin(&%s, %s);", stmt->atomic->op == OP_ADD ? "add_to" : "take_from",
       operand_text(printer, stmt->atomic->target), expr_text(printer, stmt->atomic->operand));

@@ -9,6 +9,7 @@
 #include "schedule/kernels/templates.h"
 #include "schedule/kernels/traffic.h"
 #include "schedule/kernels/variants.h"
+#include "schedule/stages/stages.h"
 #include "schedule/stages/tiling.h"
 #include "transform/nests/nests.h"
 
@@ -34,9 +35,15 @@ static bool leaves_nothing_to(Variant tuned, Variant plain) {
   FOR_EACH(parameter, tuned.kernel->parameters) {
     if (parameter->is_aligned) return false;
   }
-  return !tuned.kernel->is_tiled && !find_stage(tuned.kernel, STAGE_SHARED, STAGE_ACCUMULATE) &&
+  return !tuned.kernel->is_tiled && !tuned.kernel->record_bytes &&
+         !find_stage(tuned.kernel, STAGE_SHARED, STAGE_ACCUMULATE) &&
          tuned.conditions.count == plain.conditions.count &&
          tuned.disjoint.count == plain.disjoint.count;
+}
+
+/* Records suit only some sizes, and leave the others to a kernel that is worth tuning. */
+static bool may_decline(const Kernel *kernel) {
+  return kernel->record_bytes && (has_open_records(kernel) || kernel->has_other_way);
 }
 
 /* A thread for each line of a sweep, in place of a team that meets at a barrier in each trip. */
@@ -94,7 +101,8 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
       leaves_nothing_to(LIST_LAST(tuned.variants), variant_of(context, plain))) {
     LIST_LAST(launch->variants).is_tuned = false;
   } else {
-    add_general(context, launch, plain, may_tune && !tuned.variants.count);
+    bool is_covered = tuned.variants.count && !may_decline(LIST_LAST(tuned.variants).kernel);
+    add_general(context, launch, plain, may_tune && !is_covered);
     if (tuned.variants.count) share_template(context, LIST_LAST(tuned.variants).kernel, plain);
   }
 }

@@ -221,9 +221,10 @@ bool align_struct_pointers(Kernel *kernel) {
     const Type *element = parameter->variable->type->element;
     if (parameter->kind >= PARAMETER_LOCAL || parameter->kind == PARAMETER_REFERENCE || !element ||
         parameter->variable->type->kind == TYPE_COMPLEX || element->size <= 0 ||
-        element->size % WIDEST_ACCESS || element->size > LARGEST_ALIGNED_STRUCT ||
-        element->alignment >= WIDEST_ACCESS ||
-        (element->kind != TYPE_RECORD && element->kind != TYPE_COMPLEX))
+        element->alignment >= WIDEST_ACCESS || element->size % 8 ||
+        element->size % (2 * element->alignment) || element->size > LARGEST_ALIGNED_STRUCT ||
+        (element->kind != TYPE_RECORD && element->kind != TYPE_COMPLEX &&
+         element->kind != TYPE_ARRAY))
       continue;
     has_any = parameter->is_aligned = true;
   }

@@ -31,7 +31,7 @@ enum {
   TRAIT_HELD = 1 << 7,
   TRAIT_SHARED_LOADS = 1 << 8,
   TRAIT_APART = 1 << 9,
-  TRAIT_SLICES = 1 << 10,
+  TRAIT_RECORDS = 1 << 10,
   TRAIT_ALONE = 1 << 11, /* It cannot be kept. */
   TEAM_TRAITS = TRAIT_ROWS | TRAIT_COLUMNS
 };
@@ -65,11 +65,11 @@ static unsigned traits_of(const Context *context, const Launch *launch) {
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     if (!kernel->top) continue;
-    if (has_slices(kernel) && kernel->team == TEAM_THREAD)
-      traits |= TRAIT_SLICES;
+    if (kernel->record_bytes && kernel->team == TEAM_THREAD)
+      traits |= TRAIT_RECORDS;
     else if (kernel->team == TEAM_GANG || kernel->code.scratch.count || kernel->fixed.lanes ||
-             find_stage(kernel, STAGE_SHARED, STAGE_READ) || kernel->line_bytes ||
-             kernel->march.lanes)
+             kernel->record_bytes || find_stage(kernel, STAGE_SHARED, STAGE_READ) ||
+             kernel->line_bytes || kernel->march.lanes)
       traits |= TRAIT_ALONE;
     if (kernel->team == TEAM_WORKER) traits |= TRAIT_ROWS;
     if (kernel->team == TEAM_COLUMN) traits |= TRAIT_COLUMNS;
@@ -446,10 +446,12 @@ static Launch *plan_run(const Context *inside, const Run *run, const Map *versio
   LIST_ADD(arena, launch->statements, version->loop);
   plan_nest_launch(inside, launch, map_get(versions, version->loop));
   unsigned traits = traits_of(inside, launch), all = 0;
-  /* A tile's loads overlap by themselves, as a slice's do. */
-  if (launch->variants.items[0].kernel->is_tiled || traits & TRAIT_SLICES) traits |= TRAIT_HELD;
+  /* A tile's loads overlap by themselves, as a record's do. */
+  if (launch->variants.items[0].kernel->is_tiled || traits & TRAIT_RECORDS) traits |= TRAIT_HELD;
   /* What it spares outweighs any stage. */
   if (run->recomputed.count) return traits & TEAM_TRAITS ? NULL : launch;
+  /* A team has a record to itself. */
+  if (traits & TEAM_TRAITS) traits |= TRAIT_RECORDS;
   FOR_EACH(part, run->parts) {
     all |= part->traits;
     if (!(part->traits & ~traits)) continue;

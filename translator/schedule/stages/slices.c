@@ -1,17 +1,16 @@
-/* Where each iteration has a struct or a short row, neighbouring lanes are that far apart, and each
- * store writes part of many sectors. So lanes copy each other's slices through shared memory. A
- * team copies those that its loops read again and again, and prefetches the rest. */
+/* A fixed team copies the slices that its loops read again and again to shared memory, and
+ * prefetches the rest. */
 #include "plan/cost.h"
 #include "schedule/stages/stages.h"
 
-static SliceList find_slices(const Tuning *tuning, int most_bytes) {
+static SliceList find_slices(const Tuning *tuning) {
   const Context *context = tuning->context;
   const Nest *nest = &tuning->kernel->top->nest;
   SliceList slices = {0};
   if (!is_enabled(context->program, "slices") ||
       usage_of(context->analysis, nest->body)->has_ordered_effect)
     return slices;
-  SliceList found = slices_in(context->analysis, nest->loops, nest->body, most_bytes);
+  SliceList found = slices_in(context->analysis, nest->loops, nest->body, TEAM_BYTES);
   FOR_EACH(slice, found) {
     if (is_in_device_memory(tuning, slice->array)) LIST_ADD(context->arena, slices, slice);
   }
@@ -22,27 +21,10 @@ static SliceList find_slices(const Tuning *tuning, int most_bytes) {
 static bool add_copy(const Tuning *tuning, const Slice *slice, int *bytes, long room) {
   int offset = (*bytes + slice->alignment - 1) & -slice->alignment;
   if (offset + slice->bytes > room) return false;
-  Stage *stage = add_stage(tuning, STAGE_SHARED, slice->stored ? STAGE_WRITE_BACK : STAGE_READ);
+  Stage *stage = add_stage(tuning, STAGE_SHARED, STAGE_READ);
   stage->slice = slice, stage->offset = offset;
   *bytes = offset + slice->bytes;
   return true;
-}
-
-bool stage_own_slices(const Tuning *tuning) {
-  Kernel *kernel = tuning->kernel;
-  if (kernel->code.shared_bytes) return false;
-  SliceList slices = find_slices(tuning, THREAD_SLICE_BYTES);
-  int bytes = 0, widest = 0;
-  /* Strided stores cost the most, so they are the last to be left out. */
-  for (int is_written = 1; is_written >= 0; is_written--)
-    FOR_EACH(slice, slices) {
-      if ((slice->stored != 0) == is_written && is_worth_copying(slice) &&
-          add_copy(tuning, slice, &bytes, THREAD_SLICE_BYTES) && slice->alignment > widest)
-        widest = slice->alignment;
-    }
-  /* An odd number of the widest elements keeps them aligned, and lanes in different banks. */
-  kernel->line_bytes = ((bytes + widest - 1) & -widest) | widest;
-  return widest;
 }
 
 static bool is_only_read(const Slice *slice) {
@@ -53,7 +35,7 @@ static bool is_only_read(const Slice *slice) {
 }
 
 void stage_team_slices(const Tuning *tuning, long room) {
-  SliceList slices = find_slices(tuning, TEAM_BYTES);
+  SliceList slices = find_slices(tuning);
   int bytes = 0;
   FOR_EACH(slice, slices) {
     bool is_read = false;

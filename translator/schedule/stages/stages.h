@@ -47,10 +47,13 @@ VariableList scattered_arrays(const Tuning *tuning);
 bool stage_planes(const Tuning *tuning);
 /* lines.c: what each thread's sequential loops walk along, where that is contiguous. */
 bool stage_lines(Tuning *tuning);
-/* slices.c: an iteration's struct or short row, and what a fixed team reads, in so many bytes. */
-bool stage_own_slices(const Tuning *tuning);
+/* slices.c: what a fixed team reads, in so many bytes. */
 void stage_team_slices(const Tuning *tuning, long room);
-/* lookahead.c: the other loads of those loops. */
+/* records.c: the short runs of bytes that each iteration has, or adds to in a scattered array. */
+bool stage_records(const Tuning *tuning, VariableList scattered);
+/* Whether only the launcher knows the size of some. */
+bool has_open_records(const Kernel *kernel);
+/* lookahead.c: the other loads of a thread's sequential loops. */
 bool can_run_behind_loads(const Tuning *tuning, const Stmt *loop);
 bool stage_lookahead(Tuning *tuning);
 

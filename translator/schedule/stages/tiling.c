@@ -121,13 +121,39 @@ static bool tune_lines(Tuning tuning, Tuned *tuned) {
   return !tuning.units.count;
 }
 
-static bool tune_slices(Tuning tuning, Tuned *tuned) {
+/* True if no other tuned kernel is needed. A stencil gains more from its tile. */
+static bool tune_records(Tuning tuning, VariableList scattered, Tuned *tuned) {
+  const Context *context = tuning.context;
   const Nest *nest = &tuning.kernel->top->nest;
-  if (work_of(tuning.context, nest->body).has_long_loop || !stage_own_slices(&tuning)) return false;
-  tuned->gain += 1 + tuning.kernel->stages.count;
+  if (!is_enabled(context->program, "records")) return false;
+  tuning.kernel = one_thread_each(context, nest);
+  if (!stage_records(&tuning, scattered) || (!scattered.count && tile_shares_loads(context, nest)))
+    return false;
+  tuned->gain += tuning.kernel->stages.count;
   align_struct_pointers(tuning.kernel);
   add_variant(&tuning, tuned);
-  return true;
+  return !has_open_records(tuning.kernel);
+}
+
+/* Where iterations are many, a thread for each does small inner loops with less ado than a team. */
+static void tune_records_for_team(Tuning tuning, Tuned *tuned) {
+  const Context *context = tuning.context;
+  const Nest *nest = &tuning.kernel->top->nest;
+  if (!is_enabled(context->program, "records") || !suits_one_thread(context, nest)) return;
+  Kernel *kernel = tuning.kernel = one_thread_each(context, nest);
+  if (!stage_records(&tuning, (VariableList){0}) || has_open_records(kernel)) return;
+  AccessList accesses = accesses_in(context->analysis, nest->body);
+  FOR_EACH(access, accesses) {
+    bool is_coalesced =
+        !access->is_write || !find_parameter(kernel, access->base) ||
+        access_stride(context->analysis, access, LIST_LAST(nest->order)) <= STRIDE_UNIT;
+    FOR_EACH(stage, kernel->stages) is_coalesced |= record_array(stage) == access->base;
+    if (!is_coalesced) return;
+  }
+  kernel->has_other_way = true;
+  tuned->gain += kernel->stages.count;
+  align_struct_pointers(kernel);
+  add_variant(&tuning, tuned);
 }
 
 static bool tile_crossing_loads(Tuning *tuning) {
@@ -213,13 +239,14 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
   bool may_scatter = may_stage && tuning.are_arrays_apart && tuning.kernel->knows_trips &&
                      !tuning.kernel->code.scratch.count;
   VariableList scattered = may_scatter ? scattered_arrays(&tuning) : (VariableList){0};
-  if (has_teams && !scattered.count) return tuned;
   bool has_shared_memory = may_stage && tuning.are_arrays_apart && !scattered.count;
+  if (has_teams && has_shared_memory) tune_records_for_team(tuning, &tuned);
+  if (has_teams && !scattered.count) return tuned;
   if (may_tile && has_shared_memory && is_enabled(context->program, "march"))
     tune_march(tuning, &tuned);
+  if (has_shared_memory && tune_records(tuning, scattered, &tuned)) return tuned;
   if (has_shared_memory && is_enabled(context->program, "lines") && tune_lines(tuning, &tuned))
     return tuned;
-  if (has_shared_memory && tune_slices(tuning, &tuned)) return tuned;
   if (may_tile && may_load_early && !scattered.count && tile_crossing_loads(&tuning))
     tuned.gain += 1;
   else if (may_tile)
@@ -232,5 +259,6 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
   if (!kernel->is_tiled && !kernel->stages.count && !kernel->holdings.arrays.count) return tuned;
   if (tuning.are_arrays_apart) align_struct_pointers(kernel);
   add_variant(&tuning, &tuned);
+  if (scattered.count && !has_teams) tune_records(tuning, scattered, &tuned);
   return tuned;
 }

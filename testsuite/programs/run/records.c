@@ -1,0 +1,123 @@
+/* Iterations with a struct or short row each, on the device and on the host, in whole numbers. */
+#include <complex.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { COUNT = 1001, SIDE = 31 };
+
+typedef struct {
+  float charge;
+  char kind;
+  int cell;
+  double position[3], velocity[3];
+  short age;
+  float complex phase;
+} Particle;
+
+typedef struct {
+  Particle particles[COUNT + 1];
+  double rows[COUNT * 5], total, sums[COUNT * 5 + 1];
+  int links[COUNT][9];
+} Data;
+
+typedef void Nest(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total);
+
+static void advance(Particle *p, double dt) {
+  for (int d = 0; d < 3; d++) p->position[d] += dt * p->velocity[d];
+}
+
+/* Members of several widths, a callee, and writes that only some iterations make. */
+static void members(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+:sum) if(on)
+  for (int i = 0; i < COUNT; i++) {
+    Particle *own = &p[i];
+    if (own->kind == 2) continue;
+    advance(own, own->charge);
+    if (own->age % 2) own->cell++, own->phase *= I;
+    sum += own->position[own->kind];
+  }
+  *total = sum;
+}
+
+/* A narrow member is written, so the record stays where it is. */
+static void narrow(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+#pragma acc parallel loop if(on)
+  for (int i = 0; i < COUNT; i++) {
+    advance(&p[i], 2);
+    p[i].age++;
+  }
+}
+
+/* The first neighbour does not exist, and a record subscripts itself. */
+static void neighbours(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+#pragma acc parallel loop collapse(2) if(on)
+  for (int y = 0; y < SIDE; y++)
+    for (int x = 0; x < SIDE - 2; x++) {
+      int at = y * SIDE + x;
+      for (int m = 0; m < 9; m++) {
+        double left = at > 0 ? rows[(at - 1) * 5 + m % 5] : 7;
+        links[at][m] = links[at][links[at][m] % 9] + (int)left;
+      }
+    }
+}
+
+static void whole(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+#pragma acc parallel loop if(on)
+  for (int i = 3; i < COUNT; i += 2) {
+    Particle copy = p[i];
+    for (int m = 0; m < 5; m++) sums[5 * i + m] = copy.velocity[m % 3] * rows[5 * i + m];
+  }
+}
+
+static void edges(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+#pragma acc parallel loop if(on)
+  for (int e = 0; e < COUNT; e++)
+    for (int m = 0; m < 5; m++) {
+#pragma acc atomic
+      sums[e / 7 * 5 + m] -= rows[e * 5 + m];
+      if (links[e][1] % 3) {
+#pragma acc atomic
+        sums[links[e][0] * 5 + m] += rows[e * 5 + m];
+      }
+    }
+}
+
+/* Only the launcher knows the rows' length, and the data lead into the next row. */
+static void loose(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  for (int width = 3; width <= 13; width += 5) {
+#pragma acc parallel loop if(on)
+    for (int i = 1; i < 5 * COUNT / width - 1; i++) {
+      int last = (int)rows[i * width + 1] % width;
+      for (int m = width - 1; m > 0; m--)
+        if (rows[i * width + m + last] > 4) sums[i * width + m] += sums[i * width + last] + m;
+    }
+  }
+}
+
+static void run(Nest *nest, int on, Data *data) {
+  Particle *p = data->particles;
+  double *rows = data->rows, *sums = data->sums;
+  int(*links)[9] = data->links;
+  memset(data, 0, sizeof *data);
+  for (int i = 0; i < COUNT; i++) {
+    p[i].charge = (float)(i % 5), p[i].kind = (char)(i % 3), p[i].age = (short)(i % 7);
+    p[i].phase = (float)(i + 1) + I;
+    for (int d = 0; d < 3; d++) p[i].velocity[d] = i % 11 + d;
+    for (int m = 0; m < 5; m++) rows[5 * i + m] = (i + m * m) % 13;
+    for (int m = 0; m < 9; m++) links[i][m] = (i * 37 + m * 5) % COUNT;
+  }
+#pragma acc data copy(p[0:COUNT], rows[0:5 * COUNT], sums[0:5 * COUNT], links[0:COUNT]) if(on)
+  nest(on, p, rows, sums, links, &data->total);
+}
+
+int main(void) {
+  static Data host, device;
+  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose};
+  int failures = 0;
+  for (unsigned i = 0; i < sizeof nests / sizeof *nests; i++) {
+    run(nests[i], 0, &host), run(nests[i], 1, &device);
+    if (memcmp((char *)&host, (char *)&device, sizeof host)) failures++, printf("nest %u differs\n", i);
+  }
+  return failures;
+}

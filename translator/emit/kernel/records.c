@@ -1,0 +1,84 @@
+/* Prints the stages that hold threads' records and logs. The body gets an object for each, through
+ * which its references and atomic additions then go. */
+#include "emit/kernel/emitter.h"
+
+static const char *use_text(const ThreadRecord *record) {
+  return !record->is_written ? "read" : record->is_read ? "updated" : "written";
+}
+
+const char *records_type_text(Printer *printer, const Stage *stage) {
+  const ThreadRecord *record = stage->record;
+  if (!record)
+    return arena_format(printer->arena, "acc::additions<%s, %d>",
+                        value_type_text(printer, stage->log->type), stage->log->length);
+  if (record->is_loose)
+    return arena_format(printer->arena, "acc::loose_records<acc::line_%s, %ld>", use_text(record),
+                        record->word);
+  return arena_format(printer->arena, "acc::records<acc::line_%s, %ld, %ld, %ld, %ld>",
+                      use_text(record), record->size, record->pitch, record->alignment,
+                      record->word);
+}
+
+const char *records_text(Emitter *emitter) {
+  Writer arguments = {.arena = emitter->arena};
+  FOR_EACH(stage, emitter->kernel->stages) {
+    if (record_array(stage))
+      write_text(&arguments, ", %s", (const char *)map_get(&emitter->names, stage));
+  }
+  return writer_text(&arguments);
+}
+
+static int depth_of(const Expr *expr) {
+  int depth = 0;
+  FOR_EACH(child, expr->operands) {
+    int below = child ? depth_of(child) + 1 : 0;
+    if (below > depth) depth = below;
+  }
+  return depth;
+}
+
+const char *name_records(Emitter *emitter) {
+  Printer *printer = emitter->printer;
+  Writer parameters = {.arena = emitter->arena};
+  int deepest = 0;
+  FOR_EACH(stage, emitter->kernel->stages) {
+    if (!record_array(stage)) continue;
+    const char *name =
+        fresh_name(printer, TEXT(emitter, "%s_%s", variable_name(printer, record_array(stage)),
+                                 stage->log ? "log" : "own"));
+    write_text(&parameters, ", auto &%s", name);
+    map_put(emitter->arena, &emitter->names,
+            stage->log ? (void *)stage->log : (void *)stage->record, name);
+    if (stage->record)
+      FOR_EACH(use, stage->record->uses)
+        deepest = depth_of(use.access->expr) > deepest ? depth_of(use.access->expr) : deepest;
+  }
+  /* A reference in another's subscript comes first. */
+  for (int depth = 0; depth <= deepest; depth++)
+    FOR_EACH(stage, emitter->kernel->stages) {
+      if (!stage->record) continue;
+      FOR_EACH(use, stage->record->uses) {
+        const Expr *expr = use.access->expr;
+        if (depth_of(expr) != depth) continue;
+        map_put(emitter->arena, &printer->substitutes, expr,
+                TEXT(emitter, "%s%s(%s%s%s)", (const char *)map_get(&emitter->names, stage->record),
+                     use.access->is_write ? ".written" : "", expr_text(printer, expr),
+                     use.offset ? ", " : "", use.offset ? expr_text(printer, use.offset) : ""));
+      }
+    }
+  return writer_text(&parameters);
+}
+
+bool print_logged(Emitter *emitter, const Stmt *stmt) {
+  Printer *printer = emitter->printer;
+  if (stmt->kind != STMT_ATOMIC) return false;
+  FOR_EACH(stage, emitter->kernel->stages) {
+    if (!stage->log || !LIST_HAS(stage->log->additions, stmt)) continue;
+    write_line(emitter->out, "%s.%s(%s, %s);", (const char *)map_get(&emitter->names, stage->log),
+               stmt->atomic->op == OP_ADD ? "add" : "subtract",
+               expr_text(printer, stmt->atomic->target),
+               operand_text(printer, stmt->atomic->operand));
+    return true;
+  }
+  return false;
+}
