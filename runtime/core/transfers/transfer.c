@@ -18,7 +18,7 @@ enum {
   LARGEST_SLICE = 8 << 20,
   BEYOND_CACHE = 8 << 20,
   RING = 4,
-  USES_TO_PAY = 64
+  USES_TO_PAY = 256
 };
 
 typedef struct Slicer {
@@ -77,13 +77,17 @@ typedef struct Stage {
   Job job;
 } Stage;
 
-/* An upload's few buffers are better left in the cache. */
+/* The bus is slow to take lines from a core's own cache, where a small slice would still be. */
+static bool bypasses_cache(const Slicer *slicer) {
+  if (slicer->whole->direction == TO_HOST) return slicer->total >= BEYOND_CACHE;
+  return slicer->total >= SMALLEST_SLICE && slicer->limit < LARGEST_SLICE;
+}
+
 static void start_stage(Stage *stage, const Slicer *slicer) {
-  stage->job =
-      (Job){.rows = stage->slice.host,
-            .packed = stage->buffer->data,
-            .direction = stage->slice.direction,
-            .bypass_cache = stage->slice.direction == TO_HOST && slicer->total >= BEYOND_CACHE};
+  stage->job = (Job){.rows = stage->slice.host,
+                     .packed = stage->buffer->data,
+                     .direction = stage->slice.direction,
+                     .bypass_cache = bypasses_cache(slicer)};
   start_job(&stage->job);
 }
 
@@ -118,7 +122,7 @@ static void download_later(Queue *queue, Slicer *slicer) {
     if (rows->count > 1 ||
         !download_by_kernel(queue, stage.buffer->data, stage.slice.device, rows->width))
       enqueue_stage(queue, &stage);
-    deliver_later(queue, stage.buffer, &stage.slice.host, slicer->total >= BEYOND_CACHE);
+    deliver_later(queue, stage.buffer, &stage.slice.host, bypasses_cache(slicer));
   }
 }
 
