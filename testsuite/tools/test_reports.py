@@ -94,31 +94,30 @@ static double mean(const double *p, int m) { return p[-1] + p[1] + p[-m] + p[m];
 void run(int n, int m, int k) {
 #pragma acc data copy(u, v, start, where)
   {
-#pragma acc parallel loop collapse(2) async /* 2 */
+#pragma acc parallel loop collapse(2) /* 2 */
     for (int i = 0; i < n; i++)
       for (int j = 0; j < m; j++) v[k][AT(i, j)] = u[k][AT(i, (j + 1) % m)] + u[k][AT(i, j)];
-#pragma acc parallel loop async /* 1.8 */
+#pragma acc parallel loop /* 1.8 */
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < m - 1; j++) v[0][AT(i, j)] = mean(&u[0][AT(i, j)], m);
-#pragma acc parallel loop async /* 4 */
+#pragma acc parallel loop /* 4 */
     for (int i = 0; i < n * m; i++) {
       double sum = 0;
       for (int c = 0; c < 3; c++) sum += u[c][i];
       if (i == 0) v[1][i] = v[2][i];
       v[0][i] = sum;
     }
-#pragma acc parallel loop async /* 1.5 */
+#pragma acc parallel loop /* 1.5 */
     for (int i = 0; i < n * m; i++) v[0][i] = u[0][where[i]];
-#pragma acc parallel loop async /* 1 */
+#pragma acc parallel loop /* 1 */
     for (int i = 0; i < n; i++)
       for (int j = 0; j <= i + 5; j++) v[0][AT(i, j)] = u[0][AT(i, j)];
-#pragma acc parallel loop async /* 0 */
+#pragma acc parallel loop /* 0 */
     for (int i = 0; i < n * m; i++)
       for (int j = start[i]; j < start[i + 1]; j++) v[0][i] += u[0][j];
-#pragma acc parallel loop async /* 0 */
+#pragma acc parallel loop /* 0 */
     for (int i = 0; i < n * m; i++)
       if (where[i]) v[0][i] += u[0][i];
-#pragma acc wait
   }
 }
 int main(void) { run(40, 50, 1); }
@@ -300,7 +299,8 @@ class Profile(ReportCase):
             self.assertAlmostEqual(int(re.search(row, profile)[1]), share, delta=1)
 
     def test_the_estimate_follows_what_a_launch_touches(self):
-        self.build(FOOTPRINTS)
+        self.write("p.c", FOOTPRINTS)
+        self.call("acc2gpu --disable=group p.c -o p")
         profile = self.call("./p", ACC2GPU_PROFILE="1", ACC2GPU_TIMELINE="t.json").stderr
         events = json.loads(self.read("t.json"))["traceEvents"]
         kernels = [event["args"] for event in events if event.get("cat") == "kernel"]
