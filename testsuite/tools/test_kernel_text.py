@@ -67,6 +67,14 @@ class KernelText(ScratchCase):
         self.assertRegex(trace, r"(?s)relax_\d+_tiles.*relax_\d+_serial.*relax_\d+_flat")
         self.assertIn("<acc::in_order", self.kernels(RUN / "overlap_in_order.c"))
 
+    def test_few_trips_run_in_the_small_instance(self):
+        source = str(RUN / "small_launches.c")
+        self.call(["acc2gpu", source])
+        trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr
+        names = re.findall(r"launch step_\d+_(\w+)", trace)[::2]
+        self.assertEqual(names, [*["small"] * 3, "serial", "flat", "tiles", "tiles"])
+        self.assertNotIn("is_small", self.kernels(RUN / "small_launches.c", "--disable=small"))
+
     def test_remarks_spell_flattened_rows_as_the_user_does(self):
         source = str(RUN / "evenly_spaced_rows.c")
         remarks = self.call(["acc2gpu", "--explain", "-fsyntax-only", source]).stderr

@@ -10,7 +10,7 @@
 #define OPTIMIZATIONS                                                                              \
   "group inline narrow scalarize hoist flatten forward count place split interchange fuse "        \
   "recompute tile stage spread threads balance share march lines records slices passes parts "     \
-  "divide"
+  "divide small"
 
 typedef enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_MULTICORE, BACKEND_EMU } Backend;
 

@@ -29,8 +29,9 @@ enum {
 };
 
 enum {
-  BLOCK_THREADS = 256, /* acc::block_threads */
-  WIDE_STENCIL = 13,   /* Points. Below that, tiles keep up with memory. */
+  BLOCK_THREADS = 256,    /* acc::block_threads */
+  SMALL_LAUNCH = 1 << 17, /* More trips than any card takes acc::at_once. */
+  WIDE_STENCIL = 13,      /* Points. Below that, tiles keep up with memory. */
   /* In bytes. Three marching blocks fit a multiprocessor, and between them cover memory's latency.
    */
   MARCH_BYTES = 72 << 10,
@@ -505,6 +506,13 @@ void bound_registers(const Context *context, Kernel *kernel) {
     kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
     kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
+}
+
+bool may_be_latency_bound(const Context *context, const Nest *nest) {
+  double trips = 1;
+  FOR_EACH(loop, nest->loops) trips *= constant_trips(loop) ? (double)constant_trips(loop) : 1;
+  Work work = work_of(context, nest->body);
+  return trips <= SMALL_LAUNCH && !work.has_long_loop && work.operations <= TILE_CODE;
 }
 
 void choose_grid(Kernel *kernel) {

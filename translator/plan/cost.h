@@ -122,4 +122,7 @@ enum { SHORTEST_LOGGED_RUN = 3, LONGEST_LOG = 64 };
 /* A table of constants up to this size is compiled into a kernel. */
 enum { LARGEST_TABLE = 4 << 10 };
 
+/* Whether it may be launched with so few trips, and so little in each, that latency is all. */
+bool may_be_latency_bound(const Context *context, const Nest *nest);
+
 #endif

@@ -256,6 +256,7 @@ typedef struct {
   const char *name;
   LIST(struct Kernel *) instances;
   bool varies_in_restriction;
+  bool has_small_instance; /* One more, which a variant runs where its trips are few. */
 } Template;
 
 /* How many lanes a worker_team has where fewer would fill the device; as acc::lane_policy. */
@@ -412,6 +413,7 @@ typedef struct {
 typedef struct Launch {
   StmtList statements;
   VariantList variants;
+  const Variant *small; /* That of them which has an instance for few trips, or null. */
   bool is_nest;
   /* If no variant applies, the launcher runs the statement itself. Otherwise the last always does.
    */

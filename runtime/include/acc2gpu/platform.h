@@ -1,11 +1,15 @@
 /* One spelling of the GPU for every kernel compiler: CUDA's own names, and namespace acc for what
  * the platforms spell differently. Each platform header defines:
  *
- *   void await_earlier_kernels()         First in every kernel: their writes may still be under
- * way. int warp_size() void sync_lanes(int width)           A barrier and memory fence for the
- * calling thread's group. unsigned shuffle_word(value, source_lane_in_group, width) unsigned
- * shuffle_xor_word(value, lane_mask, width) char *dynamic_shared()               Aligned to 16
- * bytes. bool any_in_block(bool)              A barrier that tells whether any thread passed true.
+ *   void await_earlier_kernels()         Before any use of memory: they may still be running.
+ *   void start_next_kernel()             It may take its place on the device, and await this one.
+ *   int small_launch_trips               For each multiprocessor; see walks.h.
+ *   int warp_size()
+ *   void sync_lanes(int width)           A barrier and memory fence for the calling thread's group.
+ *   unsigned shuffle_word(value, source_lane_in_group, width)
+ *   unsigned shuffle_xor_word(value, lane_mask, width)
+ *   char *dynamic_shared()               Aligned to 16 bytes.
+ *   bool any_in_block(bool)              A barrier that tells whether any thread passed true.
  *   void start_copy<count>(T *shared, const T *from)   4, 8 or 16 aligned bytes of device memory.
  *   void end_copy_group()
  *   void wait_for_copies<groups>()       The calling thread's, but for that many latest groups.

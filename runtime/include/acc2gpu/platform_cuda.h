@@ -22,6 +22,12 @@ __device__ __forceinline__ void await_earlier_kernels() {
 #endif
 }
 
+__device__ __forceinline__ void start_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 __device__ __forceinline__ int warp_size() { return 32; }
 
 __device__ __forceinline__ unsigned lane_number() {

@@ -71,7 +71,11 @@ ACC2GPU_ATOMIC(double, atomicAdd, old + value, double value)
 
 namespace acc {
 
+/* Few, so that small tests still reach the kernels for large loops. */
+constexpr int small_launch_trips = 4;
+
 inline void await_earlier_kernels() {}
+inline void start_next_kernel() {}
 inline int warp_size() { return acc2gpu_emu_warp_size; }
 
 inline void sync_lanes(int width) { acc2gpu_emu_sync_lanes(width); }

@@ -5,6 +5,8 @@
 
 namespace acc {
 
+constexpr int small_launch_trips = 512;
+
 __device__ __forceinline__ char *dynamic_shared() {
   extern __shared__ __attribute__((aligned(16))) char dynamic_shared_memory[];
   return dynamic_shared_memory;

@@ -7,6 +7,7 @@
 namespace acc {
 
 __device__ __forceinline__ void await_earlier_kernels() {}
+__device__ __forceinline__ void start_next_kernel() {}
 
 __device__ __forceinline__ int warp_size() { return warpSize; }
 

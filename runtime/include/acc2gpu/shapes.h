@@ -64,6 +64,11 @@ inline shape flat_shape(const acc2gpu_launch *launch, trip trips, int unroll = 1
   return make_shape(divide_up(threads, block), 1, 1, block);
 }
 
+/* Whether acc::at_once suits the loops, for which flat_shape then gives enough threads. */
+inline bool is_small(const acc2gpu_launch *launch, trip trips) {
+  return trips <= trip(launch->multiprocessors) * small_launch_trips && !launch->threads_in_heap;
+}
+
 /* How many threads an iteration needs for the device to be full, with some work for each. */
 inline trip lanes_to_fill(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
   trip wanted = trips == unknown ? 1 : device_threads(launch) / most(trips, trip(1));

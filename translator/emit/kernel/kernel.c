@@ -103,15 +103,22 @@ static StringList parameter_list(Emitter *emitter) {
   return list;
 }
 
+static bool has_small_instance(const Kernel *kernel) {
+  return kernel->template && kernel->template->has_small_instance;
+}
+
 static const char *bounds_text(const Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   const char *threads = kernel->has_wide_blocks ? "acc::wide_block_threads" : "acc::block_threads";
-  if (!kernel->fewest_blocks) return threads;
+  const char *if_small =
+      has_small_instance(kernel) ? TEXT(emitter, "%s::is_small ? 1 : ", emitter->walk) : "";
+  if (!kernel->fewest_blocks)
+    return *if_small ? TEXT(emitter, "%s, %s0", threads, if_small) : threads;
   const char *blocks = kernel->fewest_blocks == FILLING_BLOCKS
                            ? "acc::filling_blocks"
                            : TEXT(emitter, "%d", kernel->fewest_blocks);
   if (emitter->walk)
-    return TEXT(emitter, "%s, %s::is_tiled ? %s : 0", threads, emitter->walk, blocks);
+    return TEXT(emitter, "%s, %s%s::is_tiled ? %s : 0", threads, if_small, emitter->walk, blocks);
   if (kernel->has_tuned_version)
     return TEXT(emitter, "%s, %s ? %s : 0", threads, emitter->version, blocks);
   return TEXT(emitter, "%s, %s", threads, blocks);
@@ -158,9 +165,9 @@ static void print_template_parameters(Emitter *emitter) {
     emitter->walk = fresh_name(printer, "Walk");
     LIST_ADD(emitter->arena, list, TEXT(emitter, "class %s", emitter->walk));
     if (kernel->template->varies_in_restriction) emitter->version = fresh_name(printer, "apart");
-  } else if (kernel->has_tuned_version || kernel->contraction.loop) {
-    emitter->version = fresh_name(printer, kernel->has_tuned_version ? "is_tuned" : "square");
   }
+  if (kernel->has_tuned_version || kernel->contraction.loop)
+    emitter->version = fresh_name(printer, kernel->has_tuned_version ? "is_tuned" : "square");
   if (emitter->version)
     LIST_ADD(emitter->arena, list,
              TEXT(emitter, "%s %s", kernel->contraction.loop ? "int" : "bool", emitter->version));
@@ -174,7 +181,7 @@ static void print_head(Emitter *emitter, const Launch *launch) {
   print_origin(emitter, launch);
   if (emitter->region->is_fallback)
     write_line(emitter->out, "/* Runs only where the kernels above cannot. */");
-  else if (!kernel->template && purpose_text(kernel))
+  else if ((!kernel->template || kernel->holdings.arrays.count) && purpose_text(kernel))
     write_line(emitter->out, "/* %s */", purpose_text(kernel));
   print_line_mark(emitter->printer, kernel->statements.items[0]->location);
   print_template_parameters(emitter);
@@ -186,9 +193,10 @@ static void print_head(Emitter *emitter, const Launch *launch) {
 static void print_alignment(Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   const char *aligned = aligned_pointers_text(emitter->printer, kernel);
-  const char *test = emitter->walk ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
-                     : kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
-                                                 : "";
+  const char *test = kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
+                     : emitter->walk && kernel->is_tiled
+                         ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
+                         : "";
   if (*aligned) write_line(emitter->out, "%sacc::assume_aligned(%s);", test, aligned);
 }
 
@@ -213,7 +221,8 @@ BodyList print_kernel(Printer *printer, const RegionPlan *region, const Launch *
   start_emitting(&emitter,
                  NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
   print_head(&emitter, launch);
-  write_line(emitter.out, "acc::await_earlier_kernels();");
+  write_line(emitter.out, "%sacc::await_earlier_kernels();",
+             has_small_instance(kernel) ? TEXT(&emitter, "if (!%s::is_small) ", emitter.walk) : "");
   StringList totals = {0};
   print_alignment(&emitter);
   FOR_EACH(parameter, kernel->parameters) print_parameter_setup(&emitter, parameter);

@@ -13,6 +13,7 @@ typedef struct {
   const Kernel *kernel;
   const char *handle, *shape, *trips, *inner_trips;
   StringList records;
+  bool is_small; /* It runs the variant's instance for few trips. */
 } Call;
 
 static const char *argument_text(const Call *call, const Variable *variable) {
@@ -77,6 +78,7 @@ static const char *inner_trips_text(const Call *call) {
 
 static const char *walk_text(const Call *call) {
   const Kernel *kernel = call->kernel;
+  if (call->is_small) return "acc::at_once";
   if (kernel->is_in_order) return "acc::in_order";
   if (kernel->is_tiled) return TEXT(call, "acc::in_tiles<%s>", points_text(call->arena, kernel));
   return TEXT(call, "acc::in_strides<%d>", kernel->top->unroll);
@@ -87,9 +89,10 @@ static const char *instance_text(const Call *call) {
   const char *symbol = map_get(call->launcher->symbols, printed_instance(kernel));
   if (kernel->template)
     return TEXT(call, "%s<%s%s>", symbol, walk_text(call),
-                !kernel->template->varies_in_restriction ? ""
-                : is_restricted(kernel)                  ? ", true"
-                                                         : ", false");
+                kernel->has_tuned_version ? (call->variant->is_tuned ? ", true" : ", false")
+                : !kernel->template->varies_in_restriction ? ""
+                : is_restricted(kernel)                    ? ", true"
+                                                           : ", false");
   if (kernel->contraction.loop) return TEXT(call, "%s<%d>", symbol, call->variant->square);
   return kernel->has_tuned_version
              ? TEXT(call, "%s<%s>", symbol, call->variant->is_tuned ? "true" : "false")
@@ -221,12 +224,16 @@ static void add_pointer_tests(const Call *call, StringList *tests) {
 
 static StringList tests_of(const Call *call) {
   StringList tests = {0};
-  add_size_tests(call, &tests);
+  if (call->is_small)
+    LIST_ADD(call->arena, tests,
+             TEXT(call, "acc::is_small(%s, %s)", call->handle, count_text(call)));
+  else
+    add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
     LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
   add_pointer_tests(call, &tests);
   const char *aligned = aligned_pointers_text(call->printer, call->kernel);
-  if (*aligned && call->variant->is_tuned)
+  if (*aligned && call->variant->is_tuned && !(call->is_small && call->kernel->is_tiled))
     LIST_ADD(call->arena, tests, TEXT(call, "acc::aligned_16(%s)", aligned));
   return tests;
 }
@@ -244,6 +251,7 @@ static const char *gangs_text(const Call *call) {
 static const char *shape_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   const char *handle = call->handle;
+  if (call->is_small) return TEXT(call, "acc::flat_shape(%s, %s)", handle, count_text(call));
   if (kernel->contraction.loop)
     return TEXT(call, "acc::contraction_shape<%d>(%s)", call->variant->square, call->trips);
   if (crossing_stage(kernel))
@@ -297,6 +305,7 @@ static StringList limits_of(const Call *call) {
   const Kernel *kernel = call->kernel;
   Demand demand = call->launcher->plan->demand;
   StringList list = {0};
+  if (call->is_small) return list;
   if (*bin_ranges_text(call) && kernel->team != TEAM_THREAD)
     LIST_ADD(call->arena, list,
              TEXT(call, "acc::add_bins(%s%s);", call->shape, bin_ranges_text(call)));
@@ -397,8 +406,9 @@ static void print_run(const Call *call) {
     write_open(out, "while (%s.start_next(%s.grid))", parts, call->shape);
     LIST_ADD(call->arena, arguments, parts);
   }
-  write_line(out, "acc::run(%s, \"%s\", %s, %s);", call->handle, kernel->name, instance_text(call),
-             join_strings(call->arena, arguments, ", "));
+  write_line(out, "acc::run(%s, \"%s\", %s, %s);", call->handle,
+             call->is_small ? TEXT(call, "%s_small", kernel_symbol(kernel)) : kernel->name,
+             instance_text(call), join_strings(call->arena, arguments, ", "));
   out->depth -= kernel->is_split || kernel->has_parts;
 }
 
@@ -515,9 +525,17 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
                join_strings(launcher->arena, traffic, " + "));
   FOR_EACH(variant, launch->variants) {
     Call call = start_call(launcher, &variant, &names);
+    bool is_first = !variant_index;
+    if (launch->small == &launch->variants.items[variant_index]) {
+      Call small = call;
+      small.is_small = true;
+      print_test(out, tests_of(&small), is_first);
+      print_run(&small);
+      is_first = false;
+    }
     if (variant_index + 1 < launch->variants.count || launch->is_optional)
-      print_test(out, tests_of(&call), !variant_index);
-    else if (variant_index)
+      print_test(out, tests_of(&call), is_first);
+    else if (!is_first)
       print_else(out);
     print_run(&call);
   }
@@ -526,7 +544,7 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
     if (traffic.count) write_line(out, "%s->traffic = 0;", launcher->handle);
     print_plain_stmt(launcher->printer, launch->statements.items[0]);
   }
-  if (launch->variants.count > 1 || launch->is_optional) write_close(out, "}");
+  if (launch->variants.count > 1 || launch->is_optional || launch->small) write_close(out, "}");
   if (!is_alone) write_close(out, "}");
 }
 

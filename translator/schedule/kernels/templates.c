@@ -1,23 +1,30 @@
 #include "schedule/kernels/templates.h"
 
 #include "analysis/uses/syntax.h"
+#include "plan/cost.h"
 
 /* Whether each iteration is one thread's, and nothing in its code depends on which. A late store
  * that has no tile to wait for happens at once. */
-static bool suits_any_walk(const Kernel *kernel) {
+static bool has_lone_trips(const Kernel *kernel) {
   FOR_EACH(stage, kernel->stages) {
     if (!stage->store) return false;
   }
   return kernel->top && kernel->team == TEAM_THREAD && !kernel->top->chunk &&
-         kernel->top->levels == ALL_LEVELS && kernel->top->gang_dimension == 1 &&
-         !kernel->has_tuned_version && !kernel->holdings.arrays.count;
+         kernel->top->levels == ALL_LEVELS && kernel->top->gang_dimension == 1;
+}
+
+static bool suits_any_walk(const Kernel *kernel) {
+  return has_lone_trips(kernel) && !kernel->has_tuned_version && !kernel->holdings.arrays.count;
+}
+
+static void make_template(Arena *arena, Kernel *kernel) {
+  if (kernel->template) return;
+  kernel->template = NEW(arena, Template, .name = kernel->name);
+  LIST_ADD(arena, kernel->template->instances, kernel);
 }
 
 static void join(Arena *arena, Kernel *known, Kernel *added) {
-  if (!known->template) {
-    known->template = NEW(arena, Template, 0);
-    LIST_ADD(arena, known->template->instances, known);
-  }
+  make_template(arena, known);
   added->template = known->template;
   LIST_ADD(arena, added->template->instances, added);
   added->template->varies_in_restriction |= is_restricted(known) != is_restricted(added);
@@ -71,4 +78,25 @@ Kernel *in_order_instance(const Context *context, Kernel *parallel, Kernel *seri
   }
   join(context->arena, parallel, instance);
   return instance;
+}
+
+/* That instance awaits earlier kernels only when its trip begins. */
+static bool uses_no_memory_before_trips(const Kernel *kernel) {
+  return kernel->knows_trips && !kernel->code.totals.count &&
+         has_only_scalar_temporaries(kernel->top) && !kernel->code.entry.count &&
+         !kernel->code.scratch.count;
+}
+
+void add_small_instance(const Context *context, Launch *launch) {
+  if (!is_enabled(context->program, "small")) return;
+  FOR_EACH(variant, launch->variants) {
+    Kernel *kernel = variant.kernel;
+    if (!has_lone_trips(kernel) || kernel->is_in_order || variant.forgone ||
+        !uses_no_memory_before_trips(kernel) || !may_be_latency_bound(context, &kernel->top->nest))
+      continue;
+    make_template(context->arena, kernel);
+    kernel->template->has_small_instance = true;
+    launch->small = &launch->variants.items[variant_index];
+    return;
+  }
 }
