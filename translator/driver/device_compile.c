@@ -50,6 +50,8 @@ static DeviceJob start_job(Driver *driver, StringList flags, const char *text) {
 DeviceJob start_device_compile(Driver *driver, const char *text, bool relocatable) {
   StringList command = device_command(driver, relocatable);
   add_generated_code_flags(driver->arena, driver->target, &command);
+  /* Leaves out libstdc++'s special functions: a quarter of the time for a small file. */
+  ADD_WORDS(driver->arena, &command, "-D_GLIBCXX_BITS_SPECFUN_H");
   return start_job(driver, command, text);
 }
 
