@@ -4,18 +4,13 @@
 #include "plan/loops/gang_storage.h"
 #include "resolve/scope.h"
 
-/* An inner loop's bounds are computed once, even if the outer loop has no iterations. */
+/* A collapse clause promises that loads and divisions in the bounds are safe to do once. */
 static bool has_fixed_bounds(const Context *context, const Stmt *inner, const Stmt *outer) {
-  const Expr *bounds[] = {inner->form->first, inner->form->limit, inner->form->step};
-  bool is_promised =
-      covering_directive(inner) && covering_directive(inner) == covering_directive(outer);
-  for (int i = 0; i < COUNT_OF(bounds); i++) {
-    if (!is_fixed_in(context, bounds[i], outer)) return false;
-    if (!is_promised &&
-        (!keeps_loads(context, bounds[i], outer) || loads_may_fault(bounds[i], outer)))
-      return false;
-  }
-  return is_promised || !bounds_may_trap(context, inner);
+  const LoopForm *form = inner->form;
+  if (!covering_directive(inner) || covering_directive(inner) != covering_directive(outer))
+    return has_invariant_bounds(context, inner, outer);
+  return is_fixed_in(context, form->first, outer) && is_fixed_in(context, form->limit, outer) &&
+         is_fixed_in(context, form->step, outer);
 }
 
 /* A statement that only gives a scalar its value for the iteration, so repeating it is harmless. */
