@@ -456,14 +456,19 @@ typedef struct RegionPlan {
   bool declines; /* It launches nothing, and leaves the work of a group to its members. */
   LaunchList launches;
   Map launch_by_statement;
-  Map resident;          /* Variables that live in device memory. */
-  VariableList spilled;  /* Those of them that the launcher finds a place for. */
+  Map resident;         /* Variables that live in device memory. */
+  VariableList spilled; /* Those of them that the launcher finds a place for. */
+  Map spilled_set;
   Map known_stores;      /* Statement -> KnownStore */
   Map traded;            /* The spilled variables whose places change. */
   VariableList borrowed; /* Indices of the launcher's loops, which it stores to the device last. */
   Demand demand;
   Expr *heap_bytes; /* About what a thread holds, if the launcher can tell. */
 } RegionPlan;
+
+static inline bool is_spilled(const RegionPlan *plan, const Variable *variable) {
+  return map_get(&plan->spilled_set, variable);
+}
 
 typedef struct {
   const Function *function;

@@ -10,8 +10,9 @@ typedef struct {
   const RegionPlan *plan;
   const Map *symbols;
   const char *handle, *shape, *trips, *inner_trips; /* Names of the launcher's own variables. */
-  Map places;            /* A traded variable -> the name of its pointer. */
-  VariableList needed;   /* What it computes with, or passes on. */
+  Map places;          /* A traded variable -> the name of its pointer. */
+  VariableList needed; /* What it computes with, or passes on. */
+  Map needed_set;
   VariableList measured; /* Those whose bounds it tests, */
   Map bounds;            /* each with the name of its acc::argument. */
   int slots;             /* Scratch buffers that hold variables for the whole region. */

@@ -48,7 +48,7 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
                variable_name(printer, store->target), expr_text(printer, store->value));
   if (store) return true;
   if (stmt->kind == STMT_DECLARE && !stmt->expr) {
-    if (!is_on_device(launcher, stmt->variable) && LIST_HAS(launcher->needed, stmt->variable))
+    if (!is_on_device(launcher, stmt->variable) && map_get(&launcher->needed_set, stmt->variable))
       write_line(
           printer->out, "%s = {};",
           declaration_text(printer, stmt->variable->type, variable_name(printer, stmt->variable)));
@@ -58,9 +58,15 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
   return false;
 }
 
+static void need(Launcher *launcher, Variable *variable) {
+  if (!map_get(&launcher->needed_set, variable))
+    LIST_ADD(launcher->arena, launcher->needed, variable);
+  map_put(launcher->arena, &launcher->needed_set, variable, variable);
+}
+
 static bool note_needed(void *context, Expr *expr) {
   Launcher *launcher = context;
-  if (expr->kind == EXPR_VARIABLE) LIST_ADD_ONCE(launcher->arena, launcher->needed, expr->variable);
+  if (expr->kind == EXPR_VARIABLE) need(launcher, expr->variable);
   return true;
 }
 
@@ -108,7 +114,7 @@ static void note_launch(Launcher *launcher, const Launch *launch) {
     FOR_EACH(parameter, variant.kernel->parameters) {
       if (parameter->kind < PARAMETER_LOCAL && !is_value_of(launch->version, parameter->variable) &&
           !is_value_of(launch->fusion, parameter->variable))
-        LIST_ADD_ONCE(launcher->arena, launcher->needed, parameter->variable);
+        need(launcher, parameter->variable);
     }
   }
 }
@@ -136,8 +142,7 @@ static const char *object_text(Launcher *launcher, const char *argument, const V
 
 /* Whether the launcher has to move its value to or from the device. */
 static bool is_moved(const Launcher *launcher, const Variable *variable) {
-  return LIST_HAS(launcher->plan->spilled, variable) ||
-         LIST_HAS(launcher->plan->borrowed, variable);
+  return is_spilled(launcher->plan, variable) || LIST_HAS(launcher->plan->borrowed, variable);
 }
 
 static bool is_passed_by_value(const Capture *capture) {
@@ -184,7 +189,7 @@ static void print_argument(Launcher *launcher, const Capture *capture) {
     write_line(out, "auto %s = %s;", bounds, argument);
     argument = bounds;
   }
-  if (LIST_HAS(launcher->plan->spilled, variable)) {
+  if (is_spilled(launcher->plan, variable)) {
     write_line(out, "auto &%s = *acc::scratch_copy(%s, %d, %s);", name, launcher->handle,
                launcher->slots++, value_text(launcher, argument, capture));
   } else if (LIST_HAS(launcher->plan->borrowed, variable)) {
@@ -263,8 +268,7 @@ static void print_variables(Launcher *launcher) {
   print_arguments(launcher, false);
   if (launcher->plan->fallback) print_guard(launcher, launcher->plan->version);
   print_arguments(launcher, true);
-  FOR_EACH(variable, launcher->plan->spilled)
-    LIST_ADD_ONCE(launcher->arena, launcher->needed, variable);
+  FOR_EACH(variable, launcher->plan->spilled) need(launcher, variable);
   FOR_EACH(variable, launcher->needed) {
     const Capture *capture = find_capture(region, variable);
     const char *name = variable_name(printer, variable);
@@ -274,7 +278,7 @@ static void print_variables(Launcher *launcher) {
       map_put(launcher->arena, &launcher->places, variable, name);
       print_variable_as(printer, variable, TEXT(launcher, "%s[0]", name));
     }
-    if (LIST_HAS(launcher->plan->spilled, variable))
+    if (is_spilled(launcher->plan, variable))
       write_line(printer->out,
                  is_traded ? "auto %s = acc::scratch<%s>(%s, %d);"
                            : "auto &%s = *acc::scratch<%s>(%s, %d);",

@@ -105,9 +105,9 @@ static bool ends_iteration(const Emitter *emitter, const Stmt *stmt) {
   return false;
 }
 
-static bool is_spilled(const Emitter *emitter, const Stmt *stmt) {
+static bool declares_spilled(const Emitter *emitter, const Stmt *stmt) {
   return stmt->kind == STMT_DECLARE && emitter->region &&
-         LIST_HAS(emitter->region->spilled, stmt->variable);
+         is_spilled(emitter->region, stmt->variable);
 }
 
 const char *in_last_run(const Emitter *emitter) {
@@ -157,7 +157,7 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
     print_sequential_loop(emitter, stmt, loop);
   } else if (ends_iteration(emitter, stmt)) {
     write_line(emitter->out, "return;");
-  } else if (is_spilled(emitter, stmt)) {
+  } else if (declares_spilled(emitter, stmt)) {
     if (stmt->expr)
       write_line(emitter->out, "%s = %s;", variable_name(printer, stmt->variable),
                  expr_text(printer, stmt->expr));

@@ -275,9 +275,10 @@ static void plan_written_variables(Planner *planner, Planner *inside, LoopPlan *
   const Context *context = planner->context;
   const Stmt *loop = plan->nest.loops.items[0];
   VariableList used = free_variables(context->program, loop, directive_shadows, context->arena);
+  const LoopPlan by_clauses = *plan;
   FOR_EACH(variable, used) {
     const Use *use = find_use(usage_of(context->analysis, loop), variable);
-    if (use->is_written && variable->type->kind != TYPE_ARRAY && !is_handled(plan, variable))
+    if (use->is_written && variable->type->kind != TYPE_ARRAY && !is_handled(&by_clauses, variable))
       plan_written_variable(planner, inside, plan, use);
   }
 }

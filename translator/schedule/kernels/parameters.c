@@ -148,7 +148,7 @@ static bool names_all_memory(const Context *context, const Kernel *kernel) {
 static bool is_own_memory(const Context *context, const Variable *variable) {
   const Capture *capture = find_capture(context->region, variable);
   return !capture || capture->passing == PASS_SNAPSHOT || capture->passing == PASS_RESULT ||
-         LIST_HAS(context->plan->spilled, variable);
+         is_spilled(context->plan, variable);
 }
 
 bool find_overlaps(const Context *context, const Kernel *kernel, VariablePairList *pairs) {
@@ -183,7 +183,7 @@ bool add_memory(const Context *context, const Kernel *kernel, bool may_have_own,
     if (!is_memory(parameter)) continue;
     const Capture *capture = find_capture(context->region, variable);
     bool is_own = !capture || capture->argument < 0 || capture->passing == PASS_SNAPSHOT ||
-                  LIST_HAS(context->plan->spilled, variable);
+                  is_spilled(context->plan, variable);
     if (!has_known_bounds(context, parameter) || (is_own && !may_have_own)) return false;
     if (is_own) continue;
     VariableList *list =
@@ -193,7 +193,7 @@ bool add_memory(const Context *context, const Kernel *kernel, bool may_have_own,
   FOR_EACH(total, kernel->code.totals) {
     const Capture *capture = find_capture(context->region, total->variable);
     if (total->variable->type->kind == TYPE_POINTER) return false;
-    if (capture && capture->argument >= 0 && !LIST_HAS(context->plan->spilled, total->variable))
+    if (capture && capture->argument >= 0 && !is_spilled(context->plan, total->variable))
       LIST_ADD_ONCE(context->arena, memory->written, total->variable);
   }
   return true;

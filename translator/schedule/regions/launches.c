@@ -88,7 +88,7 @@ static bool launcher_runs(const Context *context, const Stmt *stmt) {
 }
 
 static bool is_spilled_number(const Context *context, const Variable *variable) {
-  return variable && LIST_HAS(context->plan->spilled, variable) && !variable->is_address_taken &&
+  return variable && is_spilled(context->plan, variable) && !variable->is_address_taken &&
          is_plain_number(variable->type) && !variable->type->is_volatile;
 }
 
@@ -184,6 +184,7 @@ static void spill(const Context *context, Variable *variable) {
   variable->type = without_const(context->arena, variable->type);
   map_put(context->arena, &context->plan->resident, variable, variable);
   LIST_ADD(context->arena, context->plan->spilled, variable);
+  map_put(context->arena, &context->plan->spilled_set, variable, variable);
 }
 
 /* True if it finds a new one. */
@@ -221,8 +222,7 @@ static bool has_gang_storage(const Splitter *splitter, const Launch *launch, con
     } else if (is_declared_in_region(context, variable)) {
       if (variable->type->kind == TYPE_ARRAY || variable->storage == STORAGE_STATIC) return true;
     }
-    bool is_launchers =
-        !is_resident(context, variable) || LIST_HAS(splitter->plan->spilled, variable);
+    bool is_launchers = !is_resident(context, variable) || is_spilled(splitter->plan, variable);
     if (is_launchers && use->is_address_taken && variable->type->kind != TYPE_ARRAY &&
         splitter->plan->launches.count > 1 && !launch->is_nest)
       return true;
@@ -242,7 +242,7 @@ static bool carries_private_value(const Splitter *splitter, const Stmt *nest) {
   const Context *context = splitter->context;
   FOR_EACH(use, usage_of(context->analysis, nest)->uses) {
     const Variable *variable = use->variable;
-    if (!LIST_HAS(splitter->plan->spilled, variable)) continue;
+    if (!is_spilled(splitter->plan, variable)) continue;
     if (LIST_HAS(loop_scalars(context->analysis, nest)->carried, variable) ||
         is_iteration_counter(context, nest, variable) ||
         is_shared_temporary(context, nest, variable) || fills_struct(context, nest, variable))

@@ -19,7 +19,7 @@ static bool can_move(const Context *context, const Stmt *loop, const Stmt *outer
 static bool leaves_scalars(const Context *context, const Stmt *outer) {
   FOR_EACH(use, usage_of(context->analysis, outer)->uses) {
     Variable *variable = use->variable;
-    if (LIST_HAS(context->plan->spilled, variable)) return true;
+    if (is_spilled(context->plan, variable)) return true;
     if (!use->is_written || use->is_declared_here || variable->type->kind == TYPE_ARRAY) continue;
     if (!is_reduced_by(context, outer, variable) && is_live_out(context, outer, variable))
       return true;
