@@ -229,7 +229,14 @@ static bool reach_in(Trace *trace, const Variable *pointer, Reach *reach) {
 
 bool pointer_reach(Analysis *analysis, const Stmt *construct, const Variable *pointer,
                    Reach *reach) {
-  return reach_in(trace_of(analysis, construct), pointer, reach);
+  Trace *trace = trace_of(analysis, construct);
+  Reach *known = map_get(&trace->reaches, pointer);
+  if (!known) {
+    map_put(analysis->arena, &trace->reaches, pointer, known = NEW(analysis->arena, Reach, 0));
+    if (!reach_in(trace, pointer, known)) *known = (Reach){0};
+  }
+  if (known->length) *reach = *known;
+  return known->length;
 }
 
 bool reach_by_members(Analysis *analysis, const Stmt *construct, const Variable *pointer,

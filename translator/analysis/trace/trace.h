@@ -63,6 +63,7 @@ typedef struct {
   Map retyped;       /* The pointers whose targets it reaches as another type than they declare. */
   Map loops;         /* By statement, those of callees left out. */
   Map writes;        /* What overwrites.c has collected, by statement. */
+  Map reaches;       /* By pointer. One that is not known has no length. */
   Map clause_bounds; /* The values of the bounds in private and reduction clauses, by Expr. */
   bool reads_members;
   Map members, holders; /* Atoms by a member's text, and what holds each hidden variable. */
