@@ -222,3 +222,35 @@ def reloaded_fields(case: Case) -> None:
                         case.block(f"for (int q = 0; q < {trips}; q++)") if trips else nullcontext()
                     ):
                         steps.body(texts[0], texts[1:], total)
+
+
+def edges_between_interiors(case: Case) -> None:
+    """Updates of one array, over its interior and on single faces, as a dissipation term has."""
+    rng, steps = case.rng, Steps(case)
+    rank = rng.choice([2, 2, 3])
+    sizes = [case.length(3, rng.choice([5, [70, 24][rank - 2]])) for _ in range(rank)]
+    result, source = (case.array(sizes, steps.kind, written=True, plain=True) for _ in range(2))
+    is_one_region = case.chance(0.5)
+    with case.region("kernels") if is_one_region else nullcontext(), case.block():
+        for number in range(rng.randint(3, 7)):
+            inset = rng.choice([0, 1, 1, 1]) if number else 1
+            spot = ["i", "j", "k"][:rank]
+            headers = [steps.header(x, str(inset), f"{n} - {inset}") for x, n in zip(spot, sizes)]
+            side = rng.randrange(rank)
+            beside = f"{spot[side]} + {rng.choice([-inset, inset])}"
+            if number and case.chance(0.5):
+                size = sizes[side]
+                lines = ["1", f"{size} - 2"] * 3 + ["0", "2", f"{size} - 1"]
+                lines += [str(case.size(rng.randrange(size.high)))] * 2
+                spot[side], beside = rng.choice(lines), rng.choice(lines)
+                del headers[side]
+            other = rng.choice([source] * 9 + [result])
+            elements = [result.at(*spot), other.at(*spot[:side], beside, *spot[side + 1 :])]
+            texts = list(map(str, elements))
+            total = steps.start_total() if case.chance(0.1) else ""
+            with nullcontext() if is_one_region else case.region("kernels"):
+                steps.directive(other is source, total, f"collapse({len(headers)})")
+                with case.block(" ".join(headers)):
+                    steps.body(texts[0], texts, total)
+            steps.scalars += [total] * bool(total)
+        case.line(f"{steps.scalars[1]} = {bounded(' + '.join(steps.scalars))};")

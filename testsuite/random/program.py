@@ -82,6 +82,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     fusions.neighbouring_loops: 4,
     fusions.neighbouring_nests: 3,
     fusions.reloaded_fields: 2,
+    fusions.edges_between_interiors: 1,
     temporaries.recomputed_fluxes: 3,
     lines.recurrences: 3,
     lines.long_rows: 3,

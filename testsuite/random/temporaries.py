@@ -133,6 +133,7 @@ def recomputed_fluxes(case: Case) -> None:
     length = grid.fields * (count + 1) + 1
     arrays = [case.array([constant(length)], grid.kind, written=True, plain=True) for _ in "ab"]
     is_local, depth = case.chance(0.35), rng.choice([1, 1, 2])
+    has_stencils = case.chance(0.6 if is_local else 0.9)
     levels: list[list[Filled]] = [[Filled("from", [0] * ends, grid.points)]]
     pitch = rng.choice([grid.points] * 4 + [str(case.size(count)), f"{count} + (step == 2)"])
     for level in range(depth):
@@ -143,7 +144,13 @@ def recomputed_fluxes(case: Case) -> None:
                 case.locals.append(f"{grid.kind} *{name} = calloc({length}, sizeof *{name});")
             else:
                 name = case.array([constant(length)], grid.kind, written=True, plain=True).name
-            levels[-1].append(Filled(name, [level + rng.randint(0, 1) for _ in range(ends)], pitch))
+            levels[-1].append(
+                Filled(
+                    name,
+                    [level + rng.randint(0, 1) if has_stencils else depth for _ in range(ends)],
+                    pitch,
+                )
+            )
     temporaries = [array.name for level in levels[1:] for array in level]
     mapped = [f"{name}[0:{length}]" for name in [arrays[0].name, arrays[1].name, *temporaries]]
     is_aliased = case.chance(0.12)

@@ -107,6 +107,12 @@ class FusionTest(ScratchCase):
         self.assertEqual(self.kernel_counts(), {"main_7_group_lines_8_10": 30})
         self.assertLess(self.kernel_counts("look")["main_7_group_lines_8_10"], 6)
 
+    def test_a_temporary_may_be_filled_anew_by_other_code(self):
+        loops = STENCIL[STENCIL.index("#pragma acc parallel") : STENCIL.index("    %s")]
+        self.write("a.c", STENCIL % f"\n{loops}{LOOKS}")
+        self.call("acc2gpu a.c -o app")
+        self.assertEqual(list(self.kernel_counts().values()), [30, 30])
+
     def test_a_temporary_that_nothing_else_names_is_dead(self):
         for code, remark in ("", "never stores them"), (LOOKS, "only if other code"):
             self.write("a.c", STENCIL % code)

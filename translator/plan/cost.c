@@ -13,7 +13,7 @@ enum {
   LOAD_INSTRUCTIONS = 2,
   DIVISION_INSTRUCTIONS = 12,
   SLOW_CALL_INSTRUCTIONS = 40, /* exp, pow and their kin. */
-  INSTRUCTIONS_PER_BYTE = 6,   /* What a card does in the time that memory takes for one. */
+  INSTRUCTIONS_PER_BYTE = 9,   /* Recomputing broke even at 10, for each byte spared. */
   BYTES_PER_WAIT =
       24, /* Of each of 1,024 threads, for a multiprocessor's share of the bandwidth. */
   MOST_OPERATIONS = 1 << 20,
@@ -183,6 +183,8 @@ bool choose_tile(const Context *context, const Nest *nest, int width, Tile *tile
   *tile = (Tile){{1, 1, width}, 0};
   if (work.has_long_loop || 2 * work.operations > TILE_CODE) return false;
   if (rank == 1) return width > 1 && work.operations <= 2 * SMALL_BODY;
+  /* More points would only add to the waits. */
+  if (context->loads_in_turn) return false;
 
   StmtList loops = {.items = nest->order.items + nest->order.count - rank, .count = rank};
   Footprint lone = footprint_of(context->analysis, nest->body, loops, (int[]){1, 1, 1});
@@ -409,7 +411,7 @@ bool is_worth_fusing(const Context *context, StmtList bodies, bool shares_data, 
   }
   if (has_teams && later_stores > 1) return false;
   if (long_loops) return long_loops == 1 && shares_data && operations <= 3L * SMALL_BODY;
-  return operations <= (shares_data ? TILE_CODE : 2L * SMALL_BODY);
+  return operations <= (shares_data ? UNROLLED_CODE : 2L * SMALL_BODY);
 }
 
 bool may_be_thin(const Context *context, const Nest *nest) {
@@ -419,18 +421,26 @@ bool may_be_thin(const Context *context, const Nest *nest) {
   return !work.has_long_loop && work.operations <= ROW_CODE && trips <= MOST_THIN_TRIPS;
 }
 
-bool hides_waits(const Context *context, StmtList loops, int waits) {
+double bytes_per_point(const Context *context, StmtList loops, StmtList order) {
   /* The tile is large, so that a stencil's halo counts for little. */
   static const int shapes[][3] = {{32}, {16, 16}, {8, 8, 8}}, points[] = {32, 256, 512};
-  int rank = loops.count < 3 ? loops.count : 3;
-  StmtList inner = {.items = loops.items + loops.count - rank, .count = rank};
+  int rank = order.count < 3 ? order.count : 3;
+  StmtList inner = {.items = order.items + order.count - rank, .count = rank};
   Footprint tile = footprint_of(context->analysis, LIST_LAST(loops)->body, inner, shapes[rank - 1]);
   double bytes = tile.loads ? tile.bytes * (1 + (double)tile.stores / tile.loads) : 0;
-  return bytes / points[rank - 1] >= BYTES_PER_WAIT * waits;
+  return bytes / points[rank - 1];
+}
+
+bool hides_waits(const Context *context, StmtList loops, int waits) {
+  return bytes_per_point(context, loops, loops) >= BYTES_PER_WAIT * waits;
+}
+
+bool is_worth_waits(double fused_bytes, double unfused_bytes) {
+  return fused_bytes && fused_bytes <= 0.85 * unfused_bytes;
 }
 
 typedef struct {
-  long instructions;
+  long instructions, stalls;
   int depth;
 } Count;
 
@@ -458,16 +468,22 @@ static bool count_instructions(void *context, Expr *expr) {
       inside.instructions = MOST_OPERATIONS;
     else
       walk_stmt(&(Visitor){count_loop, count_instructions, &inside}, callee->body);
-    count->instructions += inside.instructions;
+    count->instructions += inside.instructions, count->stalls += inside.stalls;
   } else if (callee ? is_one_of(callee->name, "sqrt sqrtf")
                     : expr->op == OP_DIVIDE && !is_integer(expr->type)) {
-    count->instructions += DIVISION_INSTRUCTIONS;
+    count->instructions += DIVISION_INSTRUCTIONS, count->stalls++;
   } else if (callee && !is_one_of(callee->name, "fabs fabsf fmax fmaxf fmin fminf rounded")) {
-    count->instructions += SLOW_CALL_INSTRUCTIONS;
+    count->instructions += SLOW_CALL_INSTRUCTIONS, count->stalls++;
   } else {
     count->instructions += callee || expr->op || expr->kind == EXPR_CONDITIONAL;
   }
   return expr->kind != EXPR_SUBSCRIPT && count->instructions < MOST_OPERATIONS;
+}
+
+bool has_stalls(const Stmt *body) {
+  Count count = {0};
+  walk_stmt(&(Visitor){count_loop, count_instructions, &count}, body);
+  return count.stalls > 1;
 }
 
 bool is_worth_recomputing(StmtList code, int times, long bytes) {
@@ -497,6 +513,8 @@ void bound_registers(const Context *context, Kernel *kernel) {
       (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE) && work.operations <= 12L * SMALL_BODY);
   if (accumulators)
     kernel->fewest_blocks = staged_bytes(accumulators) <= 4 ? 2 : 0;
+  else if (kernel->prefetches.count && points_per_thread(kernel) > 1)
+    kernel->fewest_blocks = 3;
   else if (kernel->march.lanes)
     kernel->fewest_blocks =
         work.operations <= LOOKAHEAD_CODE && has_light_rows(context, kernel) ? 3 : 2;

@@ -82,6 +82,13 @@ bool may_be_thin(const Context *context, const Nest *nest);
 /* Whether a nest moves enough data to keep memory busy, if a thread waits for loads this many times
  * at each point. */
 bool hides_waits(const Context *context, StmtList loops, int waits);
+/* What a nest reads and writes. Its loops lie over threads in that order. */
+double bytes_per_point(const Context *context, StmtList loops, StmtList order);
+/* Whether fusion spares enough of that to pay for prefetches, and for a thread at each point. */
+bool is_worth_waits(double fused_bytes, double unfused_bytes);
+/* Whether it has several divisions, roots or slow calls. No load starts before an earlier one ends.
+ */
+bool has_stalls(const Stmt *body);
 /* Whether it pays to run some code so many times for each point, and not once, to keep these bytes
  * out of memory. */
 bool is_worth_recomputing(StmtList code, int times, long bytes);
@@ -91,7 +98,7 @@ bool tile_shares_loads(const Context *context, const Nest *nest);
 /* Fused nests may differ by this many iterations at an edge. Up to this many, a loop is all launch.
  */
 enum {
-  MOST_FUSED_NESTS = 16,
+  MOST_FUSED_NESTS = 24,
   WIDEST_EDGE = 8,
   MOST_THIN_TRIPS = 1 << 18,
   MOST_UNROLLED_FIELDS = 8,

@@ -72,6 +72,9 @@ typedef struct {
   StmtList order; /* As laid over threads: the last is on neighbouring lanes. */
   StmtList sunk;  /* Statements between the loops, which each iteration repeats. */
   Stmt *body;
+  /* For fusion, an edge or face may borrow a loop from its interior, at this one index. */
+  const Stmt *borrowed;
+  Expr *edge;
 } Nest;
 
 /* A kernel that works on squares covers the plane of the last two loops, for each trip of the rest.
@@ -309,6 +312,7 @@ typedef struct Kernel {
   int line_bytes;          /* Each thread's shared memory, if lanes copy each other's lines. */
 
   Holdings holdings;
+  ExprList prefetches; /* Elements that each point asks the cache for, before any is computed. */
   ExprGroups divisors; /* Those whose reciprocals the launcher passes. */
 } Kernel;
 

@@ -258,6 +258,8 @@ static void explain_variant(const Context *context, const Variant *variant, Loca
         "reciprocal: division by '%s' starts from its reciprocal, and gives the same bits",
         describe_expr(context->arena, uses.items[0]));
   }
+  if (kernel->prefetches.count)
+    TELL(context, at, "prefetched: each thread first asks the cache for what it will load");
   StringList held = {0};
   FOR_EACH(array, kernel->holdings.arrays) LIST_ADD(context->arena, held, array->name);
   if (held.count)

@@ -32,6 +32,7 @@ struct Postponed {
   Sequence kernels;
   Touched *touched;
   int touched_count;
+  size_t key_bytes;
   long key[];
 };
 
@@ -124,7 +125,7 @@ Sequence *postpone(Queue *queue, const acc2gpu_filling *filling, const acc2gpu_t
   size_t key_bytes = filling->key_count * sizeof(long);
   int others = 0;
   for (Postponed **link = &device->postponed; *link;) {
-    if ((*link)->history == history && !memcmp((*link)->key, filling->key, key_bytes))
+    if ((*link)->key_bytes == key_bytes && !memcmp((*link)->key, filling->key, key_bytes))
       finish(device, link, false);
     else
       link = &(*link)->next, others++;
@@ -133,6 +134,7 @@ Sequence *postpone(Queue *queue, const acc2gpu_filling *filling, const acc2gpu_t
 
   Postponed *postponed = allocate_zeroed(1, sizeof *postponed + key_bytes);
   postponed->history = history;
+  postponed->key_bytes = key_bytes;
   postponed->touched = allocate_zeroed(touches->count, sizeof(Touched));
   postponed->touched_count = touches->count;
   memcpy(postponed->key, filling->key, key_bytes);

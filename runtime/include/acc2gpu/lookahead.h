@@ -61,5 +61,9 @@ ACC_DEVICE void for_each_ahead(range<Index> trips, Locate locate, Body body, Hoo
   }
 }
 
+template <class... T> ACC_DEVICE void prefetch_all(const volatile T *...elements) {
+  (prefetch((const void *)elements), ...);
+}
+
 } // namespace acc
 #endif

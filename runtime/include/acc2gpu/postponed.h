@@ -20,8 +20,8 @@ memory<sizeof...(Arguments)> writing_first(Arguments... arguments) {
   return {written, {{arguments.passed.low, arguments.passed.high}...}};
 }
 
-/* If true, kernels are only recorded until the next `touch`. With the same `site` and `key`, they
- * write the same elements. */
+/* If true, kernels are only recorded until the next `touch`. With the same `key`, from any site,
+ * they write the same elements. */
 template <int count, class... Key>
 bool postpone(acc2gpu_launch *launch, const char &site, const memory<count> &used, Key... key) {
   const long words[] = {(long)key...};

@@ -228,3 +228,36 @@ StreamList streams_of(Analysis *analysis, const Stmt *loop) {
   arena_free(&arena);
   return streams;
 }
+
+AccessList leading_loads(Analysis *analysis, StmtList loops, AccessList loads) {
+  enum { SECTOR = 32, LONGEST_STRIDE = 64 };
+  Arena arena = {0};
+  Trace *trace = trace_of(analysis, loops.items[0]);
+  Survey survey = {.arena = &arena, .outermost = map_get(&trace->loops, loops.items[0])};
+  FOR_EACH(load, loads) {
+    const Reference *reference = (const Reference *)load;
+    if (!survey.outermost || survey.walks.count == MOST_WALKS) break;
+    Walk walk = {reference, .address = address_at(&survey, reference->address, NULL)};
+    FOR_EACH(stmt, loops) {
+      const Loop *loop = map_get(&trace->loops, stmt);
+      double step = loop ? address_at(&survey, reference->address, loop) - walk.address : 0;
+      if (step) add_direction(&survey, &walk, (Direction){loop, fabs(step), step < 0});
+    }
+    if (walk.directions.count < loops.count || LIST_LAST(walk.directions).stride > LONGEST_STRIDE)
+      continue;
+    Walk *known = survey.walks.items, *end = known + survey.walks.count;
+    while (known < end && !is_same_walk(known, &walk) &&
+           !(known->reference->address->variable == reference->address->variable &&
+             fabs(known->address - walk.address) < SECTOR))
+      known++;
+    if (known == end)
+      LIST_ADD(&arena, survey.walks, walk);
+    else if (walk.address >= known->address + SECTOR)
+      *known = walk;
+  }
+  AccessList leaders = {0};
+  FOR_EACH(walk, survey.walks)
+    LIST_ADD(analysis->arena, leaders, (Access *)&walk.reference->access);
+  arena_free(&arena);
+  return leaders;
+}

@@ -16,5 +16,8 @@ typedef LIST(Stream) StreamList;
 /* Elements that are reached through a loaded index are left out. There are no streams where the
  * data decides how much is touched. */
 StreamList streams_of(Analysis *analysis, const Stmt *loop);
+/* Of the loads that go densely through an array with all these loops, the one that is furthest
+ * ahead in each stream. */
+AccessList leading_loads(Analysis *analysis, StmtList loops, AccessList loads);
 
 #endif

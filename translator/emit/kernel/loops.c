@@ -153,6 +153,13 @@ static const char *last_arguments(Emitter *emitter, const LoopPlan *plan, Partia
   return TEXT(emitter, ", %s", join_strings(emitter->arena, partials.names, ", "));
 }
 
+static void print_prefetches(Emitter *emitter) {
+  StringList addresses = {0};
+  FOR_EACH(element, emitter->kernel->prefetches)
+    LIST_ADD(emitter->arena, addresses, TEXT(emitter, "&%s", expr_text(emitter->printer, element)));
+  write_line(emitter->out, "acc::prefetch_all(%s);", join_strings(emitter->arena, addresses, ", "));
+}
+
 void print_iteration(Emitter *emitter, const LoopPlan *plan) {
   FOR_EACH(private, plan->privates) {
     if (private->start == START_LAST_VALUE)
@@ -176,11 +183,20 @@ static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
   if (needs_block) write_open(out, "{");
   const char *trips = print_trips(emitter, plan);
   if (plan->has_barriers) write_line(out, "%s::sync();", team_text(emitter, plan->outside));
+  bool prefetches = is_top(emitter, plan) && emitter->kernel->prefetches.count;
+  if (prefetches && points_per_thread(emitter->kernel) > 1) {
+    write_open(out, "%s [&](%s) {", walker_text(emitter, plan, trips),
+               indices_text(emitter, plan->nest.order));
+    print_prefetches(emitter);
+    write_close(out, "});");
+    prefetches = false;
+  }
   Partials partials = begin_partials(emitter, plan);
 
   int first_local = count_locals(emitter->printer);
   const char *walker = walker_text(emitter, plan, trips);
   write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));
+  if (prefetches) print_prefetches(emitter);
   print_sharable_iteration(emitter, plan);
   if (is_top(emitter, plan)) emitter->row_team = NULL;
   write_close(out, "}%s);", last_arguments(emitter, plan, partials));

@@ -1,5 +1,6 @@
 #include "schedule/regions/fillings.h"
 
+#include "analysis/uses/mentions.h"
 #include "analysis/uses/scratch_arrays.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
@@ -75,14 +76,17 @@ static Variable *host_variable(const Group *group, Variable *variable) {
   return host;
 }
 
-/* Whether all that the program ever reads of it is computed again. */
-static bool is_dead(const Context *context, LaunchList launches, Variable *variable) {
-  int names = count_names(context->arena, context->scope, variable);
-  FOR_EACH(launch, launches) {
-    if (launch->filling && launch->filling->is_dead &&
-        LIST_HAS(launch->filling->memory.written, variable))
-      FOR_EACH(stmt, launch->statements) names -= count_names(context->arena, stmt, variable);
+static bool is_kept_to(const Context *context, StmtList loops, Variable *variable) {
+  if (!variable->function || !loops.count) return false;
+  /* This spares most variables a walk through the whole region. */
+  StmtList beside = statements_naming(context->analysis, loops.items[0]->parent, variable);
+  int users = 0;
+  FOR_EACH(stmt, beside) {
+    users += find_use(usage_of(context->analysis, stmt), variable) != NULL;
+    if (users > loops.count) return false;
   }
+  int names = count_names(context->arena, context->scope, variable);
+  FOR_EACH(loop, loops) names -= count_names(context->arena, loop, variable);
   const Group *group = context->region->group;
   Stmt *construct = (Stmt *)context->scope;
   while (construct->original) construct = (Stmt *)construct->original;
@@ -90,6 +94,24 @@ static bool is_dead(const Context *context, LaunchList launches, Variable *varia
   return !names && variable &&
          is_unread_outside(context->analysis, variable,
                            group ? group->statements : (StmtList){&construct, 1, 1});
+}
+
+bool fills_only_for(const Context *context, const Launch *producer, StmtList loops) {
+  Memory memory = {0};
+  bool is_private = add_memory(context, plain_kernel(producer), false, &memory);
+  FOR_EACH(output, memory.written) is_private = is_private && is_kept_to(context, loops, output);
+  return is_private && memory.written.count;
+}
+
+/* Whether all that the program ever reads of it is computed again. */
+static bool is_dead(const Context *context, LaunchList launches, Variable *variable) {
+  StmtList loops = {0};
+  FOR_EACH(launch, launches) {
+    if (launch->filling && launch->filling->is_dead &&
+        LIST_HAS(launch->filling->memory.written, variable))
+      FOR_EACH(stmt, launch->statements) LIST_ADD(context->arena, loops, stmt);
+  }
+  return is_kept_to(context, loops, variable);
 }
 
 void finish_fillings(const Context *context, LaunchList launches) {

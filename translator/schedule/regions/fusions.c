@@ -1,215 +1,21 @@
-/* Runs of neighbouring nests are chosen by their bounds, their scalars and the cost model. Each is
- * then fused in a copy of the construct, where its parts' references can be compared. A run that
- * fails there, or whose kernels lose what tuned a part, is cut, and its pieces are tried again. */
+/* Each run of nests is fused in a copy of the construct, where its parts' references can be
+ * compared. A run that fails there, or whose kernels lose what tuned a part, is cut, and its pieces
+ * are tried again. */
 #include "schedule/regions/fusions.h"
 
-#include "analysis/dependence/pairs.h"
-#include "analysis/footprints/footprint.h"
 #include "ir/edit.h"
 #include "ir/walk.h"
 #include "plan/cost.h"
 #include "plan/loops/nests.h"
 #include "schedule/kernels/kernels.h"
-#include "schedule/kernels/variants.h"
 #include "schedule/regions/fillings.h"
-#include "transform/fusion/fuse.h"
+#include "schedule/regions/runs.h"
+#include "schedule/stages/prefetches.h"
 #include "transform/fusion/recompute.h"
 #include "transform/fusion/stores.h"
 #include "transform/nests/nests.h"
 
 enum { MOST_ROUNDS = 3 };
-
-/* What a fused kernel must keep of its parts' kernels, as a set. */
-enum {
-  TRAIT_ROWS = 1 << 0,
-  TRAIT_SHORT_ROWS = 1 << 1,
-  TRAIT_BALANCED = 1 << 2,
-  TRAIT_SPLIT = 1 << 3,
-  TRAIT_COLUMNS = 1 << 4,
-  TRAIT_BINS = 1 << 5,
-  TRAIT_PREFETCHED = 1 << 6,
-  TRAIT_HELD = 1 << 7,
-  TRAIT_SHARED_LOADS = 1 << 8,
-  TRAIT_APART = 1 << 9,
-  TRAIT_RECORDS = 1 << 10,
-  TRAIT_ALONE = 1 << 11, /* It cannot be kept. */
-  TEAM_TRAITS = TRAIT_ROWS | TRAIT_COLUMNS
-};
-
-typedef struct {
-  Launch *launch;
-  Nest nest;
-  unsigned traits;
-  bool may_recompute; /* Only runs that spare a temporary are sought, so far. */
-} Member;
-
-typedef LIST(Member *) MemberList;
-
-typedef struct {
-  MemberList members;    /* In the order written. */
-  MemberList parts;      /* Those that are fused. The others run ahead of them. */
-  MemberList recomputed; /* The parts that have left the fused nest. */
-  bool has_doubtful_loads;
-  NestList nests;
-  Fused fused;
-  PairSet apart; /* Those that its version lists. */
-  VariablePairList apart_or_same;
-} Run;
-
-typedef LIST(Run *) RunList;
-
-static Stmt *loop_of(const Member *member) { return member->nest.loops.items[0]; }
-
-static unsigned traits_of(const Context *context, const Launch *launch) {
-  unsigned traits = 0;
-  FOR_EACH(variant, launch->variants) {
-    const Kernel *kernel = variant.kernel;
-    if (!kernel->top) continue;
-    if (kernel->record_bytes && kernel->team == TEAM_THREAD)
-      traits |= TRAIT_RECORDS;
-    else if (kernel->team == TEAM_GANG || kernel->code.scratch.count || kernel->fixed.lanes ||
-             kernel->record_bytes || find_stage(kernel, STAGE_SHARED, STAGE_READ) ||
-             kernel->line_bytes || kernel->march.lanes)
-      traits |= TRAIT_ALONE;
-    if (kernel->team == TEAM_WORKER) traits |= TRAIT_ROWS;
-    if (kernel->team == TEAM_COLUMN) traits |= TRAIT_COLUMNS;
-    if (kernel->has_short_rows) traits |= TRAIT_SHORT_ROWS;
-    if (kernel->is_balanced) traits |= TRAIT_BALANCED;
-    if (kernel->is_split) traits |= TRAIT_SPLIT;
-    if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE)) traits |= TRAIT_BINS;
-    if (find_stage(kernel, STAGE_REGISTERS, STAGE_READ)) traits |= TRAIT_PREFETCHED;
-    if (kernel->holdings.arrays.count) traits |= TRAIT_HELD;
-    if (kernel->is_tiled && tile_shares_loads(context, &kernel->top->nest))
-      traits |= TRAIT_SHARED_LOADS;
-    FOR_EACH(parameter, kernel->parameters) traits |= parameter->restriction ? TRAIT_APART : 0;
-  }
-  return traits;
-}
-
-/* Choosing runs */
-
-/* Whether two nests' bounds and variables let them run at once, or in the other order. */
-static bool can_mix(const Context *context, const Member *a, const Member *b) {
-  return knows_trips(context, &a->nest, b->launch->statements) &&
-         knows_trips(context, &b->nest, a->launch->statements) &&
-         keep_variables_apart(context, &a->nest, &b->nest);
-}
-
-static bool shares_with(const Context *context, const Run *run, const Member *member) {
-  FOR_EACH(nest, run->nests) {
-    if (share_arrays(context, nest, &member->nest)) return true;
-  }
-  return false;
-}
-
-static Fit fit_in(const Context *context, const Run *run, const Member *member) {
-  if ((member->traits | run->parts.items[0]->traits) & TRAIT_ALONE ||
-      member->traits & TEAM_TRAITS || run->members.count >= MOST_FUSED_NESTS)
-    return FIT_NONE;
-  /* A `continue` would skip the later parts too. */
-  if (has_crossing_jump(context, LIST_LAST(run->nests)->body)) return FIT_NONE;
-  NestList nests = {run->nests.items, run->nests.count, run->nests.count};
-  LIST_ADD(context->arena, nests, &member->nest);
-  Fit fit = fit_of_all(context, nests);
-  bool has_teams = run->parts.items[0]->traits & TEAM_TRAITS;
-  if (!fit || (fit > FIT_LIKELY && has_teams)) return FIT_NONE;
-  StmtList bodies = {0};
-  FOR_EACH(nest, nests) {
-    if (fit == FIT_BESIDE && !may_be_thin(context, nest)) return FIT_NONE;
-    for (long trip = unrolled_loop(nest) ? constant_trips(unrolled_loop(nest)) : 1; trip; trip--)
-      LIST_ADD(context->arena, bodies, nest->body);
-  }
-  if (fit != FIT_BESIDE &&
-      !is_worth_fusing(context, bodies, shares_with(context, run, member), has_teams))
-    return FIT_NONE;
-  FOR_EACH(part, run->parts) {
-    if (!can_mix(context, part, member)) return FIT_NONE;
-  }
-  return fit;
-}
-
-/* Whether `next` has data in common with the run, and can join it if `member` runs ahead. */
-static bool can_reach_past(const Context *context, const Run *run, const Member *member,
-                           const Member *next) {
-  Fit fit = shares_with(context, run, next) ? fit_in(context, run, next) : FIT_NONE;
-  if (!fit || fit == FIT_BESIDE) return false;
-  FOR_EACH(part, run->parts) {
-    const Dependence *order = order_dependence(context->analysis, loop_of(part), loop_of(member));
-    if (!can_mix(context, part, member) || order->verdict != INDEPENDENT ||
-        !can_check(context, order))
-      return false;
-  }
-  return true;
-}
-
-static void add_part(Arena *arena, Run *run, Member *member) {
-  LIST_ADD(arena, run->members, member);
-  LIST_ADD(arena, run->parts, member);
-  LIST_ADD(arena, run->nests, &member->nest);
-}
-
-/* Whether a later part with other bounds, as a stencil has, reads what this one writes. */
-static bool feeds_stencil(const Context *context, const Run *run, int part) {
-  for (int later = part + 1; later < run->nests.count; later++) {
-    const Nest *pair[] = {run->nests.items[part], run->nests.items[later]};
-    if (fit_of_all(context, (NestList){pair, 2, 2}) == FIT_NEAR && feeds(context, pair[0], pair[1]))
-      return true;
-  }
-  return false;
-}
-
-/* A part can be recomputed only while its inputs stay as they are. */
-static bool overwrites_inputs(const Context *context, const Run *run, const Member *member) {
-  FOR_EACH(nest, run->nests) {
-    if (feeds(context, &member->nest, nest) && feeds_stencil(context, run, nest_index)) return true;
-  }
-  return false;
-}
-
-static bool is_worth_trying(const Context *context, const Run *run) {
-  FOR_EACH(part, run->parts) {
-    if (part->may_recompute ? feeds_stencil(context, run, part_index) : part_index) return true;
-  }
-  return false;
-}
-
-/* Among neighbours. */
-static void choose_runs(const Context *context, MemberList members, RunList *runs) {
-  Arena *arena = context->arena;
-  for (int at = 0; at < members.count;) {
-    Run *run = NEW(arena, Run, 0);
-    add_part(arena, run, members.items[at++]);
-    for (; at < members.count; at++) {
-      Member *member = members.items[at];
-      Fit fit = fit_in(context, run, member);
-      if (member->may_recompute && (fit == FIT_BESIDE || overwrites_inputs(context, run, member)))
-        break;
-      if ((!fit || fit == FIT_BESIDE) && at + 1 < members.count && !member->may_recompute &&
-          can_reach_past(context, run, member, members.items[at + 1])) {
-        LIST_ADD(arena, run->members, member);
-        add_part(arena, run, members.items[++at]);
-      } else if (fit) {
-        add_part(arena, run, member);
-      } else {
-        break;
-      }
-    }
-    if (is_worth_trying(context, run)) LIST_ADD(arena, *runs, run);
-  }
-}
-
-/* Chooses again, with a cut after each part in the set. */
-static void cut_run(const Context *context, const Run *run, const Map *ends, RunList *runs) {
-  MemberList piece = {0};
-  FOR_EACH(member, run->members) {
-    LIST_ADD(context->arena, piece, member);
-    if (!map_get(ends, member) && member != LIST_LAST(run->members)) continue;
-    choose_runs(context, piece, runs);
-    piece = (MemberList){0};
-  }
-}
-
-/* Judging them */
 
 static void require_checks(Run *run, const Dependence *dependence) {
   Version *version = run->fused.version;
@@ -300,7 +106,8 @@ static const Recomputation *next_recomputation(const Context *context, const Con
                                                const Run *run, int end) {
   for (int at = end - 1; at >= 0; at--) {
     const Recomputation *found = find_recomputation(context, &run->fused, run->nests, at);
-    if (!found || !found->is_shifted) continue;
+    /* Without a stencil it can be fused as it is, which is better unless its stores are dead. */
+    if (!found || (!found->is_shifted && !fills_scratch(context, run, at))) continue;
     Dependence needs = needs_of(found->producer);
     AccessList elements = first_stores_of(found->producer);
     long bytes = 0;
@@ -397,16 +204,30 @@ static int blocked_parts(const Context *context, const Run *run) {
   return early_stores > 0 ? blocked : 0;
 }
 
+static bool spares_traffic(const Context *context, const Context *inside, const Run *run) {
+  double apart = 0;
+  FOR_EACH(part, run->parts) {
+    if (part->traits & ~TRAITS_OF_PLAIN_THREADS) return false;
+    if (!part->nest.edge) apart += bytes_per_point(context, part->nest.loops, part->nest.order);
+  }
+  /* A footprint would count an edge's elements in each tile. Its interiors feed each other. */
+  if (run->parts.items[0]->aim == AIM_EDGES) return true;
+  return run->fused.loops.count > 1 &&
+         is_worth_waits(bytes_per_point(inside, run->fused.loops, run->fused.loops), apart);
+}
+
 /* A fused thread may wait for its loads part by part, as none moves past the test of a part's
- * bounds either. That is slow, unless it moves much data or there are few iterations. False, with
- * the cuts that may help, if the run had better be left out. */
-static bool affords_waits(const Context *context, const Context *inside, const Run *run,
-                          Map *ends) {
+ * bounds either. That is slow, unless it moves much data, spares much, or there are few iterations.
+ * False, with the cuts that may help, if the run had better be left out. */
+static bool affords_waits(const Context *context, const Context *inside, Run *run, Map *ends) {
+  if (run->parts.items[0]->aim == AIM_EDGES)
+    return run->loads_in_turn = spares_traffic(context, inside, run);
   Fit fit = fit_of_all(context, run->nests);
   int waits = fit >= FIT_NEAR              ? run->parts.count
               : run->fused.loops.count > 1 ? blocked_parts(context, run)
                                            : 0;
   if (!waits || (fit != FIT_BESIDE && hides_waits(inside, run->fused.loops, waits))) return true;
+  if (fit != FIT_BESIDE && spares_traffic(context, inside, run)) return run->loads_in_turn = true;
   bool has_plain_pair = false, may_be_few = true;
   FOR_EACH(nest, run->nests) {
     NestList pair = {.items = run->nests.items + nest_index, .count = 2};
@@ -424,8 +245,7 @@ static bool affords_waits(const Context *context, const Context *inside, const R
 }
 
 /* The same where parts have left, after which the others may well have the same bounds. */
-static bool affords_guards(const Context *context, const Context *inside, const Run *run,
-                           Map *ends) {
+static bool affords_guards(const Context *context, const Context *inside, Run *run, Map *ends) {
   NestList nests = remaining_nests(context->arena, run);
   if (fit_of_all(context, nests) == FIT_SAME || hides_waits(inside, run->fused.loops, nests.count))
     return true;
@@ -444,12 +264,17 @@ static Launch *plan_run(const Context *inside, const Run *run, const Map *versio
   Version *version = run->fused.version;
   Launch *launch = NEW(arena, Launch, .is_nest = true, .fusion = version);
   LIST_ADD(arena, launch->statements, version->loop);
-  plan_nest_launch(inside, launch, map_get(versions, version->loop));
+  Context planned = *inside;
+  planned.loads_in_turn = run->loads_in_turn;
+  plan_nest_launch(&planned, launch, map_get(versions, version->loop));
+  if (run->loads_in_turn ||
+      (run->recomputed.count && has_stalls(LIST_LAST(run->fused.loops)->body)))
+    FOR_EACH(variant, launch->variants) add_prefetches(inside, variant.kernel);
   unsigned traits = traits_of(inside, launch), all = 0;
   /* A tile's loads overlap by themselves, as a record's do. */
   if (launch->variants.items[0].kernel->is_tiled || traits & TRAIT_RECORDS) traits |= TRAIT_HELD;
-  /* What it spares outweighs any stage. */
-  if (run->recomputed.count) return traits & TEAM_TRAITS ? NULL : launch;
+  /* The traffic that it spares outweighs any stage. */
+  if (run->recomputed.count || run->loads_in_turn) return traits & TEAM_TRAITS ? NULL : launch;
   /* A team has a record to itself. */
   if (traits & TEAM_TRAITS) traits |= TRAIT_RECORDS;
   FOR_EACH(part, run->parts) {
@@ -474,6 +299,12 @@ static bool leave_to_runtime(const Context *context, const Context *inside, Run 
     return false;
   require_checks(run, &needs);
   launch->filling->is_dead = !run->has_doubtful_loads;
+  /* Where a test fails, the nests run as written, and must not then need what an earlier run left.
+   */
+  FOR_EACH(nest, run->nests) {
+    Fit fit = fit_of_all(context, (NestList){(const Nest *[]){run->nests.items[0], nest}, 2, 2});
+    launch->filling->is_dead &= fit == FIT_SAME || fit == FIT_NEAR;
+  }
   return true;
 }
 
@@ -494,7 +325,7 @@ static void adopt(const Context *context, Run *run, Launch *launch) {
 /* Gives the runs to try next. */
 static RunList try_runs(const Context *context, RunList runs) {
   Arena *arena = context->arena;
-  bool recomputes = runs.items[0]->parts.items[0]->may_recompute;
+  bool recomputes = runs.items[0]->parts.items[0]->aim == AIM_RECOMPUTING;
   Map copies = {0};
   Stmt *construct = copy_construct(arena, context->scope, &copies);
   FOR_EACH(run, runs) run->fused = fuse_nests(context, run->nests, recomputes, construct, &copies);
@@ -533,45 +364,6 @@ static RunList try_runs(const Context *context, RunList runs) {
   return again;
 }
 
-/* A loop over fields must not keep a nest from its neighbours. */
-static void choose_first_runs(const Context *context, MemberList members, RunList *runs) {
-  for (int step = 1; step < 2 * members.count - 1; step++) {
-    int at = step < members.count ? step : 2 * members.count - 2 - step;
-    Nest *nest = &members.items[at]->nest;
-    const Nest *neighbour = &members.items[step < members.count ? at - 1 : at + 1]->nest;
-    if (nest->order.count == neighbour->order.count + 1 && share_arrays(context, nest, neighbour))
-      unroll_field_loop(context, nest, members.items[at]->may_recompute);
-  }
-  choose_runs(context, members, runs);
-}
-
-static RunList first_runs(const Context *context, bool may_recompute) {
-  Arena *arena = context->arena;
-  RunList runs = {0};
-  StmtList blocks = find_statements(arena, context->scope, STMT_BLOCK);
-  FOR_EACH(block, blocks) {
-    MemberList neighbours = {0};
-    FOR_EACH(stmt, block->statements) {
-      Launch *launch = map_get(&context->plan->launch_by_statement, stmt);
-      bool is_shortcut = launch && launch->version && launch->version->loops_to_prove;
-      Member *member = launch && launch->is_nest && !launch->fusion && !is_shortcut &&
-                               block->statements.count > 1
-                           ? NEW(arena, Member, launch, build_nest(context, stmt),
-                                 traits_of(context, launch), may_recompute)
-                           : NULL;
-      if (member && knows_trips(context, &member->nest, launch->statements) &&
-          can_fuse(context, &member->nest)) {
-        LIST_ADD(arena, neighbours, member);
-        continue;
-      }
-      choose_first_runs(context, neighbours, &runs);
-      neighbours = (MemberList){0};
-    }
-    choose_first_runs(context, neighbours, &runs);
-  }
-  return runs;
-}
-
 bool may_fuse(const Context *context) {
   int nests = 0;
   FOR_EACH(launch, context->plan->launches) nests += launch->is_nest;
@@ -582,9 +374,9 @@ bool may_fuse(const Context *context) {
 void add_fusions(const Context *context) {
   RegionPlan *plan = context->plan;
   if (!may_fuse(context)) return;
-  for (int may_recompute = is_enabled(context->program, "recompute"); may_recompute >= 0;
-       may_recompute--) {
-    RunList runs = first_runs(context, may_recompute);
+  for (Aim aim = is_enabled(context->program, "recompute") ? AIM_RECOMPUTING : AIM_EDGES;
+       aim <= AIM_ANY; aim++) {
+    RunList runs = first_runs(context, aim);
     for (int round = 0; runs.count && round < MOST_ROUNDS; round++) runs = try_runs(context, runs);
   }
   LaunchList before = plan->launches, all = {0};

@@ -47,6 +47,8 @@ void list_divisors(const Context *context, Kernel *kernel) {
         operation->type->kind == TYPE_FLOAT
             ? operation->op == OP_DIVIDE && operation->type->size == 8 && !is_power_of_two(divisor)
             : is_division_by_variable(operation) && same_type(operation->type, int_type());
+    /* The compiler computes a quotient of two such values once for a thread. */
+    is_slow = is_slow && !is_plain_value(kernel, operand(operation, 0));
     if (is_slow && kernel->divisors.count < MOST_DIVISORS && is_plain_value(kernel, divisor) &&
         launcher_knows(context, divisor, kernel->statements))
       add_to_group(context->arena, &kernel->divisors, divisor);

@@ -118,11 +118,17 @@ static Fit flat_fit(const Context *context, const Nest *lead, const Nest *flat) 
 }
 
 Fit fit_on(const Context *context, const Nest *lead, const Nest *nest) {
+  if (lead->edge) return FIT_NONE;
   if (nest->order.count != lead->order.count)
     return nest->order.count == 1 ? flat_fit(context, lead, nest) : FIT_NONE;
   bool has_unknown = false, has_near = false, has_far = false, are_intervals = true;
   FOR_EACH(loop, nest->order) {
     const Stmt *leading = lead->order.items[loop_index];
+    if (loop == nest->borrowed) {
+      are_intervals &= is_interval(leading);
+      has_near = true;
+      continue;
+    }
     if (!counts_alike(leading->form, loop->form)) return FIT_NONE;
     are_intervals &= is_interval(loop);
     for (End end = END_FIRST; end <= END_LIMIT; end++) {
@@ -137,13 +143,13 @@ Fit fit_on(const Context *context, const Nest *lead, const Nest *nest) {
   if (!has_near && are_likely_alike(context, lead, nest)) return FIT_LIKELY;
   if (!are_intervals) return FIT_NONE;
   if (!has_unknown && !has_far) return FIT_NEAR;
-  return nest->order.count <= 2 ? FIT_BESIDE : FIT_NONE;
+  return nest->order.count <= 2 && !nest->edge ? FIT_BESIDE : FIT_NONE;
 }
 
 const Nest *leading_nest(NestList nests) {
   const Nest *lead = nests.items[0];
   FOR_EACH(nest, nests) {
-    if (nest->order.count > lead->order.count) lead = nest;
+    if (nest->order.count > lead->order.count || (lead->edge && !nest->edge)) lead = nest;
   }
   return lead;
 }

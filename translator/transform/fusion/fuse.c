@@ -175,6 +175,24 @@ static void require_equal(Fuser *fuser, Part *part, Expr *bound, Expr *value, Ex
   if (bound->kind == EXPR_VARIABLE) map_put(arena, &part->values, bound->variable, value);
 }
 
+static bool has_own_loop(const Part *part, int place) {
+  return part->fit != FIT_FLAT && part->nest->order.items[place] != part->nest->borrowed;
+}
+
+static void keep_to_edge(Fuser *fuser, Part *part, const LoopForm *form) {
+  Arena *arena = fuser->arena;
+  Expr *edge = part->nest->edge, *limit = cast_to(arena, long_type(), form->limit);
+  long long at, first;
+  if (!constant_integer(edge, &at) || !constant_integer(form->first, &first) || at < first)
+    require_at_launch(fuser->fused.version,
+                      comparison(arena, copy_expr(arena, form->first), OP_LESS_EQUAL, edge));
+  if (form->comparison != OP_LESS_EQUAL || !same_expr(edge, limit))
+    require_at_launch(fuser->fused.version,
+                      comparison(arena, copy_expr(arena, edge), form->comparison, limit));
+  part->guard = conjunction(arena, part->guard,
+                            comparison(arena, variable_expr(arena, form->index), OP_EQUAL, edge));
+}
+
 /* One bound of the fused loop in one place. The parts that stop short of it get a test. */
 static Expr *common_bound(Fuser *fuser, int place, End end, Variable *index) {
   Arena *arena = fuser->arena;
@@ -183,7 +201,7 @@ static Expr *common_bound(Fuser *fuser, int place, End end, Variable *index) {
   long reach = 0, sign = end == END_FIRST ? -1 : 1, offset;
   bool is_known = true;
   FOR_EACH(part, fuser->parts) {
-    if (part->fit == FIT_FLAT) continue;
+    if (!has_own_loop(part, place)) continue;
     const Stmt *loop = part->nest->order.items[place];
     Expr *bound = bound_of(loop, end), *led = bound_of(leading, end);
     bool has_offset = bound_offset(fuser->context, leading, loop, end, &offset);
@@ -203,8 +221,9 @@ static Expr *common_bound(Fuser *fuser, int place, End end, Variable *index) {
   }
   FOR_EACH(part, fuser->parts) {
     const Stmt *loop = part->fit < FIT_NEAR ? leading : part->nest->order.items[place];
-    if (is_known && bound_offset(fuser->context, leading, loop, end, &offset) &&
-        offset * sign == reach)
+    if (loop == part->nest->borrowed ||
+        (is_known && bound_offset(fuser->context, leading, loop, end, &offset) &&
+         offset * sign == reach))
       continue;
     Operator op = end == END_FIRST ? OP_GREATER_EQUAL : loop->form->comparison;
     part->guard =
@@ -222,9 +241,11 @@ static void add_loop(Fuser *fuser, int place) {
   form.first = common_bound(fuser, place, END_FIRST, form.index);
   form.limit = common_bound(fuser, place, END_LIMIT, form.index);
   FOR_EACH(part, fuser->parts) {
-    if (part->fit != FIT_FLAT)
+    if (has_own_loop(part, place))
       map_put(arena, &part->values, part->nest->order.items[place]->form->index,
               variable_expr(arena, form.index));
+    else if (part->nest->edge)
+      keep_to_edge(fuser, part, &form);
   }
   Stmt *loop =
       NEW(arena, Stmt, .kind = STMT_FOR, .location = leading->location, .span = leading->span);

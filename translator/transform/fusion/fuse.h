@@ -35,6 +35,8 @@ bool feeds(const Context *context, const Nest *a, const Nest *b);
  * fused body. False if there is none. */
 bool unroll_field_loop(const Context *context, Nest *nest, bool may_be_last);
 const Stmt *unrolled_loop(const Nest *nest); /* Or null. */
+/* Has a nest borrow the loop that it lacks, if it seems to be an edge or face of the other. */
+bool lay_on_edge(const Context *context, Nest *edge, const Nest *interior);
 /* The loosest fit among the nests, or FIT_NONE if they cannot be one. */
 Fit fit_of_all(const Context *context, NestList nests);
 
