@@ -203,9 +203,10 @@ template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &sha
   shape.limit(wave * least(divide_up(shape.blocks(), wave * shares_per_block), trip(waves)));
 }
 
+/* Static, like all that leads to own_platform: another file may be for another architecture. */
 template <class Kernel, class... Arguments>
-void run(acc2gpu_launch *launch, const char *name, Kernel kernel, const shape &shape,
-         Arguments... arguments) {
+static void run(acc2gpu_launch *launch, const char *name, Kernel kernel, const shape &shape,
+                Arguments... arguments) {
   start_kernel(launch, name, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
 }
 

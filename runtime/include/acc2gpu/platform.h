@@ -91,8 +91,8 @@ __device__ __forceinline__ bool arrives_last(unsigned *counter, unsigned count) 
 
 /* Casts the arguments to the kernel's parameter types and queues it on the region's queue. */
 template <class... P, class... A>
-void start_kernel(acc2gpu_launch *launch, const char *name, void (*kernel)(P...), dim3 grid,
-                  dim3 block, unsigned shared_bytes, A... arguments) {
+static void start_kernel(acc2gpu_launch *launch, const char *name, void (*kernel)(P...), dim3 grid,
+                         dim3 block, unsigned shared_bytes, A... arguments) {
   acc2gpu_kernel record = {};
   record.name = name;
   record.grid[0] = grid.x, record.grid[1] = grid.y, record.grid[2] = grid.z;

@@ -73,8 +73,8 @@ template <int threads> static const acc2gpu_platform *own_platform() {
 }
 
 template <class... P>
-void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &record, void (*kernel)(P...),
-                    P... arguments) {
+static void enqueue_kernel(acc2gpu_launch *launch, acc2gpu_kernel &record, void (*kernel)(P...),
+                           P... arguments) {
   static const unsigned sizes[] = {sizeof(P)..., 0};
   void *addresses[] = {(void *)&arguments..., nullptr};
   record.function = (const void *)kernel;
