@@ -86,6 +86,16 @@ static void rounded(float *a, int n, double *out, int on) {
   out[0] = least, out[1] = at;
 }
 
+/* The comparison keeps the rest of the test from dividing by zero. */
+static void guarding(float *a, int n, double *out, int on) {
+  float least = 0;
+  int at = -1;
+#pragma acc kernels if(on)
+  for (int i = 0; i < n; i++)
+    if (a[i] < least && i / (a[i] < 0 ? 2 : n - N) % 2) least = a[i], at = i;
+  out[0] = least, out[1] = at;
+}
+
 static float value_at(int i, int data) {
   if (data == 1 && i % 3 == 0) return NAN;
   return data == 2 ? -INFINITY : data == 3 ? i % 2 ? 0.0f : -0.0f : (float)(i * 37 % 101 - 50);
@@ -93,7 +103,7 @@ static float value_at(int i, int data) {
 
 int main(void) {
   void (*const cases[])(float *, int, double *, int) = {
-      pivot, last_and_first, in_a_plane, by_subscript, nearest, overwritten, rounded};
+      pivot, last_and_first, in_a_plane, by_subscript, nearest, overwritten, rounded, guarding};
   static double out[2][N];
   static float a[N];
   for (unsigned test = 0; test < sizeof cases / sizeof *cases; test++)

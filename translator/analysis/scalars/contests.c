@@ -41,6 +41,7 @@ static bool match_test(Contest *contest) {
   while (test->kind == EXPR_BINARY && test->op == OP_AND) {
     int side = reads_target(contest, operand(test, 1));
     if (reads_target(contest, operand(test, !side))) return false;
+    contest->guards_others |= !side;
     test = without_conversions(operand(test, side));
   }
   if (test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_GREATER_EQUAL) return false;

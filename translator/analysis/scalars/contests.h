@@ -13,6 +13,7 @@ typedef struct {
   Expr *candidate, *incumbent;
   const Expr *best; /* The store of the candidate. Null in `if (a[j] < a[at]) at = j`. */
   bool is_maximum, is_strict;
+  bool guards_others; /* Another conjunct follows the test. */
 } Contest;
 
 static inline Variable *target_of(const Expr *store) { return operand(store, 0)->variable; }

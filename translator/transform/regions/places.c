@@ -250,10 +250,12 @@ static void rewrite_search(Version *version, const Search *search, const Map *co
                             search->contest->candidate, member(&finding, 0));
   Expr *differs = test_expr(arena, OP_NOT_EQUAL, copy_expr(arena, search->contest->candidate),
                             member(&finding, 0));
-  choice->expr =
-      with_test(arena, choice->expr, search,
-                test_expr(arena, OP_AND, may_win,
-                          test_expr(arena, OP_OR, differs, wins(&finding, OP_LESS, 1, ranked))));
+  Expr *test = test_expr(arena, OP_AND, may_win,
+                         test_expr(arena, OP_OR, differs, wins(&finding, OP_LESS, 1, ranked)));
+  /* A later conjunct may be safe only for values that beat the one before the loops. */
+  if (search->contest->guards_others)
+    test = test_expr(arena, OP_AND, test, copy_expr(arena, search->contest->test));
+  choice->expr = with_test(arena, choice->expr, search, test);
   set_body(arena, choice, updates);
 
   FOR_EACH(store, search->contest->stores) {
