@@ -4,7 +4,7 @@ import json
 import re
 from itertools import pairwise
 
-from scratch import ScratchCase
+from scratch import ROOT, ScratchCase
 
 SMOOTHING = """#include <stdio.h>
 #include <stdlib.h>
@@ -343,6 +343,10 @@ class Verify(ReportCase):
         self.assertEqual(re.findall(r"(\S+): error", report), [self.place("wrong")])
         noted = re.findall(r"(\S+): note: .* the order of atomic operations", report)
         self.assertEqual(len(set(noted)), 7)
+
+    def test_swapped_attached_pointers_raise_no_alarm(self):
+        self.build((ROOT / "testsuite/programs/run/time_steps.c").read_text(), "p.c", "-w")
+        self.assertIn("changed an attached pointer", self.call("./p", ACC2GPU_VERIFY="1").stderr)
 
     def test_a_false_independent_is_found(self):
         self.build(FAULTY)

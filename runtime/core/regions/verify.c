@@ -153,11 +153,22 @@ static Images images_of(const Piece *piece, const char *host) {
                   (ptrdiff_t)(piece->host.low - piece->base), piece->layout};
 }
 
+static bool has_moved_pointer(const Piece *piece, const char *bytes) {
+  for (const Attachment *at = NULL; (at = next_attachment(piece->mapping, piece->host, at));)
+    if (covers(piece->host, range_at((void *)at->node.key, sizeof(void *))) &&
+        memcmp(bytes + (at->node.key - piece->host.low), &at->value, sizeof at->value) != 0)
+      return true;
+  return false;
+}
+
 /* A pointer variable keeps its host value even if it is not attached, since that is the value by
  * which the region finds its data. */
 static char *take_snapshots(Verification *verification, Queue *queue) {
   for (Piece *piece = NULL; (piece = next_piece(verification, piece));) {
-    piece->before = fetch_image(queue, piece);
+    piece->before = fetch_bytes(queue, piece);
+    if (has_moved_pointer(piece, piece->before))
+      return format_text("a region has changed an attached pointer in '%s'", piece->name);
+    patch_pointers(piece->mapping, piece->host, piece->before, TO_HOST);
     Images images = images_of(piece, piece->before);
     for (Cursor cursor = scalars_of(&images); next_pointer(&cursor);)
       if (is_device_accessible(read_pointer((uintptr_t)images.host + cursor.at)))
