@@ -58,7 +58,7 @@ template <int word_bytes> struct word_array {
 };
 
 /* `size` bytes for each iteration, which are `pitch` apart in the last loop. The body's references
- * stay within them, and it passes their offsets where it can. */
+ * mostly stay within them, and it passes their offsets where it can. */
 template <line_use use, int size, int pitch, int alignment, int word_bytes>
 struct records : word_array<word_bytes> {
   /* An odd stride keeps lanes in different banks. */
@@ -117,6 +117,17 @@ struct records : word_array<word_bytes> {
     }
     template <class T> ACC_DEVICE T &written(T &reference) {
       return written(reference, offset_of(reference));
+    }
+
+    /* For a reference that may stray from the record. */
+    template <class T> ACC_DEVICE bool holds(T &reference) const {
+      return unsigned(offset_of(reference)) <= size - sizeof(T);
+    }
+    template <class T> ACC_DEVICE T &if_own(T &reference) const {
+      return holds(reference) ? (*this)(reference) : reference;
+    }
+    template <class T> ACC_DEVICE T &written_if_own(T &reference) {
+      return holds(reference) ? written(reference) : reference;
     }
 
     ACC_DEVICE unsigned &shared_mark(unsigned owner, unsigned i) const {

@@ -95,6 +95,31 @@ static void loose(int on, Particle *p, double *rows, double *sums, int (*links)[
   }
 }
 
+/* A pointer to one row walks on into the next. */
+static void two_rows(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  int length = 18 + (int)*total;
+#pragma acc parallel loop if(on)
+  for (int i = 0; i < COUNT - 1; i += 2) {
+    int *row = &links[i][0], sum = 0;
+#pragma acc loop seq
+    for (int m = 0; m < length; m++) row[m] = sum += row[m];
+  }
+}
+
+/* A goto repeats the additions. */
+static void repeated(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+#pragma acc parallel loop if(on)
+  for (int e = 0; e < COUNT; e++) {
+    int end = 0;
+  again:
+    for (int m = 0; m < 5; m++) {
+#pragma acc atomic
+      sums[links[e][end] * 5 + m] += m;
+    }
+    if (++end < 3) goto again;
+  }
+}
+
 static void run(Nest *nest, int on, Data *data) {
   Particle *p = data->particles;
   double *rows = data->rows, *sums = data->sums;
@@ -113,7 +138,7 @@ static void run(Nest *nest, int on, Data *data) {
 
 int main(void) {
   static Data host, device;
-  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose};
+  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose, two_rows, repeated};
   int failures = 0;
   for (unsigned i = 0; i < sizeof nests / sizeof *nests; i++) {
     run(nests[i], 0, &host), run(nests[i], 1, &device);

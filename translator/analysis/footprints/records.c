@@ -18,6 +18,7 @@ typedef struct {
   const Polynomial *pitches[MOST_RECORD_LOOPS];
   const Polynomial *rest, *low;
   long pitch, size;
+  bool may_stray;
 } Place;
 
 typedef struct {
@@ -53,7 +54,8 @@ static bool find_ends(const Survey *survey, const Polynomial *start, long size, 
   return place->size >= size && place->size <= LARGEST_PITCH && is_host_value(place->low);
 }
 
-/* A subscript that nothing else bounds stays within its dimension. */
+/* A subscript that nothing else bounds is likely to stay within its dimension. But a pointer to a
+ * row's start is often used to walk on into the next. */
 static bool find_ends_by_type(const Survey *survey, Place *place) {
   Algebra *algebra = survey->algebra;
   const Address *address = place->reference->address;
@@ -65,7 +67,7 @@ static bool find_ends_by_type(const Survey *survey, Place *place) {
     long size = step->previous->field ? step->previous->field->type->size : 0;
     if ((size || is_constant(step->previous->size, &size)) && size > 0 &&
         find_ends(survey, start, size, place))
-      return true;
+      return place->may_stray = true;
   }
   return false;
 }
@@ -188,8 +190,9 @@ static ThreadRecord *describe(const Survey *survey, Group group, const Stmt *bod
   FOR_EACH(place, group.places) {
     const Reference *reference = place.reference;
     const Access *access = &reference->access;
-    LIST_ADD(survey->arena, record->uses,
-             {access, offset_expr(survey, difference(algebra, place.rest, origin))});
+    LIST_ADD(
+        survey->arena, record->uses,
+        {access, offset_expr(survey, difference(algebra, place.rest, origin)), place.may_stray});
     record->is_read |= access->is_read, record->is_written |= access->is_write;
     if (access->is_write && access->expr->type->alignment < 8) record->word = 4;
     record->traffic += (access->is_read + access->is_write) * reference->size *
@@ -255,7 +258,7 @@ static ThreadRecord *loose_record(const Survey *survey, Variable *array, Referen
     if (!is_in_sight(survey, reference) || reference->size != record->word || record->word < 4 ||
         access->expr->type->alignment != record->word)
       return NULL;
-    LIST_ADD(survey->arena, record->uses, {access, NULL});
+    LIST_ADD(survey->arena, record->uses, {.access = access});
     record->is_read |= access->is_read, record->is_written |= access->is_write;
     if (!find_pitches(survey, reference, &place)) return NULL;
     place.low = guess_end(survey, place.rest, false);

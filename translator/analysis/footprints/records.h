@@ -10,6 +10,7 @@ enum { MOST_RECORD_LOOPS = 4 };
 typedef struct {
   const Access *access;
   Expr *offset; /* Into the record, from the indices of inner loops. Null if it depends on more. */
+  bool may_stray; /* Beyond the record, and then it goes to the array. */
 } RecordUse;
 
 /* All sizes and places are in bytes. */

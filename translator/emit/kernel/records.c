@@ -37,6 +37,11 @@ static int depth_of(const Expr *expr) {
   return depth;
 }
 
+static const char *method_text(RecordUse use) {
+  if (use.may_stray) return use.access->is_write ? ".written_if_own" : ".if_own";
+  return use.access->is_write ? ".written" : "";
+}
+
 const char *name_records(Emitter *emitter) {
   Printer *printer = emitter->printer;
   Writer parameters = {.arena = emitter->arena};
@@ -58,12 +63,12 @@ const char *name_records(Emitter *emitter) {
     FOR_EACH(stage, emitter->kernel->stages) {
       if (!stage->record) continue;
       FOR_EACH(use, stage->record->uses) {
-        const Expr *expr = use.access->expr;
+        const Expr *expr = use.access->expr, *offset = use.may_stray ? NULL : use.offset;
         if (depth_of(expr) != depth) continue;
         map_put(emitter->arena, &printer->substitutes, expr,
                 TEXT(emitter, "%s%s(%s%s%s)", (const char *)map_get(&emitter->names, stage->record),
-                     use.access->is_write ? ".written" : "", expr_text(printer, expr),
-                     use.offset ? ", " : "", use.offset ? expr_text(printer, use.offset) : ""));
+                     method_text(use), expr_text(printer, expr), offset ? ", " : "",
+                     offset ? expr_text(printer, offset) : ""));
       }
     }
   return writer_text(&parameters);

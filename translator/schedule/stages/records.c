@@ -87,7 +87,8 @@ bool stage_records(const Tuning *tuning, VariableList scattered) {
   Kernel *kernel = tuning->kernel;
   const Nest *nest = &kernel->top->nest;
   if (kernel->code.shared_bytes || kernel->code.scratch.count || !kernel->knows_trips) return false;
-  FOR_EACH(array, scattered) stage_additions(tuning, array);
+  if (!find_statements(context->arena, nest->body, STMT_GOTO).count) /* It may make a loop. */
+    FOR_EACH(array, scattered) stage_additions(tuning, array);
   ThreadRecordList records = records_in(context->analysis, nest->order, nest->body);
   /* Strided stores cost the most, so they are the last to be left out. */
   for (int is_written = 1; is_written >= 0; is_written--)
