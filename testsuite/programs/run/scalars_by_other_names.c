@@ -72,6 +72,36 @@ static void static_set_by_another_thread(void) {
     EXPECT(last == 99);
 }
 
+struct view { double *to; };
+
+static void by_member_and_in_serial(struct view *v, double *p, int step, double *history) {
+    total = 0;
+#pragma acc data copy(total, history[0:64]) copyin(v[0:1], v->to[0:1])
+    {
+#pragma acc kernels
+        for (int i = 0; i < 32; i++) {
+            total += 1;
+            history[i] = *v->to;
+        }
+#pragma acc kernels
+        for (int i = 32; i < 48; i++) {
+            *v->to += 1;
+            history[i] = total;
+        }
+#pragma acc serial
+        for (int i = 48; i < 56; i++) {
+            p[i * step] += 1;
+            history[i] = total;
+        }
+#pragma acc serial
+        for (int i = 56; i < 64; i++) {
+            total += 1;
+            history[i] = v->to[i * step];
+        }
+    }
+    for (int i = 0; i < 64; i++) EXPECT(history[i] == i + 1);
+}
+
 int main(void) {
     double history[64], work[6];
     record(&total, history, 64);
@@ -82,5 +112,6 @@ int main(void) {
     mix(&(struct model){6, 2}, 5, work, history);
     EXPECT(history[0] == 5 && history[63] == 131);
     static_set_by_another_thread();
+    by_member_and_in_serial(&(struct view){&total}, &total, 0, history);
     return failures != 0;
 }

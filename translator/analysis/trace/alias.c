@@ -119,17 +119,72 @@ bool may_have_left_function(const Variable *variable) {
          (variable->is_address_taken || (has_static_storage(variable) && !variable->is_confined));
 }
 
+/* There it costs nothing to expect that any pointer leads to a scalar. */
+static bool is_in_serial(const Stmt *at) {
+  const Stmt *construct = enclosing_compute(at);
+  return construct && construct->directive->kind == DIRECTIVE_SERIAL;
+}
+
+static bool can_hold(Analysis *analysis, const Variable *variable, const Type *type) {
+  return variable->type->kind != TYPE_POINTER && may_have_left_function(variable) &&
+         types_may_alias(analysis, type, variable->type) && type->size <= variable->type->size;
+}
+
 bool may_lead_to(Analysis *analysis, const Stmt *at, const Variable *pointer,
                  const Variable *variable) {
   if (pointer == variable || pointer->type->kind != TYPE_POINTER ||
-      variable->type->kind == TYPE_POINTER || !may_have_left_function(variable) ||
-      !types_may_alias(analysis, pointer->type->element, variable->type) ||
-      pointer->type->element->size > variable->type->size)
+      !can_hold(analysis, variable, pointer->type->element))
     return false;
   const Stmt *code = enclosing_compute(at) ? enclosing_compute(at) : function_body_of(at);
   const Use *use = find_use(usage_of(analysis, code), pointer);
   return use && !use->is_declared_here && objects_may_overlap(analysis, pointer, variable) &&
-         !is_used_as_array(analysis, code, pointer);
+         (is_in_serial(at) || !is_used_as_array(analysis, code, pointer));
+}
+
+/* The types that a statement reads and writes through pointers that it loads, as in *s->p. */
+typedef struct {
+  Arena *arena;
+  bool has_subscripts; /* s->p[i] counts too. */
+  LIST(const Type *) read, written;
+} LoadedTargets;
+
+static bool is_loaded_target(const LoadedTargets *targets, const Expr *expr) {
+  if (expr->kind != EXPR_DEREFERENCE && (expr->kind != EXPR_SUBSCRIPT || !targets->has_subscripts))
+    return false;
+  const Expr *pointer = operand(expr, 0);
+  while (pointer->kind == EXPR_CONVERT) pointer = operand(pointer, 0);
+  return is_scalar(expr->type) && pointer->type->kind == TYPE_POINTER &&
+         !pointer->type->is_restrict &&
+         (pointer->kind == EXPR_MEMBER || pointer->kind == EXPR_SUBSCRIPT ||
+          pointer->kind == EXPR_DEREFERENCE);
+}
+
+static bool note_loaded_target(void *context, Expr *expr) {
+  LoadedTargets *targets = context;
+  if (is_loaded_target(targets, expr)) LIST_ADD_ONCE(targets->arena, targets->read, expr->type);
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      is_loaded_target(targets, operand(expr, 0)))
+    LIST_ADD_ONCE(targets->arena, targets->written, operand(expr, 0)->type);
+  return true;
+}
+
+static bool is_led_to_by_load(Analysis *analysis, const Stmt *stmt, const Variable *variable,
+                              unsigned effects) {
+  if (!enclosing_compute(stmt) || !has_static_storage(variable)) return false;
+  LoadedTargets *targets = map_get(&analysis->loaded_targets, stmt);
+  if (!targets) {
+    targets =
+        NEW(analysis->arena, LoadedTargets, analysis->arena, .has_subscripts = is_in_serial(stmt));
+    walk_stmt(&(Visitor){.expr = note_loaded_target, .context = targets}, stmt);
+    map_put(analysis->arena, &analysis->loaded_targets, stmt, targets);
+  }
+  FOR_EACH(type, targets->read) {
+    if (effects & EFFECT_READ && can_hold(analysis, variable, type)) return true;
+  }
+  FOR_EACH(type, targets->written) {
+    if (effects & EFFECT_WRITE && can_hold(analysis, variable, type)) return true;
+  }
+  return false;
 }
 
 bool is_led_to(Analysis *analysis, const Stmt *stmt, const Variable *variable, unsigned effects) {
@@ -139,7 +194,7 @@ bool is_led_to(Analysis *analysis, const Stmt *stmt, const Variable *variable, u
         may_lead_to(analysis, stmt, use->variable, variable))
       return true;
   }
-  return false;
+  return is_led_to_by_load(analysis, stmt, variable, effects);
 }
 
 bool is_reached_unnamed(Analysis *analysis, const Stmt *stmt, const Variable *variable,

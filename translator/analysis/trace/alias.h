@@ -10,10 +10,11 @@ bool is_reached_unnamed(Analysis *analysis, const Stmt *stmt, const Variable *va
 /* Whether another function may have the address of a scalar or plain struct that can change. */
 bool may_have_left_function(const Variable *variable);
 /* Whether a pointer from outside the construct or function around `at` may lead to a scalar or
- * plain struct, whose address another function may have taken. One that is subscripted does not. */
+ * plain struct, whose address another function may have taken. One that is subscripted does not,
+ * except under `serial`. */
 bool may_lead_to(Analysis *analysis, const Stmt *at, const Variable *pointer,
                  const Variable *variable);
-/* Whether the statement has one of these effects through such a pointer. */
+/* Whether the statement has one of these effects through such a pointer, or as `*s->p`. */
 bool is_led_to(Analysis *analysis, const Stmt *stmt, const Variable *variable, unsigned effects);
 /* C11 6.5p7: whether lvalues of these types can designate the same bytes. */
 bool types_may_alias(const Analysis *analysis, const Type *a, const Type *b);
