@@ -93,6 +93,8 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     searches.inner_histogram: 1,
     searches.periodic_stores: 1,
     searches.butterflies: 1,
+    searches.filters: 2,
+    searches.distances: 1,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 

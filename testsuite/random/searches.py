@@ -1,9 +1,9 @@
-"""Places of extremes, inner histograms, and subscripts that wrap around or move in blocks."""
+"""Searches, filters, inner histograms, and subscripts that wrap around or move in blocks."""
 
 from case import Case
 from irregular import atomic_update, bin_of
-from loops import inner_loop, loop, nest, span, tight_loops
-from values import INT, LONG, SIGNED, WIDE, Value, assignment, blend, condition
+from loops import inner_loop, loop, nest, reduction, span, tight_loops
+from values import INT, LONG, SIGNED, WIDE, Value, assignment, blend, condition, fit, signed
 
 
 def choose(case: Case, term: Value, best: str, places: list[str], indices: list[Value]) -> None:
@@ -45,7 +45,9 @@ def place_in_each(case: Case) -> None:
     """A search for each iteration: along its row, down its column, or among shared centres."""
     rng = case.rng
     many = 2 * case.device.threads
-    n, m = (case.length(1, most) for most in rng.choice([(many, 12), (200, 200), (4, 5000)]))
+    n, m = (
+        case.length(1, most) for most in rng.choice([(many, 12), (30, 400), (200, 200), (4, 5000)])
+    )
     kind, style = rng.choice(SIGNED), rng.choice(["row", "column", "centres", "subscript"])
     with nest(case, [span(n)]) as outer:
         i = outer.indices[0]
@@ -124,3 +126,55 @@ def butterflies(case: Case) -> None:
         case.line(f"{data.type} old = {near};")
         case.line(assignment(near, blend(rng, [near, far])))
         case.line(f"{far} = old;")
+
+
+def filters(case: Case) -> None:
+    """Many results, each from a loop of run-time length whose loads other results share."""
+    rng = case.rng
+    rows = case.length(1, 40)
+    columns = case.length(1, 3 * case.device.threads // rows.high)
+    taps = case.length(1, 7)
+    weights, source = case.array([taps]), case.array([rows, columns])
+    target, total = case.output([rows, columns]), reduction(case) if case.chance(0.25) else None
+    kind, own, near = rng.choice(SIGNED), case.name("s"), case.name("near")
+    is_old_style = case.chance(0.3)
+    case.locals += [f"{kind} {own};", f"int {near};"] * is_old_style
+    with nest(case, [span(rows), span(columns)], total.clause if total else "") as outer:
+        i, j = outer.indices
+        moving, extent = rng.choice([(i, rows), (j, columns)])
+        case.line(f"{'' if is_old_style else kind} {own} = {rng.randint(0, 3)};")
+        length = rng.choice([taps] * 5 + [Value(f"(int)({moving} % {taps})", INT, 0, taps.high)])
+        with tight_loops(case, [span(length)], [rng.choice([None, None, "seq"])]) as (k,):
+            case.line(f"{'' if is_old_style else 'int'} {near} = (int){moving} + (int){k} - 2;")
+            if case.chance(0.2):
+                case.line(f"if ({condition(rng, [rng.choice([i, j, k])])}) {near}++;")
+            sample = source.at(near, j) if moving is i else source.at(i, near)
+            term = signed(fit(blend(rng, [weights.at(k), sample, weights.at(k)]), -99, 99))
+            case.line(f"if ({near} >= 0 && {near} < {extent}) {own} += {term};")
+        result = Value(own, kind, -999, 999)
+        if total:
+            case.line(total.update(case, result))
+        case.line(assignment(target.at(i, j), blend(rng, [result, target.at(i, j)])))
+
+
+def distances(case: Case) -> None:
+    """Each point is read again for every centre. Its results may feed the next centre's sum."""
+    rng = case.rng
+    n, m, width = case.length(1, case.device.threads), case.length(1, 21), case.length(1, 6)
+    points, centres = case.array([n, width], INT, written=True), case.array([m, width], INT)
+    with nest(case, [span(n)]) as outer:
+        i = outer.indices[0]
+        case.line("int state = 1;")
+        with tight_loops(case, [span(m)], [rng.choice([None, "seq"])]) as (k,):
+            case.line(f"int sum = {'state % 3' if case.chance(0.15) else 0};")
+            with loop(case, span(width)) as j:
+                case.line(f"sum += {points.at(i, j)} * {centres.at(k, j)};")
+            case.line(
+                rng.choice(
+                    ["state = (state * 3 + sum) % 1000;"] * 3
+                    + [f"{points.at(i, '0')} = sum % 9;", f"state += sum > {k};"]
+                )
+            )
+            if case.chance(0.3):
+                case.line(f"{case.output([n, m], INT).at(i, k)} = sum;")
+        case.line(f"{case.output([n], INT).at(i)} = state;")

@@ -53,6 +53,20 @@ class Transformations(ScratchCase):
         self.assertEqual(remarks.count(": counted: "), 2)
         self.assertEqual(remarks.count("one kernel of one thread"), 4)
 
+    def test_only_places_that_no_order_can_change_are_reduced(self):
+        remarks = self.remarks(RUN / "places_of_extremes.c")
+        self.assertEqual(remarks.count(": placed: "), 6)
+        self.assertEqual(remarks.count("one kernel of one thread"), 2)
+        self.assertNotIn("runs in order", remarks)
+
+    def test_the_launcher_chooses_between_threads_and_teams(self):
+        self.call(["acc2gpu", str(RUN / "threads_or_teams.c"), "-o", "choices"])
+        trace = self.call("./choices", ACC2GPU_TRACE="1").stderr
+        launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
+        wanted = "smooth_jammed smooth_flat smooth_columns assign_jammed assign_gangs pairs_bins"
+        self.assertLessEqual({*wanted.split(), "repeat_rows"}, launched)
+        self.assertEqual(self.remarks(RUN / "threads_or_teams.c").count(": jammed: "), 2)
+
     def test_sections_of_one_array_are_told_apart_at_launch(self):
         remarks = self.remarks(RUN / "sections_of_one_array.c")
         self.assertEqual(remarks.count(": checked: parallel where"), 4)

@@ -486,6 +486,26 @@ bool has_stalls(const Stmt *body) {
   return count.stalls > 1;
 }
 
+int load_instructions(Stride stride) {
+  return stride == STRIDE_NONE ? 4 : stride == STRIDE_UNIT ? 8 : 48;
+}
+
+int instructions_of(const Expr *expr) {
+  Count count = {0};
+  count_instructions(&count, (Expr *)expr);
+  return (int)count.instructions;
+}
+
+int trips_to_jam(const Context *context, const Stmt *loop, const Stmt *body, Sharing sharing) {
+  if (sharing.has_loop_apart || !sharing.shared || 4 * sharing.shared < sharing.all) return 0;
+  int trips = power_of_two_within(TILE_CODE / 2 / (work_of(context, body).operations + 1),
+                                  4 * sharing.shared >= 3 * sharing.all ? MOST_JAMMED_TRIPS : 4);
+  long known = constant_trips(loop);
+  if (known && known <= trips) return known > 1 ? (int)known : 0;
+  while (known && known < 4L * trips && known % trips) trips--;
+  return trips > 1 ? trips : 0;
+}
+
 bool is_worth_recomputing(StmtList code, int times, long bytes) {
   Count count = {0};
   FOR_EACH(stmt, code) walk_stmt(&(Visitor){count_loop, count_instructions, &count}, stmt);

@@ -69,6 +69,21 @@ int choose_lanes(const Context *context, const Kernel *kernel, long bytes);
 /* Sets how one of those loops goes over that many lanes. */
 void choose_passes(const Context *context, LoopPlan *plan, int lanes);
 
+/* In instructions: a trip's inner loops, and the part of them that is the same in other trips. */
+typedef struct {
+  long all, shared;
+  bool has_loop_apart; /* One that the trips cannot share. */
+} Sharing;
+
+enum { MOST_JAMMED_TRIPS = 8, MOST_WEIGHED_LOOPS = 8 };
+
+/* Of one node, without its operands. */
+int instructions_of(const Expr *expr);
+/* As many as take the time of a load with this stride on the lanes. */
+int load_instructions(Stride stride);
+/* How many trips of a loop to jam. 0 for none. */
+int trips_to_jam(const Context *context, const Stmt *loop, const Stmt *body, Sharing sharing);
+
 /* Sets the kernel's launch bounds, which weigh registers against resident threads. */
 void bound_registers(const Context *context, Kernel *kernel);
 /* Sets what a finished kernel's launcher needs to shape its grid. */

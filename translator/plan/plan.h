@@ -382,7 +382,8 @@ typedef struct {
   int square; /* Of a contraction, which is compiled for each size. */
   ExprList conditions;
   VariablePairList disjoint;
-  LIST(SamePair) may_be_same;    /* Of those. */
+  LIST(SamePair) may_be_same;                      /* Of those. */
+  enum { CROWD_ANY, CROWD_FEW, CROWD_MANY } crowd; /* The iterations that it is for. */
   const struct Forgone *forgone; /* Null unless it must beat a kernel with teams. */
 } Variant;
 
@@ -423,6 +424,7 @@ typedef struct Launch {
    */
   bool is_optional;
   const Version *version; /* Of its nest, if the first variants come from one. */
+  const Version *jammed;  /* Another, if a variant does. */
   /* Of several nests that it runs as one. Where the conditions of that fail, its members run. */
   const Version *fusion;
   LaunchList members;

@@ -34,6 +34,7 @@ typedef struct Version {
   VariablePairList disjoint_or_same; /* Of fused nests. */
   Expr *condition;                   /* Or null. */
   Stmt *raised;                      /* A loop that must turn out to join the nest, or null. */
+  const struct Jam *jam;             /* Or null. */
   int loops_to_prove; /* This many of the nest's outer loops must turn out to be parallel. */
 } Version;
 

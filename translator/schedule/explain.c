@@ -244,6 +244,8 @@ static const char *checks_text(const Context *context, const Variant *variant) {
 static void explain_variant(const Context *context, const Variant *variant, Location at) {
   const Kernel *kernel = variant->kernel;
   explain_axes(context, kernel, at);
+  if (variant->crowd == CROWD_FEW)
+    TELL(context, at, "spread: where iterations are few, each has a team for its inner loops");
   if (variant->forgone)
     TELL(context, at, "threads: where iterations are many, each runs its inner loops alone");
   FOR_EACH(stage, kernel->stages) explain_stage(context, kernel, stage, at);
@@ -281,6 +283,7 @@ static void explain_launch(const Context *context, const Launch *launch, Map *pa
   Location at = launch->statements.items[0]->location;
   bool is_mended = false;
   explain_version(context, launch->version);
+  explain_version(context, launch->jammed);
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
     explain_variant(context, &variant, at);

@@ -5,7 +5,9 @@
 #include <string.h>
 
 /* What sets a kernel apart from the other variants of its launch. */
-static const char *kernel_suffix(const Kernel *kernel) {
+static const char *kernel_suffix(const Launch *launch, const Kernel *kernel) {
+  if (launch->jammed && is_inside(kernel->statements.items[0], launch->jammed->construct))
+    return "jammed";
   if (find_stage(kernel, STAGE_SHARED, STAGE_ACCUMULATE)) return "bins";
   if (kernel->contraction.loop) return "contraction";
   if (crossing_stage(kernel)) return "transposed";
@@ -72,9 +74,10 @@ void name_kernels(Arena *arena, const RegionPlan *plan, const char *stem) {
       if (kernel->name) continue;
       if (kernel->template) kernel->template->name = name;
       kernel->name =
-          is_alone ? name
-                   : unique_name(arena, &taken,
-                                 arena_format(arena, "%s_%s", name, kernel_suffix(kernel)), "");
+          is_alone
+              ? name
+              : unique_name(arena, &taken,
+                            arena_format(arena, "%s_%s", name, kernel_suffix(launch, kernel)), "");
     }
   }
 }

@@ -120,6 +120,16 @@ bool suits_threads(const acc2gpu_launch *launch, trip trips, Inner... inner_trip
          (sizeof...(Inner) && suits_rereading(launch, trips, inner_trips...));
 }
 
+/* Whether iterations are so few that teams win, even if their lanes do not coalesce. */
+inline bool wants_teams(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
+  return trips <= device_threads(launch) / 64 && inner_trips >= 32;
+}
+
+/* A thread with several iterations in flight makes up for some that are missing. */
+inline bool suits_jamming(const acc2gpu_launch *launch, trip threads) {
+  return threads >= device_threads(launch) / 4;
+}
+
 /* For a split kernel, `blocks` times as many parts as fill the device, along y. Too few parts are
  * not worth the further launches, and become one. */
 inline shape split_shape(const acc2gpu_launch *launch, trip blocks, trip width, trip depth,

@@ -195,6 +195,13 @@ static void add_size_tests(const Call *call, StringList *tests) {
     LIST_ADD(call->arena, *tests, TEXT(call, "acc::needs_no_teams(%s, %s.count)", handle, trips));
   if (kernel->is_split)
     LIST_ADD(call->arena, *tests, TEXT(call, "%s.grid.y > 1", split_shape_text(call)));
+  if (call->variant->crowd == CROWD_FEW)
+    LIST_ADD(
+        call->arena, *tests,
+        TEXT(call, "acc::wants_teams(%s, %s, %s)", handle, count_text(call), call->inner_trips));
+  if (call->variant->crowd == CROWD_MANY)
+    LIST_ADD(call->arena, *tests,
+             TEXT(call, "acc::suits_jamming(%s, %s)", handle, count_text(call)));
   if (call->variant->forgone) LIST_ADD(call->arena, *tests, threads_test(call));
   if (*bin_ranges_text(call) && kernel->team != TEAM_THREAD)
     LIST_ADD(call->arena, *tests,

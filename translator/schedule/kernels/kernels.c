@@ -93,9 +93,11 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
   if (may_tune && !called_levels(context, nest->body)) {
     tuned = best_tuning(context, launch, nest, teams, version);
     if (teams && !tuned.variants.count) add_fixed_variant(context, teams, &tuned.variants);
+    add_rivals(context, launch, nest, teams, tuned);
     FOR_EACH(variant, tuned.variants) LIST_ADD(context->arena, launch->variants, variant);
-    if (teams && !tuned.variants.count) add_thread_variant(context, teams, &launch->variants);
     if (teams) add_split_variant(context, teams, &launch->variants);
+  } else {
+    launch->jammed = NULL;
   }
   if (tuned.variants.count && (!teams || LIST_LAST(launch->variants).kernel->fixed.lanes) &&
       leaves_nothing_to(LIST_LAST(tuned.variants), variant_of(context, plain))) {

@@ -9,6 +9,7 @@
 #include "schedule/kernels/rows.h"
 #include "schedule/kernels/variants.h"
 #include "schedule/stages/stages.h"
+#include "transform/nests/nests.h"
 
 /* Whether an iteration reads the same few elements in each trip of a long loop. */
 static bool is_reread(const Context *context, const Access *access, const Stmt *body) {
@@ -49,17 +50,56 @@ static const Forgone *forgone_by_thread(const Context *context, const Kernel *te
   return forgone;
 }
 
-void add_thread_variant(const Context *context, const Kernel *teams, VariantList *variants) {
-  const Forgone *forgone = forgone_by_thread(context, teams);
-  Kernel *kernel = forgone ? one_thread_each(context, &teams->top->nest) : NULL;
-  if (!kernel || kernel->code.scratch.count) return;
+static Variant *add_restricted(const Context *context, Launch *launch, Kernel *kernel) {
   VariablePairList overlaps = {0};
   if (find_overlaps(context, kernel, &overlaps)) {
     restrict_pointers(context, kernel, RESTRICT_ALWAYS);
     align_struct_pointers(kernel);
   }
-  LIST_ADD(context->arena, *variants, tuned_variant(context, kernel, overlaps));
-  LIST_LAST(*variants).forgone = forgone;
+  LIST_ADD(context->arena, launch->variants, tuned_variant(context, kernel, overlaps));
+  return &LIST_LAST(launch->variants);
+}
+
+static bool add_jammed_variant(const Context *context, Launch *launch, const Nest *nest,
+                               const Forgone *forgone) {
+  Arena *arena = context->arena;
+  const Jam *jam = launch->jammed->jam;
+  const Context inside = context_of(context, launch->jammed);
+  Kernel *original = one_thread_each(context, nest), *kernel = one_thread_each(&inside, &jam->nest);
+  VariablePairList overlaps = {0};
+  if (!kernel->knows_trips || kernel->code.scratch.count ||
+      !find_overlaps(context, original, &overlaps))
+    return false;
+  restrict_pointers(&inside, kernel, RESTRICT_ALWAYS);
+  Variant variant = tuned_variant(context, original, overlaps);
+  variant.kernel = kernel, variant.may_be_same.count = 0,
+  variant.crowd = jam->is_parallel ? CROWD_MANY : CROWD_ANY;
+  variant.forgone = forgone && (forgone->must_be_short || !jam->is_parallel) ? forgone : NULL;
+  /* Its trips reread a long row so seldom that it need not stay in the nearest cache. */
+  if (variant.forgone && forgone->must_be_short && jam->points == MOST_JAMMED_TRIPS)
+    variant.forgone = NEW(arena, Forgone, .must_be_short = true);
+  long long known;
+  bool is_tested = variant.crowd || variant.forgone || has_checks(variant);
+  if (!is_tested || !constant_integer(jam->trips, &known))
+    LIST_ADD(arena, variant.conditions,
+             binary_expr(arena, OP_GREATER_EQUAL, int_type(), jam->trips,
+                         integer_expr(arena, long_type(), jam->points * (1L + jam->is_parallel))));
+  LIST_ADD(arena, launch->variants, variant);
+  return true;
+}
+
+void add_rivals(const Context *context, Launch *launch, const Nest *nest, const Kernel *teams,
+                Tuned tuned) {
+  const Forgone *forgone =
+      teams && !tuned.variants.count ? forgone_by_thread(context, teams) : NULL;
+  bool may_jam = launch->jammed && (teams ? forgone != NULL : tuned.gain < 1);
+  bool is_contraction = tuned.variants.count && tuned.variants.items[0].kernel->contraction.loop;
+  Kernel *few = teams || is_contraction ? NULL : teams_for_few(context, nest);
+  if (few) add_restricted(context, launch, few)->crowd = CROWD_FEW;
+  if (!may_jam || !add_jammed_variant(context, launch, nest, forgone)) launch->jammed = NULL;
+  if (!forgone || (launch->jammed && !launch->jammed->jam->is_parallel)) return;
+  Kernel *alone = one_thread_each(context, nest);
+  if (!alone->code.scratch.count) add_restricted(context, launch, alone)->forgone = forgone;
 }
 
 Tuned tune_teams(const Context *context, const Nest *nest) {

@@ -1,4 +1,4 @@
-/* Variants that go ahead of a nest's kernel with teams. */
+/* Variants for nests with long inner loops, between which only the launcher's counts can decide. */
 #ifndef SCHEDULE_KERNELS_RIVALS_H
 #define SCHEDULE_KERNELS_RIVALS_H
 
@@ -6,7 +6,9 @@
 
 /* As tune_nest, for a nest whose iterations have teams. These can have bins too. */
 Tuned tune_teams(const Context *context, const Nest *nest);
-/* Adds a variant with a thread for each iteration, if that wins where iterations are many. */
-void add_thread_variant(const Context *context, const Kernel *teams, VariantList *variants);
+/* Adds those that go ahead of the tuned ones: threads for many iterations where the plain kernel
+ * has `teams`, and teams for few where that is null. */
+void add_rivals(const Context *context, Launch *launch, const Nest *nest, const Kernel *teams,
+                Tuned tuned);
 
 #endif

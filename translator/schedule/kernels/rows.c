@@ -228,6 +228,17 @@ Kernel *choose_teams(const Context *context, const Nest *nest) {
   return teams;
 }
 
+Kernel *teams_for_few(const Context *context, const Nest *nest) {
+  StmtList inner_loops = parallel_loops_in(context, nest->body);
+  if (!context->allows_lanes || !is_enabled(context->program, "spread") ||
+      !wants_lanes(inner_loops) || has_long_sequential_loop(context, nest->body, inner_loops))
+    return NULL;
+  Kernel *teams = team_kernel(context, nest, TEAM_WORKER);
+  return teams->knows_trips && (teams->inner || teams->mean_trips) && !teams->code.scratch.count
+             ? teams
+             : NULL;
+}
+
 /* Teams of a fixed size */
 
 enum { LONGEST_FIXED_NEST = 1 << 14 };

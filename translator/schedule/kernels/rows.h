@@ -6,6 +6,8 @@
 
 /* Such a kernel, or null if a thread for each iteration is better. */
 Kernel *choose_teams(const Context *context, const Nest *nest);
+/* Where that is null: one that is better for few iterations, or null. */
+Kernel *teams_for_few(const Context *context, const Nest *nest);
 /* Adds a variant of it for few iterations with long inner loops, which are split over blocks. */
 void add_split_variant(const Context *context, const Kernel *teams, VariantList *variants);
 /* For teams with private arrays, whose inner loops all have constant bounds. */

@@ -369,7 +369,9 @@ static void plan_parts(const Context *context) {
     if (launch->is_nest) LIST_ADD(context->arena, nests, launch->statements.items[0]);
   }
   Map versions = context->is_fallback ? (Map){0} : transform_nests(context, nests);
+  Map jammed = context->is_fallback ? (Map){0} : jam_nests(context, nests);
   FOR_EACH(launch, context->plan->launches) {
+    launch->jammed = map_get(&jammed, launch->statements.items[0]);
     if (launch->is_nest)
       plan_nest_launch(context, launch, map_get(&versions, launch->statements.items[0]));
     else

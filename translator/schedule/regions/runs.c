@@ -8,10 +8,10 @@
 #include "schedule/regions/fillings.h"
 
 unsigned traits_of(const Context *context, const Launch *launch) {
-  unsigned traits = 0;
+  unsigned traits = launch->jammed ? TRAIT_ALONE : 0;
   FOR_EACH(variant, launch->variants) {
     const Kernel *kernel = variant.kernel;
-    if (!kernel->top) continue;
+    if (!kernel->top || variant.crowd == CROWD_FEW) continue;
     if (kernel->record_bytes && kernel->team == TEAM_THREAD)
       traits |= TRAIT_RECORDS;
     else if (kernel->team == TEAM_GANG || kernel->code.scratch.count || kernel->fixed.lanes ||

@@ -23,6 +23,7 @@ void write_out_components(const NestEdit *edit);
 void split_flat_index(const NestEdit *edit);
 /* These are false if they change nothing. */
 bool make_counts_atomic(const NestEdit *edit);
+bool jam_trips(const NestEdit *edit);
 bool sink_outer_loop(const NestEdit *edit);
 bool raise_lane_loop(const NestEdit *edit);
 

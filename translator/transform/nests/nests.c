@@ -1,6 +1,8 @@
+#include "plan/loops/nests.h"
 #include "ir/queries.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
+#include "plan/cost.h"
 #include "transform/nests/nest_steps.h"
 
 Variable *new_launch_value(const NestEdit *edit, const char *name, Expr *value) {
@@ -90,6 +92,16 @@ static Map transform_each(const Context *context, StmtList loops, bool (*apply)(
 
 Map transform_nests(const Context *context, StmtList nests) {
   return transform_each(context, nests, transform_nest);
+}
+
+Map jam_nests(const Context *context, StmtList nests) {
+  StmtList long_ones = {0};
+  FOR_EACH(loop, nests) {
+    if (is_enabled(context->program, "jam") &&
+        work_of(context, build_nest(context, loop).body).has_long_loop)
+      LIST_ADD(context->arena, long_ones, loop);
+  }
+  return transform_each(context, long_ones, jam_trips);
 }
 
 Map transform_outer_loops(const Context *context, StmtList loops) {

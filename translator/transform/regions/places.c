@@ -185,6 +185,24 @@ static void set_body(Arena *arena, Stmt *choice, StmtList statements) {
   fill_block(choice->body, statements);
 }
 
+/* In the loop's own block, where a team's best kernels look for their loops. */
+static void surround(Arena *arena, Stmt *loop, Stmt *before, Stmt *after) {
+  Stmt *block = loop->parent;
+  StmtList siblings = block->statements, statements = {0};
+  bool has_cases = false;
+  FOR_EACH(stmt, siblings) has_cases |= find_statements(arena, stmt, STMT_CASE).count > 0;
+  if (block->kind != STMT_BLOCK || has_cases) {
+    put_in_place_of(loop, block = stmt_like(arena, loop, STMT_BLOCK, NULL));
+    siblings = contents_of(arena, loop);
+  }
+  FOR_EACH(stmt, siblings) {
+    if (stmt == loop) LIST_ADD(arena, statements, before);
+    LIST_ADD(arena, statements, stmt);
+    if (stmt == loop) LIST_ADD(arena, statements, after);
+  }
+  fill_block(block, statements);
+}
+
 static Expr *with_test(Arena *arena, Expr *whole, const Search *search, Expr *test) {
   Expr *bare = without_conversions(whole);
   if (bare->kind != EXPR_BINARY || bare->op != OP_AND) return test;
@@ -241,7 +259,7 @@ static void rewrite_search(Version *version, const Search *search, const Map *co
     map_put(arena, &finding.put_off, variable,
             add_member(&finding, variable->name, variable_expr(arena, variable)));
 
-  StmtList updates = {0}, stores = {0}, parts = {0};
+  StmtList updates = {0}, stores = {0};
   FOR_EACH(value, finding.values)
     LIST_ADD(arena, updates,
              store_like(arena, choice, member(&finding, value_index), copy_expr(arena, value)));
@@ -264,17 +282,13 @@ static void rewrite_search(Version *version, const Search *search, const Map *co
                       : rewrite_expr(arena, operand(store, 1), after_loops, &finding);
     LIST_ADD(arena, stores, store_like(arena, root, operand(store, 0), value));
   }
-  Stmt *block = stmt_like(arena, root, STMT_BLOCK, NULL),
+  Stmt *start = stmt_like(arena, root, STMT_DECLARE, first_value(search, &finding)),
        *ending = stmt_like(arena, root, STMT_IF,
                            test_expr(arena, OP_EQUAL, member(&finding, 1),
                                      integer_expr(arena, int_type(), CANDIDATE)));
+  start->variable = finding.found;
   set_body(arena, ending, stores);
-  put_in_place_of(root, block);
-  LIST_ADD(arena, parts, stmt_like(arena, root, STMT_DECLARE, first_value(search, &finding)));
-  LIST_LAST(parts)->variable = finding.found;
-  LIST_ADD(arena, parts, root);
-  LIST_ADD(arena, parts, ending);
-  fill_block(block, parts);
+  surround(arena, root, start, ending);
 }
 
 typedef LIST(Search) SearchList;
