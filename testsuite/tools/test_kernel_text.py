@@ -42,6 +42,10 @@ class KernelText(ScratchCase):
         self.assertEqual(text.count("48 * r6"), 1)
         self.assertRegex(text, r"_body\([^;]*s->cutoff")
 
+    def test_a_loop_that_one_kernel_shares_out_and_another_does_not_has_one_body(self):
+        text = self.kernels(BENCHMARK / "workloads/nbody.c")
+        self.assertEqual(text.count("float pull ="), 1)
+
     def test_the_code_as_written_passes_only_members_that_exist(self):
         source = RUN / "shared_bodies.c"
         text = self.kernels(source)

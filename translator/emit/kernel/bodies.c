@@ -32,8 +32,10 @@ struct Body {
   Location location;
   Spelling tuned, plain;
   bool is_fallback, stores_late;
+  bool is_sequential; /* It only follows a model, and only if its outer body stays in place. */
+  const Body *outer;
   Body *model; /* The first that is like it, or null. */
-  bool is_called, serves_fallback;
+  bool is_called, is_written, serves_fallback;
   LIST(int) order; /* Of a model's inputs, as parameters. */
 };
 
@@ -54,8 +56,10 @@ static bool can_be_input(const Emitter *emitter, const LoopPlan *plan, const Var
       has_private(plan->privates, variable, false) ||
       has_private(emitter->code->entry, variable, true))
     return false;
-  FOR_EACH(loop, emitter->code->parallel_loops) {
-    if (has_private(loop->privates, variable, true) || has_private(loop->partials, variable, true))
+  for (const Stmt *outer = plan->nest.body; outer; outer = outer->parent) {
+    const LoopPlan *loop = map_get(&emitter->code->loops, outer);
+    if (loop && (has_private(loop->privates, variable, true) ||
+                 has_private(loop->partials, variable, true)))
       return false;
   }
   const PrivateList *lists[] = {&emitter->code->scratch, &emitter->code->heap,
@@ -174,31 +178,57 @@ static bool can_stand_alone(const Emitter *emitter, const LoopPlan *plan) {
   return true;
 }
 
-void print_sharable_iteration(Emitter *emitter, const LoopPlan *plan) {
-  Writer *out = emitter->out;
-  bool is_sharable = can_stand_alone(emitter, plan);
-  /* Named here, they count as coming from outside. */
-  FOR_EACH(member, plan->members) variable_name(emitter->printer, member.variable);
-  int first_own_name = count_locals(emitter->printer);
-  size_t offset = out->length;
-  print_iteration(emitter, plan);
-  if (!is_sharable) return;
-
-  const Kernel *kernel = emitter->kernel;
+/* For what has been printed from `offset` on. Null if that cannot stand outside its kernel. */
+static Body *note_body(Emitter *emitter, const LoopPlan *plan, size_t offset, int first_own_name) {
+  const Writer *out = emitter->out;
   Location at = LIST_LAST(plan->nest.loops)->location;
   Body *body = NEW(
       emitter->arena, Body,
-      .text = arena_string(emitter->arena, out->text + offset, out->length - offset),
+      .text = arena_string(emitter->arena, writer_text(out) + offset, out->length - offset),
       .name = TEXT(emitter, "%s_%d_body", function_name_at(emitter->region->region, at), at.line),
-      .offset = offset, .depth = out->depth, .location = at, .is_fallback = plan->members.count,
-      .stores_late = plan == kernel->top && find_stage(kernel, STAGE_REGISTERS, STAGE_WRITE_BACK));
+      .offset = offset, .depth = out->depth, .location = at);
   body->tuned = spelling_of(emitter, plan, body->text, first_own_name, false);
-  if (!body->tuned.key) return;
+  if (!body->tuned.key) return NULL;
+  LIST_ADD(emitter->arena, emitter->bodies, body);
+  return body;
+}
+
+void print_sharable_iteration(Emitter *emitter, const LoopPlan *plan) {
+  bool is_sharable = can_stand_alone(emitter, plan);
+  /* Named here, they count as coming from outside. */
+  FOR_EACH(member, plan->members) variable_name(emitter->printer, member.variable);
+  int first_own_name = count_locals(emitter->printer), first_inner = emitter->bodies.count;
+  size_t offset = emitter->out->length;
+  print_iteration(emitter, plan);
+  Body *body = is_sharable ? note_body(emitter, plan, offset, first_own_name) : NULL;
+  if (!body) return;
+
+  const Kernel *kernel = emitter->kernel;
+  for (int i = first_inner; emitter->bodies.items[i] != body; i++)
+    emitter->bodies.items[i]->outer = body;
+  body->is_fallback = plan->members.count;
+  body->stores_late = plan == kernel->top && find_stage(kernel, STAGE_REGISTERS, STAGE_WRITE_BACK);
   bool has_fallback = emitter->region->fallback && !emitter->region->fallback->declines;
   if ((body->is_fallback || has_fallback) && kernel->stages.count == body->stores_late &&
       !kernel->holdings.arrays.count)
     body->plain = plain_spelling(emitter, plan, first_own_name);
-  LIST_ADD(emitter->arena, emitter->bodies, body);
+}
+
+bool print_sharable_trip(Emitter *emitter, const Stmt *block) {
+  Stmt *loop = block->parent;
+  if (block->kind != STMT_BLOCK || !loop || loop->kind != STMT_FOR || loop->body != block ||
+      !loop->form || emitter->is_untuned)
+    return false;
+  LoopPlan plan = {.nest = {.loops = {&loop, 1, 1}, .body = loop->body}};
+  if (!can_stand_alone(emitter, &plan)) return false;
+  int first_own_name = count_locals(emitter->printer), first_inner = emitter->bodies.count;
+  size_t offset = emitter->out->length;
+  print_contents(emitter->printer, block);
+  Body *body = first_inner == emitter->bodies.count
+                   ? note_body(emitter, &plan, offset, first_own_name)
+                   : NULL;
+  if (body) body->is_sequential = true;
+  return true;
 }
 
 /* Sharing them */
@@ -224,26 +254,42 @@ static bool can_serve_fallback(const Body *body) {
   return !body->is_fallback;
 }
 
+/* A statement expression is printed aside, and then an offset means nothing. */
+static bool is_in_place(const Body *body, Definition definition) {
+  size_t length = strlen(body->text);
+  return body->offset + length <= definition.length &&
+         !memcmp(definition.text + body->offset, body->text, length);
+}
+
+static void follow(Body *body, Body *model) {
+  body->model = model;
+  body->is_called = model->is_called = true;
+  model->serves_fallback |= body->is_fallback;
+}
+
 static void find_models(Arena *arena, DefinitionList definitions) {
   Map by_tuned = {0}, by_plain = {0};
+  BodyList sequential = {0};
   FOR_EACH(definition, definitions)
     FOR_EACH(body, definition.bodies) {
-      /* A statement expression is printed aside, and then the offset means nothing. */
-      if (body->offset > strlen(definition.text) ||
-          strncmp(definition.text + body->offset, body->text, strlen(body->text)) != 0)
-        continue;
+      if (!is_in_place(body, definition)) continue;
       body->is_fallback &= body->plain.key && map_get_text(&by_plain, body->plain.key);
-      body->model = body->is_fallback ? map_get_text(&by_plain, body->plain.key)
+      Body *model = body->is_fallback ? map_get_text(&by_plain, body->plain.key)
                                       : map_get_text(&by_tuned, body->tuned.key);
-      if (body->model) {
-        body->model->is_called = body->is_called = true;
-        body->model->serves_fallback |= body->is_fallback;
+      if (body->is_sequential) {
+        LIST_ADD(arena, sequential, body);
+      } else if (model) {
+        follow(body, model);
       } else if (is_worth_a_call(body)) {
         map_put_text(arena, &by_tuned, body->tuned.key, body);
         if (body->plain.key && can_serve_fallback(body))
           map_put_text(arena, &by_plain, body->plain.key, body);
       }
     }
+  FOR_EACH(body, sequential) {
+    Body *model = map_get_text(&by_tuned, body->tuned.key);
+    if (model && !(body->outer && body->outer->is_called)) follow(body, model);
+  }
 }
 
 /* The loop's indices come first, and the rest as the kernel has them. */
@@ -263,6 +309,7 @@ static void order_inputs(Arena *arena, Body *body) {
 static void write_function(Printer *printer, Body *body, Writer *out) {
   Arena *arena = printer->arena;
   StringList parameters = {0}, templates = {0};
+  body->is_written = true;
   order_inputs(arena, body);
   FOR_EACH(place, body->order) {
     Input input = body->tuned.inputs.items[place];
@@ -314,7 +361,8 @@ void write_definitions(Printer *printer, DefinitionList definitions, Writer *out
   printer->out = out;
   FOR_EACH(definition, definitions) {
     FOR_EACH(body, definition.bodies) {
-      if (body->is_called && !body->model) write_function(printer, body, out);
+      Body *model = body->model ? body->model : body;
+      if (body->is_called && !model->is_written) write_function(printer, model, out);
     }
     size_t written = 0;
     FOR_EACH(body, definition.bodies) {
@@ -323,6 +371,6 @@ void write_definitions(Printer *printer, DefinitionList definitions, Writer *out
       write_call(printer, body, out);
       written = body->offset + strlen(body->text);
     }
-    write_bytes(out, definition.text + written, strlen(definition.text + written));
+    write_bytes(out, definition.text + written, definition.length - written);
   }
 }

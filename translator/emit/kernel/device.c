@@ -72,10 +72,10 @@ typedef struct {
 } File;
 
 /* What has been printed since the last call. */
-static const char *take_text(Printer *printer) {
-  const char *text = writer_text(printer->out);
+static Definition take_definition(Printer *printer, BodyList bodies) {
+  Definition definition = {writer_text(printer->out), printer->out->length, bodies};
   *printer->out = (Writer){.arena = printer->arena};
-  return text;
+  return definition;
 }
 
 /* Many of a group's kernels come out as those of its members did. */
@@ -84,14 +84,14 @@ static void add_kernel(File *file, const RegionPlan *plan, const Launch *launch,
   Printer *printer = file->printer;
   const char *symbol = kernel_symbol(kernel);
   if (map_get(&file->symbols, kernel)) return;
-  BodyList bodies = print_kernel(printer, plan, launch, kernel);
-  const char *text = take_text(printer);
-  Pattern pattern = pattern_of(printer, text, kernel->statements.items[0]->location, 0, symbol);
+  Definition definition = take_definition(printer, print_kernel(printer, plan, launch, kernel));
+  Pattern pattern =
+      pattern_of(printer, definition.text, kernel->statements.items[0]->location, 0, symbol);
   const char *earlier = map_get_text(&file->by_pattern, pattern.key);
   map_put(printer->arena, &file->symbols, kernel, earlier ? earlier : symbol);
   if (earlier) return;
   map_put_text(printer->arena, &file->by_pattern, pattern.key, symbol);
-  LIST_ADD(printer->arena, file->definitions, (Definition){text, bodies});
+  LIST_ADD(printer->arena, file->definitions, definition);
 }
 
 static void add_region(File *file, const RegionPlan *region) {
@@ -101,7 +101,7 @@ static void add_region(File *file, const RegionPlan *region) {
       FOR_EACH(variant, launch->variants)
         add_kernel(file, plan, launch, printed_instance(variant.kernel));
   print_launcher(printer, region, &file->symbols);
-  LIST_ADD(printer->arena, file->definitions, (Definition){.text = take_text(printer)});
+  LIST_ADD(printer->arena, file->definitions, take_definition(printer, (BodyList){0}));
 }
 
 static void print_file(const Program *program, const Schedule *schedule, Writer *out) {
@@ -111,7 +111,7 @@ static void print_file(const Program *program, const Schedule *schedule, Writer 
   File file = {.printer = printer};
   print_member_visitors(printer, schedule);
   FOR_EACH(routine, schedule->routines) print_routine(printer, routine);
-  LIST_ADD(arena, file.definitions, (Definition){.text = take_text(printer)});
+  LIST_ADD(arena, file.definitions, take_definition(printer, (BodyList){0}));
   FOR_EACH(region, schedule->regions) add_region(&file, region);
   write_definitions(printer, file.definitions, &functions);
 

@@ -79,6 +79,8 @@ void print_body(Emitter *emitter, const Stmt *body);
 
 /* bodies.c: prints the inside of a loop's lambda, and notes it if other kernels may share it. */
 void print_sharable_iteration(Emitter *emitter, const LoopPlan *plan);
+/* The same for a sequential loop. False unless the statement is such a loop's block. */
+bool print_sharable_trip(Emitter *emitter, const Stmt *block);
 
 /* loops.c */
 void print_iteration(Emitter *emitter, const LoopPlan *plan);

@@ -13,7 +13,8 @@ typedef struct {
   const Kernel *kernel;
   const char *handle, *shape, *trips, *inner_trips;
   StringList records;
-  bool is_small; /* It runs the variant's instance for few trips. */
+  bool is_small;    /* It runs the variant's instance for few trips. */
+  const Map *names; /* By its text, the variable for what several variants need. */
 } Call;
 
 static const char *argument_text(const Call *call, const Variable *variable) {
@@ -213,7 +214,8 @@ static void add_size_tests(const Call *call, StringList *tests) {
                   count_text(call), bin_ranges_text(call)));
 }
 
-static void add_pointer_tests(const Call *call, StringList *tests) {
+/* Empty if there is none. */
+static const char *overlap_test(const Call *call) {
   VariablePairList apart = {0};
   FOR_EACH(pair, call->variant->disjoint) {
     bool may_be_same = false;
@@ -221,7 +223,14 @@ static void add_pointer_tests(const Call *call, StringList *tests) {
       may_be_same |= same.pair.first == pair.first && same.pair.second == pair.second;
     if (!may_be_same) LIST_ADD(call->arena, apart, pair);
   }
-  add_overlap_tests(call->launcher, apart, tests);
+  StringList tests = {0};
+  add_overlap_tests(call->launcher, apart, &tests);
+  return join_strings(call->arena, tests, " && ");
+}
+
+static void add_pointer_tests(const Call *call, StringList *tests) {
+  const char *test = overlap_test(call), *name = map_get_text(call->names, test);
+  if (*test) LIST_ADD(call->arena, *tests, name ? name : test);
   FOR_EACH(same, call->variant->may_be_same)
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::apart_or_same(%s, %s%s%s)", argument_text(call, same.pair.first),
@@ -438,8 +447,9 @@ static const char *name_once(const Call *call, Map *names, const char *wanted, c
 
 static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
   const Kernel *kernel = variant->kernel;
-  Call call = {launcher, launcher->printer, launcher->arena, variant,
-               kernel,   launcher->handle,  launcher->shape, .inner_trips = "acc::usual_trips"};
+  Call call = {launcher,      launcher->printer, launcher->arena, variant,
+               kernel,        launcher->handle,  launcher->shape, .inner_trips = "acc::usual_trips",
+               .names = names};
   if (kernel->knows_trips)
     call.trips =
         name_once(&call, names, launcher->trips, nest_text(call.printer, &kernel->top->nest));
@@ -455,6 +465,20 @@ static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
     LIST_ADD(call.arena, call.records, name_once(&call, names, name, text));
   }
   return call;
+}
+
+/* Starts each variant's call, and makes once the overlap tests that several have. */
+static void name_shared_values(Launcher *launcher, const Launch *launch, Map *names) {
+  Map seen = {0};
+  FOR_EACH(variant, launch->variants) {
+    Call call = start_call(launcher, &variant, names);
+    const char *test = overlap_test(&call);
+    bool is_tested = variant_index + 1 < launch->variants.count || launch->is_optional;
+    bool is_repeated =
+        map_get_text(&seen, test) || launch->small == &launch->variants.items[variant_index];
+    if (*test && is_tested && is_repeated) name_once(&call, names, launcher->apart, test);
+    map_put_text(launcher->arena, &seen, test, test);
+  }
 }
 
 static void print_else(Writer *out) {
@@ -523,7 +547,7 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
     write_line(out, "acc::touch(%s, %s);", launcher->handle, memory_text(launcher, launch->memory));
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
-  FOR_EACH(variant, launch->variants) start_call(launcher, &variant, &names);
+  name_shared_values(launcher, launch, &names);
   StringList traffic = {0};
   FOR_EACH(term, launch->traffic)
     LIST_ADD(launcher->arena, traffic, traffic_text(launcher, term, &names));

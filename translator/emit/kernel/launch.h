@@ -9,7 +9,8 @@ typedef struct {
   Arena *arena;
   const RegionPlan *plan;
   const Map *symbols;
-  const char *handle, *shape, *trips, *inner_trips; /* Names of the launcher's own variables. */
+  const char *handle, *shape, *trips, *inner_trips,
+      *apart;          /* Names of the launcher's own variables. */
   Map places;          /* A traded variable -> the name of its pointer. */
   VariableList needed; /* What it computes with, or passes on. */
   Map needed_set;

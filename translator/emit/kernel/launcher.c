@@ -315,6 +315,7 @@ static void print_function(Printer *printer, const RegionPlan *plan, const Map *
   launcher.shape = fresh_name(printer, "shape");
   launcher.trips = fresh_name(printer, "trips");
   launcher.inner_trips = fresh_name(printer, "inner_trips");
+  launcher.apart = fresh_name(printer, "apart");
   walk_stmt(&(Visitor){note_passed, note_needed, &launcher}, construct->body);
   if (plan->fallback) {
     note_measured(&launcher, plan->version->disjoint);

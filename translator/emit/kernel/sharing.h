@@ -19,13 +19,14 @@ Pattern pattern_of(Printer *printer, const char *text, Location at, int first_ow
 
 /* bodies.c */
 
-/* The inside of an innermost parallel loop's lambda, in one kernel's text. */
+/* The inside of an innermost loop, parallel or sequential, in one kernel's text. */
 typedef struct Body Body;
 typedef LIST(Body *) BodyList;
 
 /* A kernel, routine or launcher. */
 typedef struct {
   const char *text;
+  size_t length;
   BodyList bodies;
 } Definition;
 

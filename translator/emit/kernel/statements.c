@@ -162,7 +162,7 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
       write_line(emitter->out, "%s = %s;", variable_name(printer, stmt->variable),
                  expr_text(printer, stmt->expr));
   } else {
-    return false;
+    return print_sharable_trip(emitter, stmt);
   }
   return true;
 }
