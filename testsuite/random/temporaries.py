@@ -31,11 +31,33 @@ class Grid:
         self.kind = self.rng.choice(SIGNED)
         self.is_one_region = case.chance(0.35)
         self.still = [0] * rank
+        self.is_periodic = case.chance(0.25)
+        self.index_type = self.rng.choice(["int"] * 4 + ["long", "size_t"])
+
+    def neighbour(self, axis: int, shift: int) -> str:
+        index, limit = self.indices[axis], self.limits[axis]
+        if not self.is_periodic or not shift:
+            return f"({index} + {shift})"
+        forms = [
+            f"({index} + 1) % {limit}",
+            f"({index} + {limit} - 1) % {limit}",
+            f"{index} + 1 == {limit} ? 0 : {index} + 1",
+            f"{index} > 0 ? {index} - 1 : 0",
+        ]
+        # The first goes beyond a loop that has shrunk, and the second into the next row.
+        strays = [f"({index} + 1) % {self.sizes[axis]}"]
+        strays += [f"({index} + 1) % ({limit} + 1)"] * (axis + 1 == len(self.sizes))
+        return f"({self.rng.choice(forms * 6 + strays)})"
+
+    def header(self, axis: int, insets: list[int]) -> str:
+        index, limit = self.indices[axis], f"{self.limits[axis]} - {insets[2 * axis + 1]}"
+        test = f"<= {limit} - 1" if self.case.chance(0.15) else f"< {limit}"
+        return f"for ({self.index_type} {index} = {insets[2 * axis]}; {index} {test}; {index}++)"
 
     def subscript(self, array: Filled, field: int | str, shifts: list[int]) -> str:
         point = ""
-        for index, size, shift in zip(self.indices, self.sizes, shifts):
-            point = f"({point}) * {size} + " * bool(point) + f"({index} + {shift})"
+        for axis, (size, shift) in enumerate(zip(self.sizes, shifts)):
+            point = f"({point}) * {size} + " * bool(point) + self.neighbour(axis, shift)
         if self.are_fields_last:
             return f"({point}) * {self.fields} + {field}"
         return f"{field} * ({array.pitch}) + {point}"
@@ -46,7 +68,7 @@ class Grid:
     def load(self, array: Filled, field: int | str, insets: list[int]) -> str:
         """It mostly stays within what was filled."""
         filled = [0] * len(insets) if self.case.chance(0.03) else array.insets
-        room = [max(0, ours - theirs) for ours, theirs in zip(insets, filled)]
+        room = [max(int(self.is_periodic), ours - theirs) for ours, theirs in zip(insets, filled)]
         shifts = [self.rng.randint(-room[2 * k], room[2 * k + 1]) for k in range(len(self.sizes))]
         return self.at(array, field, shifts)
 
@@ -73,11 +95,7 @@ class Grid:
 
     def nest(self, target: Filled, sources: list[Filled], is_free: bool, total: str = "") -> None:
         case, rng = self.case, self.rng
-        headers = [
-            f"for (int {index} = {target.insets[2 * k]}; "
-            f"{index} < {self.limits[k]} - {target.insets[2 * k + 1]}; {index}++)"
-            for k, index in enumerate(self.indices)
-        ]
+        headers = [self.header(axis, target.insets) for axis in range(len(self.sizes))]
         place = rng.choice(["none", "none", "first", "last", "inner"])
         over_fields = f"for (int v = 0; v < {self.fields}; v++)"
         headers = [over_fields] * (place == "first") + headers + [over_fields] * (place == "last")
@@ -133,7 +151,8 @@ def recomputed_fluxes(case: Case) -> None:
     length = grid.fields * (count + 1) + 1
     arrays = [case.array([constant(length)], grid.kind, written=True, plain=True) for _ in "ab"]
     is_local, depth = case.chance(0.35), rng.choice([1, 1, 2])
-    has_stencils = case.chance(0.6 if is_local else 0.9)
+    has_stencils = not grid.is_periodic and case.chance(0.6 if is_local else 0.9)
+    margin = 0 if grid.is_periodic else depth
     levels: list[list[Filled]] = [[Filled("from", [0] * ends, grid.points)]]
     pitch = rng.choice([grid.points] * 4 + [str(case.size(count)), f"{count} + (step == 2)"])
     for level in range(depth):
@@ -147,7 +166,7 @@ def recomputed_fluxes(case: Case) -> None:
             levels[-1].append(
                 Filled(
                     name,
-                    [level + rng.randint(0, 1) if has_stencils else depth for _ in range(ends)],
+                    [level + rng.randint(0, 1) if has_stencils else margin for _ in range(ends)],
                     pitch,
                 )
             )
@@ -173,7 +192,7 @@ def recomputed_fluxes(case: Case) -> None:
             for number, filled in enumerate(levels[1:]):
                 for array in filled:
                     grid.nest(array, levels[number] + levels[0] * case.chance(0.3), True)
-            target = Filled("to", [depth] * ends, grid.points)
+            target = Filled("to", [margin] * ends, grid.points)
             sources = [
                 *levels[-1],
                 *(x for level in levels[:-1] for x in level if case.chance(0.4)),

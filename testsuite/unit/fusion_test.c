@@ -61,6 +61,11 @@ static const struct {
     {PLANE "a[i * m + j] += b[i * m + j];\nfor (int i = 1; i < n; i++) for (int j = 0; j < m; j++) "
            "a[i * m + j] *= b[i * m + j - m];",
      "prefetched: each thread"},
+    {"for (int i = 0; i <= n; i++) a[i] = b[i];\n" EACH "c[i] = a[i + 1];", "case.c:4: recomputed"},
+    {EACH "a[i] = b[i];\n" EACH "c[i] = a[(i + 1) % n] + a[i ? i - 1 : 0];",
+     "case.c:4: recomputed"},
+    {EACH "a[i] = b[i];\n" EACH "c[i] = a[(i + 1) % m];", NULL},
+    {EACH "a[i] = b[i];\n" EACH "c[i] = a[(i - 1) % n];", NULL},
     {EACH "if (b[i]) a[i] = 1;\n" INNER "c[i] = a[i - 1];", NULL},
     {INNER "a[i] = b[i];\n" EACH "c[i] = a[i + 1];", NULL},
     {EACH "a[i] = b[i] * b[i + 1];\n" INNER "b[i] = a[i] - a[i - 1];", NULL},

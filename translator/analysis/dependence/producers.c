@@ -226,11 +226,73 @@ static const Polynomial *likely_zero(Algebra *algebra, const Polynomial *gap, lo
   return NULL;
 }
 
+static bool can_compute_anywhere(const Producer *producer, const Expr *expr) {
+  Analysis *analysis = producer->needs.trace->analysis;
+  const Usage *usage = usage_of_expr(analysis, expr),
+              *nest = usage_of(analysis, producer->loops.items[0]);
+  FOR_EACH(use, usage->uses) {
+    const Use *inside = find_use(nest, use->variable);
+    bool is_index = false;
+    FOR_EACH(loop, producer->loops) is_index |= loop->form->index == use->variable;
+    if (!inside || use->is_written || !is_integer(use->variable->type) ||
+        (!is_index && (inside->is_written || inside->is_declared_here || inside->is_address_taken)))
+      return false;
+  }
+  return !usage->globals.count && !usage->has_ordered_effect && !usage->reads_unnamed_memory &&
+         !usage->writes_unnamed_memory;
+}
+
+/* Whether each iteration of the nest finds a value that is one of the loop's indices. */
+static bool is_always_an_index(Producer *producer, const Loop *loop, const Polynomial *value) {
+  Algebra *algebra = producer->algebra;
+  const Fact *facts = NULL;
+  const Polynomial *trips = difference(algebra, value, loop->first), *room = NULL;
+  FOR_EACH(stmt, producer->loops) {
+    const Loop *traced = map_get(&producer->needs.trace->loops, stmt);
+    const Polynomial *counter = of_atom(algebra, traced->counter),
+                     *last = plus(algebra, traced->extent, -(stmt->form->comparison == OP_LESS));
+    facts = with_fact(algebra, with_fact(algebra, facts, last), counter);
+    facts = with_fact(algebra, facts, difference(algebra, last, counter));
+    if (traced == loop) room = difference(algebra, last, trips);
+  }
+  return is_nonnegative(algebra, facts, trips) && is_nonnegative(algebra, facts, room);
+}
+
+/* Takes the wrapped or clamped indices out of the gap. */
+static const Polynomial *find_indices(Producer *producer, const Store *store, const Polynomial *gap,
+                                      Shift *shift) {
+  Algebra *algebra = producer->algebra;
+  AtomList atoms = gap ? atoms_of(algebra->arena, gap) : (AtomList){0};
+  FOR_EACH(atom, atoms)
+    FOR_EACH(stmt, producer->loops) {
+      const Loop *loop = map_get(&producer->needs.trace->loops, stmt);
+      const Polynomial *value = of_atom(algebra, atom), *stride = store->strides[stmt_index];
+      if (!gap || !atom->source || atom->is_host_value || shift->indices[stmt_index] ||
+          !same_polynomial(divide_by_atom(algebra, gap, atom).quotient, stride) ||
+          !can_compute_anywhere(producer, atom->source) ||
+          !is_always_an_index(producer, loop, value))
+        continue;
+      shift->indices[stmt_index] = atom->source;
+      const Polynomial *own = sum(algebra, loop->first, of_atom(algebra, loop->counter));
+      gap = difference(algebra, gap, product(algebra, stride, difference(algebra, value, own)));
+    }
+  return gap;
+}
+
+static bool runs_always(const Producer *producer, const Access *load) {
+  const Stmt *stmt = load->stmt, *loop = LIST_LAST(producer->loops);
+  if (!stmt->expr || !is_always_evaluated(stmt->expr, load->expr)) return false;
+  for (stmt = stmt->parent; stmt != loop && stmt->kind == STMT_BLOCK;) stmt = stmt->parent;
+  return stmt == loop;
+}
+
 static bool reads_store(Producer *producer, const Reference *load, const Store *store,
                         ElementUse *use) {
   Algebra *algebra = producer->algebra;
   Shift *shift = &use->shift;
   const Polynomial *gap = gap_to(producer, store, load, &use->expr);
+  *shift = (Shift){0};
+  if (runs_always(producer, &load->access)) gap = find_indices(producer, store, gap, shift);
   if (!gap || find_shift(producer, store, gap, 0, shift)) return gap;
   long coefficient = 0;
   const Polynomial *zero = likely_zero(algebra, gap, &coefficient);

@@ -9,6 +9,8 @@ enum { MOST_SHIFTED_LOOPS = 3 };
 /* From one iteration to another, along each loop from the outermost. */
 typedef struct {
   int trips[MOST_SHIFTED_LOOPS];
+  /* Or an index of the loop's that is computed from the nest's, as a periodic neighbour is. */
+  const Expr *indices[MOST_SHIFTED_LOOPS];
 } Shift;
 
 /* A mention of one of the elements that each iteration of a producer fills. */

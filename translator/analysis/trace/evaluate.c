@@ -362,5 +362,11 @@ static Value evaluate_kind(Tracer *tracer, const Expr *expr) {
 }
 
 Value evaluate(Tracer *tracer, const Expr *expr) {
-  return expr ? or_unknown(tracer, expr->type, evaluate_kind(tracer, expr)) : (Value){0};
+  if (!expr) return (Value){0};
+  Value value = or_unknown(tracer, expr->type, evaluate_kind(tracer, expr));
+  const Term *term = value.number && value.number->count == 1 ? value.number->terms : NULL;
+  Atom *atom = term && term->degree == 1 && term->coefficient == 1 ? term->atoms[0] : NULL;
+  if (atom && atom->kind >= ATOM_REMAINDER && (!atom->source || expr->kind == EXPR_CALL))
+    atom->source = expr;
+  return value;
 }

@@ -93,11 +93,26 @@ static void add_part(Arena *arena, Run *run, Member *member) {
   LIST_ADD(arena, run->nests, &member->nest);
 }
 
-/* Whether a later part with other bounds, as a stencil has, reads what this one writes. */
+static bool may_wrap_indices(const Context *context, const Nest *nest) {
+  for (ExprKind kind = EXPR_BINARY; kind <= EXPR_CALL; kind++) {
+    if (kind != EXPR_BINARY && kind != EXPR_CONDITIONAL && kind != EXPR_CALL) continue;
+    ExprList found = find_expressions(context->arena, nest->loops.items[0], kind);
+    FOR_EACH(expr, found) {
+      if (is_integer(expr->type) &&
+          (kind != EXPR_BINARY || expr->op == OP_REMAINDER || expr->op == OP_BIT_AND))
+        return true;
+    }
+  }
+  return false;
+}
+
+/* Whether a later part reads what this one writes, and has other bounds or wraps its subscripts. */
 static bool feeds_stencil(const Context *context, const Run *run, int part) {
   for (int later = part + 1; later < run->nests.count; later++) {
     const Nest *pair[] = {run->nests.items[part], run->nests.items[later]};
-    if (fit_of_all(context, (NestList){pair, 2, 2}) == FIT_NEAR && feeds(context, pair[0], pair[1]))
+    Fit fit = fit_of_all(context, (NestList){pair, 2, 2});
+    if ((fit == FIT_NEAR || (fit == FIT_SAME && may_wrap_indices(context, pair[1]))) &&
+        feeds(context, pair[0], pair[1]))
       return true;
   }
   return false;

@@ -2,6 +2,7 @@
 #include "transform/fusion/fits.h"
 #include "analysis/footprints/footprint.h"
 #include "analysis/trace/trace.h"
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
 #include "plan/cost.h"
 #include "plan/loops/parallel.h"
@@ -12,18 +13,21 @@ static const Polynomial *traced_bound(const Context *context, const Stmt *loop, 
 }
 
 bool bound_offset(const Context *context, const Stmt *from, const Stmt *to, End end, long *offset) {
-  *offset = 0;
+  long more = end == END_LIMIT ? takes_limit(to) - takes_limit(from) : 0;
+  *offset = more;
   if (same_expr(bound_of(from, end), bound_of(to, end))) return true;
   Trace *trace = trace_of(context->analysis, from);
   const Polynomial *gap =
       difference(&trace->algebra, traced_bound(context, to, end), traced_bound(context, from, end));
-  return gap && !trace->has_side_entry && is_constant(gap, offset);
+  return gap && !trace->has_side_entry && is_constant(plus(&trace->algebra, gap, more), offset);
 }
 
-static bool counts_alike(const LoopForm *a, const LoopForm *b) {
+static bool counts_alike(const Stmt *one, const Stmt *other) {
+  const LoopForm *a = one->form, *b = other->form;
+  bool may_mix = is_interval(one) && is_interval(other) && !wraps_around(a->limit->type);
   long long a_step = 0, b_step = 0;
   return same_type(a->index->type, b->index->type) && same_type(a->limit->type, b->limit->type) &&
-         a->comparison == b->comparison && constant_integer(a->step, &a_step) &&
+         (a->comparison == b->comparison || may_mix) && constant_integer(a->step, &a_step) &&
          constant_integer(b->step, &b_step) && a_step == b_step;
 }
 
@@ -129,11 +133,12 @@ Fit fit_on(const Context *context, const Nest *lead, const Nest *nest) {
       has_near = true;
       continue;
     }
-    if (!counts_alike(leading->form, loop->form)) return FIT_NONE;
+    if (!counts_alike(leading, loop)) return FIT_NONE;
     are_intervals &= is_interval(loop);
     for (End end = END_FIRST; end <= END_LIMIT; end++) {
       long offset;
       bool is_known = bound_offset(context, leading, loop, end, &offset);
+      if (!is_known && takes_limit(leading) != takes_limit(loop)) return FIT_NONE;
       has_unknown |= !is_known;
       has_near |= is_known && offset;
       has_far |= is_known && (offset < -WIDEST_EDGE || offset > WIDEST_EDGE);

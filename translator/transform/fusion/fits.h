@@ -10,7 +10,10 @@ static inline Expr *bound_of(const Stmt *loop, End end) {
   return end == END_FIRST ? loop->form->first : loop->form->limit;
 }
 
-/* By how much one loop's bound exceeds another's, unless either wraps. False if that varies. */
+static inline bool takes_limit(const Stmt *loop) { return loop->form->comparison == OP_LESS_EQUAL; }
+
+/* By how many trips one loop's bound exceeds another's, unless either wraps. False if that varies.
+ */
 bool bound_offset(const Context *context, const Stmt *from, const Stmt *to, End end, long *offset);
 /* Its iterations are just the values between its bounds. */
 bool is_interval(const Stmt *loop);

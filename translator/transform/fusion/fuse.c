@@ -207,6 +207,9 @@ static Expr *common_bound(Fuser *fuser, int place, End end, Variable *index) {
     bool has_offset = bound_offset(fuser->context, leading, loop, end, &offset);
     if (!has_offset && part->fit == FIT_LIKELY) require_equal(fuser, part, bound, led, led);
     if (part->fit < FIT_NEAR || (has_offset && !offset)) continue;
+    if (end == END_LIMIT && takes_limit(loop) != takes_limit(leading))
+      bound = binary_expr(arena, takes_limit(loop) ? OP_ADD : OP_SUBTRACT, bound->type, bound,
+                          converted_expr(arena, bound->type, integer_expr(arena, int_type(), 1)));
     is_known &= has_offset && !wraps_around(bound->type);
     extreme = binary_expr(arena, end == END_FIRST ? OP_MIN : OP_MAX, bound->type, extreme, bound);
     if (has_offset && offset * sign > reach) reach = offset * sign, widest = bound;
@@ -456,6 +459,7 @@ void narrow_to(const Context *context, Fused *fused, NestList nests) {
     LoopForm form = *loop->form;
     form.first = copy_expr(arena, nests.items[0]->order.items[loop_index]->form->first);
     form.limit = copy_expr(arena, nests.items[0]->order.items[loop_index]->form->limit);
+    form.comparison = nests.items[0]->order.items[loop_index]->form->comparison;
     set_header(arena, loop, form);
   }
   Map declared = {0};

@@ -7,20 +7,20 @@
 #include "transform/fusion/fits.h"
 
 #include <limits.h>
-#include <string.h>
 
 /* Whether each iteration of the consumer, so shifted, is one of the producer's. */
 static bool stays_within(const Context *context, const Nest *producer, const Nest *consumer,
-                         const Shift *shift) {
+                         const Shift *shift, bool is_guarded) {
   if (consumer->order.count != producer->order.count) return false;
   FOR_EACH(loop, consumer->order) {
     const Stmt *source = producer->order.items[loop_index];
     long first, limit;
-    if (!is_interval(loop) || wraps_around(loop->form->index->type) ||
-        wraps_around(loop->form->limit->type) ||
+    if (!is_interval(loop) ||
+        (wraps_around(loop->form->index->type) && loop->form->index->type->size < 8) ||
         !bound_offset(context, source, loop, END_FIRST, &first) ||
         !bound_offset(context, source, loop, END_LIMIT, &limit) ||
-        first + shift->trips[loop_index] < 0 || limit + shift->trips[loop_index] > 0)
+        first + shift->trips[loop_index] < 0 || limit + shift->trips[loop_index] > 0 ||
+        (shift->indices[loop_index] && (shift->trips[loop_index] || is_guarded)))
       return false;
   }
   return true;
@@ -40,7 +40,14 @@ static bool can_repeat(const Context *context, const Nest *nest, StmtList part) 
          !has_crossing_jump(context, nest->body);
 }
 
-static bool is_same_shift(const Shift *a, const Shift *b) { return !memcmp(a, b, sizeof *a); }
+static bool is_same_shift(const Shift *a, const Shift *b) {
+  for (int i = 0; i < MOST_SHIFTED_LOOPS; i++) {
+    const Expr *ours = a->indices[i], *theirs = b->indices[i];
+    if (a->trips[i] != b->trips[i] || (ours && theirs ? !same_expr(ours, theirs) : ours != theirs))
+      return false;
+  }
+  return true;
+}
 
 static int first_with_shift(ElementUseList loads, const Shift *shift) {
   int at = 0;
@@ -71,7 +78,8 @@ const Recomputation *find_recomputation(const Context *context, const Fused *fus
     ElementUseList loads = {0};
     if (other_index != part && !find_shifted_loads(producer, other, &loads)) return NULL;
     FOR_EACH(load, loads) {
-      if (other_index < part || !stays_within(context, nest, nests.items[other_index], &load.shift))
+      if (other_index < part || !stays_within(context, nest, nests.items[other_index], &load.shift,
+                                              fused->guards.items[part]))
         return NULL;
       found->repeats += first_with_shift(loads, &load.shift) == load_index;
       found->is_shifted |= !is_same_shift(&load.shift, &(Shift){0});
@@ -79,6 +87,16 @@ const Recomputation *find_recomputation(const Context *context, const Fused *fus
     }
     LIST_ADD(arena, found->loads, loads);
   }
+  FOR_EACH(other, nests)
+    FOR_EACH(loop, other->order)
+      for (End end = END_FIRST; end <= END_LIMIT; end++) {
+        long long value;
+        if (!wraps_around(bound_of(loop, end)->type) ||
+            (constant_integer(bound_of(loop, end), &value) && value >= 0))
+          continue;
+        if (bound_of(loop, end)->type->size < 8) return NULL;
+        LIST_ADD(arena, found->unsigned_bounds, bound_of(loop, end));
+      }
   /* An array that the nest does not read is meant for later code. */
   FOR_EACH(element, elements) {
     if (!map_get(&read, element->base)) return NULL;
@@ -110,6 +128,9 @@ static VariableList add_repeat(const Fused *fused, const Recomputation *found, c
   FOR_EACH(loop, fused->loops) {
     Variable *index = loop->form->index;
     int by = shift->trips[loop_index];
+    if (shift->indices[loop_index])
+      map_put(arena, &names, index,
+              cast_to(arena, index->type, copy_expr(arena, shift->indices[loop_index])));
     if (by)
       map_put(arena, &names, index,
               binary_expr(arena, by < 0 ? OP_SUBTRACT : OP_ADD, index->type,
@@ -176,6 +197,11 @@ static bool drop_unused_addresses(Arena *arena, Stmt *body) {
 
 void recompute(Fused *fused, const Recomputation *found) {
   Arena *arena = fused->version->arena;
+  FOR_EACH(bound, found->unsigned_bounds)
+    require_at_launch(fused->version,
+                      binary_expr(arena, OP_GREATER_EQUAL, int_type(),
+                                  cast_to(arena, long_type(), copy_expr(arena, bound)),
+                                  integer_expr(arena, long_type(), 0)));
   FOR_EACH(loads, found->loads) {
     if (!loads.count) continue;
     VariableList *values = arena_allocate(arena, loads.count * sizeof *values);

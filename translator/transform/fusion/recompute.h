@@ -11,6 +11,7 @@ typedef struct {
   const Stmt *loop; /* The producer's, before fusion. */
   const Producer *producer;
   LIST(ElementUseList) loads; /* Of each part. */
+  ExprList unsigned_bounds;   /* None may have wrapped around. */
   int repeats;                /* How often the producer's code will be in the nest. */
   bool is_shifted;            /* Else the parts could be fused as they are. */
 } Recomputation;
