@@ -113,6 +113,13 @@ class FusionTest(ScratchCase):
         self.call("acc2gpu a.c -o app")
         self.assertEqual(list(self.kernel_counts().values()), [30, 30])
 
+    def test_a_temporary_is_stored_once_the_program_has_its_address(self):
+        self.write(
+            "a.c", "#include <openacc.h>\n" + STENCIL % "if (step == 9) acc_deviceptr(flux);"
+        )
+        self.call("acc2gpu a.c -o app")
+        self.assertEqual(sorted(self.kernel_counts().values()), [10, 20, 20])
+
     def test_a_temporary_that_nothing_else_names_is_dead(self):
         for code, remark in ("", "never stores them"), (LOOKS, "only if other code"):
             self.write("a.c", STENCIL % code)
