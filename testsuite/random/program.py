@@ -78,6 +78,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     slices.elements: 2,
     records.own_records: 3,
     records.scattered_records: 1,
+    records.team_records: 1,
     lines.local_sums: 2,
     fusions.neighbouring_loops: 4,
     fusions.neighbouring_nests: 3,

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from arrays import Array
 from case import Case
 from dense import shifted
-from loops import nest, reduction, span
+from loops import loop, nest, reduction, span
 from values import INT, NARROW, SIGNED, WIDE, Value, assignment, blend, condition, constant
 
 
@@ -74,3 +74,27 @@ def scattered_records(case: Case) -> None:
                 case.pragma("atomic")
                 term = f"({target.type})({sample} + 9 + m)"
                 case.line(f"{target.at(f'c{end}', 'm')} {rng.choice('++-')}= {term};")
+
+
+def team_records(case: Case) -> None:
+    """A gang goes over its own rows several times, from one half to the other."""
+    rng = case.rng
+    case.has_plain_layouts = case.chance(0.8)
+    count, half = case.length(1, 40), case.length(3, rng.choice([9, 70, 400]))
+    shape = [count, constant(2), half]
+    is_aliased = case.chance(0.1)
+    rows = case.array(shape, rng.choice(SIGNED), written=True, most=99, plain=is_aliased)
+    other = case.alias(rows, shape, 0) if is_aliased else case.array(shape)
+    with (
+        case.region("parallel loop", rng.choice(["", "gang", "gang worker"])),
+        loop(case, span(count, rng.choice([0, 0, 1]))) as e,
+        case.block(f"for (int pass = 0; pass < {case.size(rng.randint(0, 4))}; pass++)"),
+    ):
+        if case.chance(0.4):
+            case.line(assignment(rows.at(e, "pass % 2", 1), rows.at(e, 1, 2)))
+        case.pragma("loop", rng.choice(["", "vector"]))
+        with loop(case, span(half, rng.choice([0, 1]))) as j:
+            places = [f"{j}", f"{half} - 1 - {j}", f"({j} * 7 + pass) % {half}"]
+            terms = [x.at(e, "pass % 2", rng.choice(places)) for x in (rows, other)]
+            test = f"if ({condition(rng, terms)}) " * case.chance(0.3)
+            case.line(test + assignment(rows.at(e, "1 - pass % 2", j), blend(rng, terms)))

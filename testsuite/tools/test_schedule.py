@@ -134,7 +134,8 @@ class Transformations(ScratchCase):
         self.call(["acc2gpu", str(RUN / "records.c"), "-o", "records"])
         trace = self.call("./records", ACC2GPU_TRACE="1").stderr
         staged = set(re.findall(r"launch ([a-z]+)_\d+_records", trace))
-        self.assertEqual(staged, {"members", "neighbours", "whole", "edges", "loose"})
+        wanted = "members neighbours whole edges loose matrices butterflies"
+        self.assertEqual(staged, set(wanted.split()))
 
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)

@@ -139,6 +139,8 @@ enum { MOST_WORKERS = 8 /* acc::max_workers */, WIDEST_WORKER = 32 };
  * multiprocessor, and keep memory busy. Those whose size is open until launch cost more to reach.
  */
 enum { SHORTEST_RECORD = 36, MOST_RECORD_BYTES = 1664, MOST_OPEN_RECORD_BYTES = 768 };
+/* Three teams' fit a multiprocessor. */
+enum { MOST_TEAM_RECORD_BYTES = 74 << 10 };
 /* In atomic additions of one iteration. A run is of those to adjoining elements. */
 enum { SHORTEST_LOGGED_RUN = 3, LONGEST_LOG = 64 };
 /* A table of constants up to this size is compiled into a kernel. */

@@ -190,6 +190,10 @@ static void explain_stage(const Context *context, const Kernel *kernel, const St
   else if (stage->slice)
     TELL(context, at, "slices: lanes copy an iteration's %d bytes of '%s' through shared memory",
          stage->slice->bytes, stage->slice->array->name);
+  else if (stage->record && kernel->team != TEAM_THREAD)
+    TELL(context, at,
+         "records: where it fits, an iteration's part of '%s' is updated in shared memory",
+         stage->record->array->name);
   else if (stage->record)
     TELL(context, at, "records: lanes copy each other's part of '%s' through shared memory%s",
          stage->record->array->name, stage->record->size ? "" : ", where it is short");

@@ -146,37 +146,82 @@ struct records : word_array<word_bytes> {
   };
 };
 
-/* Records of plain numbers that fill their pitch, which only the launcher may know. A reference
- * that strays from its own goes to the array. */
-template <line_use use, int word_bytes> struct loose_records : word_array<word_bytes> {
+enum surely { within };
+
+/* The copy of a record that references may stray from, unless they are surely `within` it. Those go
+ * to the array. With `is_skewed`, a matrix's columns lie in different banks too. */
+template <int word_bytes, bool is_skewed> struct loose_copy {
+  const char *low;
+  unsigned start, words;
+  char *copy, *marks; /* A byte for each word. */
+
+  static ACC_ANYWHERE unsigned skewed(unsigned place) {
+    return is_skewed ? place + place / 32 : place;
+  }
+  ACC_DEVICE char *copy_of(unsigned place) const { return copy + skewed(place) * word_bytes; }
+
+  template <class T> ACC_DEVICE unsigned place_of(T &reference, surely) const {
+    return (unsigned(trip(&reference)) - (unsigned(trip(low)) + start * word_bytes)) / word_bytes;
+  }
+  template <class T> ACC_DEVICE unsigned place_of(T &reference) const {
+    return unsigned((trip(&reference) - trip(low)) / word_bytes) - start;
+  }
+
+  template <class T> ACC_DEVICE T &operator()(T &reference, surely) const {
+    return *(T *)copy_of(place_of(reference, within));
+  }
+  template <class T> ACC_DEVICE T &operator()(T &reference) const {
+    return place_of(reference) < words ? *(T *)copy_of(place_of(reference)) : reference;
+  }
+
+  template <class T> ACC_DEVICE T &written(T &reference, surely) const {
+#pragma unroll
+    for (unsigned part = 0; part < sizeof(T) / word_bytes; part++)
+      marks[skewed(place_of(reference, within)) + part] = 1;
+    return (*this)(reference, within);
+  }
+  template <class T> ACC_DEVICE T &written(T &reference) const {
+    return place_of(reference) < words ? written(reference, within) : reference;
+  }
+};
+
+/* Records that fill their pitch, which only the launcher may know. */
+template <int word_bytes> struct loose_array : word_array<word_bytes> {
   unsigned words;
 
-  /* The body reaches over `span` bytes, from `first`. */
+  /* The body reaches over `span` bytes of each. */
   template <class... Long>
-  loose_records(const argument &array, long pitch, long span, long first, Long... outer)
-      : word_array<word_bytes>(array, word_bytes, pitch > 0 ? first / pitch * pitch : 0, outer...),
+  loose_array(const argument &array, long pitch, long span, long first, Long... outer)
+      : word_array<word_bytes>(array, word_bytes, first, outer...),
         words(unsigned(pitch / word_bytes)) {
-    enum { shortest = 36, longest = 1 << 12 };
+    enum { shortest = 36, longest = 1 << 20 };
     if (pitch < shortest || pitch > longest || pitch % word_bytes || 2 * span < pitch)
       this->length = 0;
   }
-  ACC_ANYWHERE int stride() const { return (words | 1) * word_bytes; }
+};
+
+template <line_use use, int word_bytes> struct loose_records : loose_array<word_bytes> {
+  using loose_array<word_bytes>::loose_array;
+
+  ACC_ANYWHERE int stride() const { return (this->words | 1) * word_bytes; }
   ACC_ANYWHERE int mark_stride() const {
-    return use & line_written ? ((words + 3) / 4 | 1) * 4 : 0;
+    return use & line_written ? ((this->words + 3) / 4 | 1) * 4 : 0;
   }
   ACC_ANYWHERE int bytes() const { return stride() + mark_stride(); }
 
-  template <class Trips> struct own {
+  template <class Trips> struct own : loose_copy<word_bytes, false> {
     const loose_records &array;
-    unsigned start;
     char *copies;
 
     ACC_DEVICE own(const loose_records &array, const Trips &trips, trip at, char *shared)
-        : array(array), start(array.start(trips, at, array.words)), copies(shared) {
+        : loose_copy<word_bytes, false>{array.low, array.start(trips, at, array.words), array.words,
+                                        shared + crew_lane() * array.stride(), nullptr},
+          array(array), copies(shared) {
       if constexpr (use & line_read)
         each_word([&](unsigned, unsigned, char *copy, unsigned home) { array.fetch(copy, home); });
+      this->marks = marks_of(crew_lane());
       for (int place = 0; place < array.mark_stride(); place += 4)
-        __builtin_memset(__builtin_assume_aligned(marks_of(crew_lane()) + place, 4), 0, 4);
+        __builtin_memset(__builtin_assume_aligned(this->marks + place, 4), 0, 4);
     }
 
     ACC_DEVICE char *marks_of(unsigned owner) const {
@@ -189,23 +234,10 @@ template <line_use use, int word_bytes> struct loose_records : word_array<word_b
 #pragma unroll 4
       for (unsigned turn = 0; turn < words; turn++) {
         move(owner, place, copies + owner * array.stride() + place * word_bytes,
-             shuffle_word(start, owner, crew_lanes) + place);
+             shuffle_word(this->start, owner, crew_lanes) + place);
         owner += skipped, place += rest;
         if (place >= words) owner++, place -= words;
       }
-    }
-
-    template <class T> ACC_DEVICE unsigned place_of(T &reference) const {
-      return unsigned((trip(&reference) - trip(array.low)) / word_bytes) - start;
-    }
-    template <class T> ACC_DEVICE T &operator()(T &reference) const {
-      const unsigned place = place_of(reference);
-      return place < array.words ? ((T *)(copies + crew_lane() * array.stride()))[place]
-                                 : reference;
-    }
-    template <class T> ACC_DEVICE T &written(T &reference) const {
-      if (place_of(reference) < array.words) marks_of(crew_lane())[place_of(reference)] = 1;
-      return (*this)(reference);
     }
 
     ACC_DEVICE void hand_over() const {}
@@ -216,6 +248,37 @@ template <line_use use, int word_bytes> struct loose_records : word_array<word_b
         });
     }
   };
+};
+
+/* The same where a team has each iteration, and bytes() of shared memory. */
+template <line_use use, int word_bytes> struct team_records : loose_array<word_bytes> {
+  using loose_array<word_bytes>::loose_array;
+  using copy = loose_copy<word_bytes, true>;
+
+  ACC_ANYWHERE unsigned places() const { return copy::skewed(this->words); }
+  ACC_ANYWHERE int bytes() const {
+    return (places() * (word_bytes + bool(use & line_written)) + 7) & -8;
+  }
+
+  template <class Team, class Trips>
+  ACC_DEVICE copy open(const Trips &trips, trip at, char *shared) const {
+    const copy own = {this->low, this->start(trips, at, this->words), this->words, shared,
+                      shared + places() * word_bytes};
+#pragma unroll 4
+    for (unsigned place = Team::rank(); place < own.words; place += Team::size()) {
+      if constexpr (use & line_read) this->fetch(own.copy_of(place), own.start + place);
+      if constexpr (use & line_written) own.marks[own.skewed(place)] = 0;
+    }
+    return own;
+  }
+
+  template <class Team> ACC_DEVICE void close(const copy &own) const {
+    if constexpr (use & line_written) {
+#pragma unroll 4
+      for (unsigned place = Team::rank(); place < own.words; place += Team::size())
+        if (own.marks[own.skewed(place)]) this->store(own.copy_of(place), own.start + place);
+    }
+  }
 };
 
 /* An iteration adds to an array of T atomically, up to `most_additions` times. */
@@ -289,6 +352,27 @@ ACC_DEVICE void for_each_record(Trips trips, Body body, const Arrays &...arrays)
   }
 }
 
+/* As for_each<Levels>, where a Team has each iteration. */
+template <class Levels, class Team, class Trips, class Body, class... Arrays>
+ACC_DEVICE void for_each_team_record(Trips trips, Body body, const Arrays &...arrays) {
+#pragma unroll 1
+  for (trip at = Levels::rank(); at < trips.count; at += Levels::size()) {
+    unsigned taken = __is_same(Team, gang_team) ? 0 : threadIdx.y * (arrays.bytes() + ...);
+    auto take = [&](int bytes) { return dynamic_shared() + ((taken += bytes) - bytes); };
+    auto visit = [&](auto... own) {
+      end_copy_group();
+      wait_for_copies<0>();
+      Team::sync();
+      auto with_records = [&](auto... indices) { body(indices..., own...); };
+      trips.visit(at, with_records);
+      Team::sync();
+      (arrays.template close<Team>(own), ...);
+      Team::sync();
+    };
+    visit(arrays.template open<Team>(trips, at, take(arrays.bytes()))...);
+  }
+}
+
 /* For launchers. */
 template <auto kernel, class... Arrays>
 bool suits_records(int most_bytes, const Arrays &...arrays) {
@@ -297,6 +381,31 @@ bool suits_records(int most_bytes, const Arrays &...arrays) {
   const int bytes = (arrays.bytes() + ...);
   return bytes <= most_bytes && (bytes * crew_lanes <= always_allowed ||
                                  unsigned(bytes * crew_lanes) <= most_dynamic_shared<kernel>());
+}
+
+enum { most_lane_bytes = 288 };
+
+template <auto kernel, class... Arrays>
+bool suits_team_records(int most_bytes, const Arrays &...arrays) {
+  if (!(arrays.length && ...)) return false;
+  const int bytes = (arrays.bytes() + ...);
+  return bytes <= most_bytes && unsigned(most(bytes, int(most_lane_bytes * block_threads / 2))) <=
+                                    most_dynamic_shared<kernel>();
+}
+
+/* A worker gets more lanes, if its records would leave a multiprocessor too few. */
+template <class Team, class... Arrays>
+shape with_team_records(const acc2gpu_launch *launch, trip trips, shape teams,
+                        const Arrays &...arrays) {
+  const trip bytes = (arrays.bytes() + ...);
+  if constexpr (!__is_same(Team, gang_team)) {
+    const trip lanes = power_of_two_from(divide_up(bytes, most_lane_bytes), teams.block.x,
+                                         block_threads),
+               workers = lanes > trip(launch->warp_size) ? 1 : block_threads / 2 / lanes;
+    teams = make_shape(divide_up(trips, workers), 1, 1, lanes, workers);
+  }
+  teams.shared_bytes = unsigned(bytes * (__is_same(Team, gang_team) ? 1 : teams.block.y));
+  return teams;
 }
 
 inline bool needs_no_teams(const acc2gpu_launch *launch, trip trips) {

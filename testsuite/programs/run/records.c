@@ -120,6 +120,37 @@ static void repeated(int on, Particle *p, double *rows, double *sums, int (*link
   }
 }
 
+/* A team eliminates in its own matrix, whose pivots the data choose. */
+static void matrices(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  for (int n = 3; n < 40; n += 17) {
+#pragma acc parallel loop gang if(on)
+    for (int e = 1; e < 5 * COUNT / (n * n); e++) {
+      double *a = rows + e * n * n;
+      for (int k = 0; k < n; k++) {
+        int pivot = (int)a[k * n + k] % (k + 1);
+        a[k * n + k] += 1;
+#pragma acc loop vector
+        for (int i = k + 1; i < n; i++)
+          for (int j = k + 1; j <= i; j++) a[i * n + j] = (int)(a[i * n + j] + a[i * n + k] * a[pivot * n + j]) % 97;
+      }
+    }
+  }
+}
+
+static void butterflies(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  double complex(*x)[128] = (void *)rows;
+#pragma acc parallel loop if(on)
+  for (int e = 0; e < 19; e++)
+    for (int half = 1; half < 128; half *= 2) {
+#pragma acc loop
+      for (int t = 0; t < 64; t++) {
+        int at = t / half * 2 * half + t % half;
+        double complex u = x[e][at], v = x[e][at + half] * I;
+        x[e][at] = u + v, x[e][at + half] = u - v;
+      }
+    }
+}
+
 static void run(Nest *nest, int on, Data *data) {
   Particle *p = data->particles;
   double *rows = data->rows, *sums = data->sums;
@@ -138,7 +169,7 @@ static void run(Nest *nest, int on, Data *data) {
 
 int main(void) {
   static Data host, device;
-  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose, two_rows, repeated};
+  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose, two_rows, repeated, matrices, butterflies};
   int failures = 0;
   for (unsigned i = 0; i < sizeof nests / sizeof *nests; i++) {
     run(nests[i], 0, &host), run(nests[i], 1, &device);

@@ -31,6 +31,8 @@ typedef struct {
   Algebra *algebra;
   const Loop *loops[MOST_RECORD_LOOPS], *outermost;
   int rank;
+  bool is_for_team;
+  ReferenceList references;
   Map own_exprs; /* Those of the body, and not of its callees. */
   LIST(Group *) groups;
 } Survey;
@@ -217,16 +219,25 @@ static int sweeps_of(const Survey *survey, const Place *place) {
   return is_contiguous ? sweeps : 0;
 }
 
-/* A guess at a value's least or greatest, from those in the first and last trips of its loops. */
-static const Polynomial *guess_end(const Survey *survey, const Polynomial *value, bool is_last) {
-  Algebra *algebra = survey->algebra;
-  while (value && !is_host_value(value)) {
-    Atom *atom = innermost_atom(value);
-    if (atom->kind != ATOM_COUNTER || !atom->loop->extent) return NULL;
-    value = substitute(algebra, value, atom,
-                       is_last ? plus(algebra, atom->loop->extent, -1) : constant(algebra, 0));
-  }
+/* A value in the first trips of its loops, taking what data decide for 0. */
+static const Polynomial *first_value(const Survey *survey, const Polynomial *value) {
+  while (value && !is_host_value(value))
+    value = substitute(survey->algebra, value, innermost_atom(value), constant(survey->algebra, 0));
   return value;
+}
+
+/* A guess at how far a reference goes in an iteration, or null. */
+static const Polynomial *guess_span(const Survey *survey, const Place *place) {
+  Algebra *algebra = survey->algebra;
+  const Polynomial *last = place->rest;
+  while (last && !is_host_value(last)) {
+    Atom *atom = innermost_atom(last);
+    if (atom->kind != ATOM_COUNTER || !atom->loop->extent) return NULL;
+    last = substitute(algebra, last, atom, plus(algebra, atom->loop->extent, -1));
+  }
+  const Polynomial *span = difference(algebra, last, place->low);
+  return plus(algebra, combination(algebra, ATOM_MAX, span, times(algebra, span, -1)),
+              place->reference->size);
 }
 
 /* Whether a place looks like that of another iteration, as a stencil's neighbour does. */
@@ -244,41 +255,77 @@ static bool is_elsewhere(const Survey *survey, const Place *place, const Place *
   return false;
 }
 
-/* Null unless every use of the array is in sight, and inner loops sweep it. */
-static ThreadRecord *loose_record(const Survey *survey, Variable *array, ReferenceList references) {
+static bool is_multiple_of(const Polynomial *bytes, long size) {
+  for (int i = 0; bytes && i < bytes->count; i++)
+    if (bytes->terms[i].coefficient % size) return false;
+  return bytes;
+}
+
+/* Such a reference lies wholly inside a loose record or wholly outside, and within 32 words. */
+static bool is_whole_unit(const Reference *reference, long word) {
+  long size = reference->size;
+  return reference->access.expr->type->alignment == word && word >= 4 && size <= 32 * word &&
+         !(size & (size - 1)) && is_multiple_of(reference->address->bytes, size);
+}
+
+static bool stays_within(const Survey *survey, const Place *place, const Polynomial *origin) {
+  Algebra *algebra = survey->algebra;
+  const Reference *reference = place->reference;
+  const Polynomial *offset = difference(algebra, place->rest, origin);
+  const Polynomial *room =
+      difference(algebra, place->pitches[survey->rank - 1], plus(algebra, offset, reference->size));
+  return is_nonnegative(algebra, reference->facts, offset) &&
+         is_nonnegative(algebra, reference->facts, room);
+}
+
+/* A guess: the multiple of the pitch at or before where a reference starts. */
+static const Polynomial *guess_origin(const Survey *survey, const Place *place) {
+  Algebra *algebra = survey->algebra;
+  const Polynomial *pitch = place->pitches[survey->rank - 1];
+  Division parts = divide(algebra, place->low, pitch);
+  long rest, size;
+  bool is_before = is_constant(parts.remainder, &rest) && rest < 0;
+  if (!is_constant(pitch, &size) && !is_zero(parts.remainder) && !is_before)
+    is_before =
+        parts.remainder && parts.remainder->terms[0].coefficient < 0 && !is_zero(parts.quotient);
+  return product(algebra, plus(algebra, parts.quotient, -is_before), pitch);
+}
+
+/* Null unless every use of the array is in sight. A thread's inner loops must sweep it. */
+static ThreadRecord *loose_record(const Survey *survey, Variable *array) {
   Algebra *algebra = survey->algebra;
   ThreadRecord *record = NEW(survey->arena, ThreadRecord, .array = array, .is_loose = true);
-  Place widest = {0}, first = {0}, place;
+  LIST(Place) places = {0};
   const Polynomial *span = NULL;
   int most_sweeps = 0;
-  FOR_EACH(reference, references) {
-    const Access *access = &reference->access;
-    if (access->base != array) continue;
-    if (!record->word) record->word = record->alignment = reference->size;
-    if (!is_in_sight(survey, reference) || reference->size != record->word || record->word < 4 ||
-        access->expr->type->alignment != record->word)
+  FOR_EACH(reference, survey->references) {
+    Place place;
+    if (reference->access.base != array) continue;
+    if (!record->word) record->word = record->alignment = reference->access.expr->type->alignment;
+    if (!is_in_sight(survey, reference) || !is_whole_unit(reference, record->word) ||
+        !find_pitches(survey, reference, &place) || !(place.low = first_value(survey, place.rest)))
       return NULL;
-    LIST_ADD(survey->arena, record->uses, {.access = access});
-    record->is_read |= access->is_read, record->is_written |= access->is_write;
-    if (!find_pitches(survey, reference, &place)) return NULL;
-    place.low = guess_end(survey, place.rest, false);
-    if (!first.low) first = place;
-    if (is_elsewhere(survey, &place, &first)) return NULL;
-    const Polynomial *reach = difference(algebra, guess_end(survey, place.rest, true), place.low);
-    if (reach && sweeps_of(survey, &place) > most_sweeps)
-      widest = place, span = reach, most_sweeps = sweeps_of(survey, &place);
+    LIST_ADD(survey->arena, places, place);
+    if (is_elsewhere(survey, &place, places.items)) return NULL;
+    if (sweeps_of(survey, &place) > most_sweeps && guess_span(survey, &place))
+      span = guess_span(survey, &place), most_sweeps = sweeps_of(survey, &place);
   }
-  if (!most_sweeps) return NULL;
-  const Polynomial *pitch = widest.pitches[survey->rank - 1];
-  if (is_constant(pitch, &record->pitch) && (record->pitch <= 0 || record->pitch > LARGEST_PITCH))
+  const Polynomial *pitch = places.count ? places.items[0].pitches[survey->rank - 1] : NULL;
+  if (survey->is_for_team) span = pitch;
+  if (!span ||
+      (is_constant(pitch, &record->pitch) && (record->pitch <= 0 || record->pitch > LARGEST_PITCH)))
     return NULL;
+  const Polynomial *origin = guess_origin(survey, places.items);
+  if (!origin) return NULL;
+  FOR_EACH(place, places) {
+    const Access *access = &place.reference->access;
+    LIST_ADD(survey->arena, record->uses, {access, NULL, !stays_within(survey, &place, origin)});
+    record->is_read |= access->is_read, record->is_written |= access->is_write;
+  }
   record->size = record->traffic = record->pitch;
-  span =
-      plus(algebra, combination(algebra, ATOM_MAX, span, times(algebra, span, -1)), record->word);
-  if (!span) return NULL;
   LIST_ADD(survey->arena, record->host_values, polynomial_expr(algebra, pitch));
   LIST_ADD(survey->arena, record->host_values, polynomial_expr(algebra, span));
-  add_start(survey, record, widest.low, &widest);
+  add_start(survey, record, origin, places.items);
   return record;
 }
 
@@ -294,9 +341,13 @@ static bool stands_alone(const ThreadRecord *record, ReferenceList references) {
   return uses == record->uses.count && record->size <= labs(record->pitch);
 }
 
-ThreadRecordList records_in(Analysis *analysis, StmtList loops, const Stmt *body) {
+static ThreadRecordList find_records(Analysis *analysis, StmtList loops, const Stmt *body,
+                                     bool is_for_team) {
   Trace *trace = trace_of(analysis, body);
-  Survey survey = {.arena = analysis->arena, .algebra = &trace->algebra, .rank = loops.count};
+  Survey survey = {.arena = analysis->arena,
+                   .algebra = &trace->algebra,
+                   .rank = loops.count,
+                   .is_for_team = is_for_team};
   ThreadRecordList records = {0};
   if (trace->has_side_entry || loops.count > MOST_RECORD_LOOPS) return records;
   FOR_EACH(stmt, loops) {
@@ -307,12 +358,14 @@ ThreadRecordList records_in(Analysis *analysis, StmtList loops, const Stmt *body
   if (!survey.outermost) return records;
   int first = survey.outermost->first_reference, count = survey.outermost->end_reference - first;
   if (!count || count > MOST_REFERENCES) return records;
-  ReferenceList references = {trace->references.items + first, count, count};
+  ReferenceList references = survey.references =
+      (ReferenceList){trace->references.items + first, count, count};
   FOR_EACH(reference, references) {
     if (reference->address->root == ROOT_OPAQUE) return records;
   }
   walk_stmt(&(Visitor){.expr = note_own, .context = &survey}, body);
-  FOR_EACH(reference, references) add_reference(&survey, reference);
+  if (!is_for_team)
+    FOR_EACH(reference, references) add_reference(&survey, reference);
   FOR_EACH(group, survey.groups) {
     ThreadRecord *record = describe(&survey, *group, body);
     if (record && stands_alone(record, references)) LIST_ADD(survey.arena, records, record);
@@ -323,10 +376,18 @@ ThreadRecordList records_in(Analysis *analysis, StmtList loops, const Stmt *body
     Variable *array = reference->access.base;
     if (LIST_HAS(done, array) || done.count >= MOST_GROUPS) continue;
     LIST_ADD(survey.arena, done, array);
-    ThreadRecord *record = loose_record(&survey, array, references);
+    ThreadRecord *record = loose_record(&survey, array);
     if (record) LIST_ADD(survey.arena, records, record);
   }
   return records;
+}
+
+ThreadRecordList records_in(Analysis *analysis, StmtList loops, const Stmt *body) {
+  return find_records(analysis, loops, body, false);
+}
+
+ThreadRecordList team_records_in(Analysis *analysis, StmtList loops, const Stmt *body) {
+  return find_records(analysis, loops, body, true);
 }
 
 long most_adjoining(Analysis *analysis, AccessList accesses, const Stmt *loop) {

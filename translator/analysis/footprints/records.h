@@ -22,11 +22,11 @@ typedef struct {
   long word;        /* 4 or 8. Each write covers whole words. */
   long traffic;     /* About what the uses move in an iteration. */
   bool is_read, is_written;
-  /* A loose record has plain numbers, fills its pitch, and may not hold all that its uses reach.
+  /* A loose record fills its pitch, and may not hold all that its uses reach.
    * Its size and pitch are 0 if only the host knows them. */
   bool is_loose;
-  /* A loose one's pitch, and the span of its widest use. Then a place in the first iteration's
-   * record, which is otherwise its start, and the pitches of the other loops from the innermost. */
+  /* A loose one's pitch, and the span of its widest use. Then the start of the first
+   * iteration's record, and the pitches of the other loops from the innermost. */
   ExprList host_values;
 } ThreadRecord;
 
@@ -35,6 +35,8 @@ typedef LIST(ThreadRecord *) ThreadRecordList;
 /* `loops` are a nest's, in any order. If different pointers and arrays do not overlap, a copy can
  * stand in for a record: the nest uses its array in no other way. */
 ThreadRecordList records_in(Analysis *analysis, StmtList loops, const Stmt *body);
+/* The same for a team: all are loose, and any inner loops may go through them in any way. */
+ThreadRecordList team_records_in(Analysis *analysis, StmtList loops, const Stmt *body);
 
 /* Of the elements that these accesses reach in one trip of `loop`, about how many adjoin in the
  * longest run. */

@@ -121,7 +121,7 @@ const char *records_text(Emitter *emitter);
 /* False unless the statement is an addition that goes to a log. */
 bool print_logged(Emitter *emitter, const Stmt *stmt);
 /* Of what the launcher passes for such a stage. */
-const char *records_type_text(Printer *printer, const Stage *stage);
+const char *records_type_text(Printer *printer, const Kernel *kernel, const Stage *stage);
 
 /* holdings.c */
 void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);

@@ -89,7 +89,7 @@ static StringList parameter_list(Emitter *emitter) {
   FOR_EACH(stage, kernel->stages) {
     if (record_array(stage))
       LIST_ADD(emitter->arena, list,
-               helper_parameter(emitter, stage, records_type_text(printer, stage),
+               helper_parameter(emitter, stage, records_type_text(printer, kernel, stage),
                                 record_array(stage), "records"));
   }
   if (kernel->has_parts) {
@@ -135,6 +135,8 @@ static const char *purpose_text(const Kernel *kernel) {
   if (kernel->fixed.lanes) return "Each iteration has a team of a fixed size for its inner loops.";
   if (kernel->line_bytes)
     return "For separate arrays: lanes copy each other's lines to shared memory.";
+  if (kernel->record_bytes && kernel->team != TEAM_THREAD)
+    return "For separate arrays: a team works on a copy of its records in shared memory.";
   if (kernel->record_bytes)
     return "For separate arrays: lanes move each other's records through shared memory.";
   if (kernel->is_tiled) return "For long loops: each thread takes a tile of iterations.";

@@ -149,7 +149,7 @@ static const char *made_records_text(const Call *call, const Stage *stage) {
   if (record)
     FOR_EACH(value, record->host_values)
       LIST_ADD(call->arena, arguments, distance_text(call, value));
-  return TEXT(call, "%s(%s)", records_type_text(call->printer, stage),
+  return TEXT(call, "%s(%s)", records_type_text(call->printer, call->kernel, stage),
               join_strings(call->arena, arguments, ", "));
 }
 
@@ -186,8 +186,9 @@ static void add_size_tests(const Call *call, StringList *tests) {
     LIST_ADD(call->arena, *tests, marching_test(call));
   else if (kernel->record_bytes)
     LIST_ADD(call->arena, *tests,
-             TEXT(call, "acc::suits_records<%s>(%d, %s)", instance_text(call), kernel->record_bytes,
-                  join_strings(call->arena, call->records, ", ")));
+             TEXT(call, "acc::suits_%srecords<%s>(%d, %s)",
+                  kernel->team == TEAM_THREAD ? "" : "team_", instance_text(call),
+                  kernel->record_bytes, join_strings(call->arena, call->records, ", ")));
   else if (kernel->is_tiled)
     LIST_ADD(call->arena, *tests,
              TEXT(call, "acc::suits_tiles<%s>(%s, %s)", points_text(call->arena, kernel), handle,
@@ -275,7 +276,7 @@ static const char *shape_text(const Call *call) {
   if (kernel->march.lanes) return marching_call(call, "marching_shape", "");
   if (kernel->line_bytes)
     return TEXT(call, "acc::lines_shape(%s, %s, %d)", handle, count_text(call), kernel->line_bytes);
-  if (kernel->record_bytes)
+  if (kernel->record_bytes && kernel->team == TEAM_THREAD)
     return TEXT(call, "acc::records_shape(%s, %s, %s)", handle, count_text(call),
                 join_strings(call->arena, call->records, ", "));
   if (kernel->is_tiled)
@@ -303,6 +304,14 @@ static const char *shape_text(const Call *call) {
   if (is_serial(kernel)) return "acc::serial_shape()";
   return TEXT(call, "acc::flat_shape(%s, %s%s)", handle, count_text(call),
               kernel->top->unroll > 1 ? TEXT(call, ", %d", kernel->top->unroll) : "");
+}
+
+static const char *shape_with_records(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  if (!kernel->record_bytes || kernel->team == TEAM_THREAD) return shape_text(call);
+  return TEXT(call, "acc::with_team_records<acc::%s_team>(%s, %s, %s, %s)",
+              kernel->team == TEAM_GANG ? "gang" : "worker", call->handle, count_text(call),
+              shape_text(call), join_strings(call->arena, call->records, ", "));
 }
 
 static const char *leaves_text(const Call *call, Elements elements) {
@@ -398,9 +407,9 @@ static void print_run(const Call *call) {
   Writer *out = call->printer->out;
   StringList limits = limits_of(call), arguments = arguments_of(call);
   if (limits.count || kernel->code.totals.count || kernel->is_split || kernel->has_parts)
-    write_line(out, "acc::shape %s = %s;", call->shape, shape_text(call));
+    write_line(out, "acc::shape %s = %s;", call->shape, shape_with_records(call));
   else
-    arguments.items[0] = shape_text(call);
+    arguments.items[0] = shape_with_records(call);
   FOR_EACH(limit, limits) write_line(out, "%s", limit);
   if (kernel->is_split) {
     const char *split = fresh_name(call->printer, "split");

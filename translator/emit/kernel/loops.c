@@ -37,6 +37,9 @@ static const char *walker_text(Emitter *emitter, const LoopPlan *plan, const cha
                   march_text(emitter->arena, kernel->march), trips);
     if (kernel->line_bytes)
       return TEXT(emitter, "acc::for_each_line<%d>(%s,", kernel->line_bytes, trips);
+    if (kernel->record_bytes && kernel->team != TEAM_THREAD)
+      return TEXT(emitter, "acc::for_each_team_record<%s, %s>(%s,", levels_text(emitter, plan),
+                  team_text(emitter, kernel->team), trips);
     if (kernel->record_bytes) return TEXT(emitter, "acc::for_each_record(%s,", trips);
     if (kernel->is_tiled)
       return TEXT(emitter, "acc::for_each_tile<%s>(%s,", points_text(emitter->arena, kernel),

@@ -6,13 +6,14 @@ static const char *use_text(const ThreadRecord *record) {
   return !record->is_written ? "read" : record->is_read ? "updated" : "written";
 }
 
-const char *records_type_text(Printer *printer, const Stage *stage) {
+const char *records_type_text(Printer *printer, const Kernel *kernel, const Stage *stage) {
   const ThreadRecord *record = stage->record;
   if (!record)
     return arena_format(printer->arena, "acc::additions<%s, %d>",
                         value_type_text(printer, stage->log->type), stage->log->length);
   if (record->is_loose)
-    return arena_format(printer->arena, "acc::loose_records<acc::line_%s, %ld>", use_text(record),
+    return arena_format(printer->arena, "acc::%s_records<acc::line_%s, %ld>",
+                        kernel->team == TEAM_THREAD ? "loose" : "team", use_text(record),
                         record->word);
   return arena_format(printer->arena, "acc::records<acc::line_%s, %ld, %ld, %ld, %ld>",
                       use_text(record), record->size, record->pitch, record->alignment,

@@ -93,6 +93,7 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
   if (may_tune && !called_levels(context, nest->body)) {
     tuned = best_tuning(context, launch, nest, teams, version);
     if (teams && !tuned.variants.count) add_fixed_variant(context, teams, &tuned.variants);
+    if (teams && !tuned.variants.count) add_record_variant(context, teams, &launch->variants);
     add_rivals(context, launch, nest, teams, tuned);
     FOR_EACH(variant, tuned.variants) LIST_ADD(context->arena, launch->variants, variant);
     if (teams) add_split_variant(context, teams, &launch->variants);

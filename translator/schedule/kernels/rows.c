@@ -239,6 +239,19 @@ Kernel *teams_for_few(const Context *context, const Nest *nest) {
              : NULL;
 }
 
+void add_record_variant(const Context *context, const Kernel *teams, VariantList *variants) {
+  if (teams->team == TEAM_COLUMN || !teams->knows_trips || teams->code.scratch.count ||
+      !is_enabled(context->program, "records") || !is_enabled(context->program, "stage"))
+    return;
+  Tuning tuning = {.context = context,
+                   .kernel = team_kernel(context, &teams->top->nest, teams->team)};
+  if (!find_overlaps(context, tuning.kernel, &tuning.overlaps) || !stage_team_records(&tuning))
+    return;
+  tuning.kernel->is_inner_contiguous = teams->is_inner_contiguous;
+  restrict_pointers(context, tuning.kernel, RESTRICT_ALWAYS);
+  LIST_ADD(context->arena, *variants, tuned_variant(context, tuning.kernel, tuning.overlaps));
+}
+
 /* Teams of a fixed size */
 
 enum { LONGEST_FIXED_NEST = 1 << 14 };

@@ -10,6 +10,8 @@ Kernel *choose_teams(const Context *context, const Nest *nest);
 Kernel *teams_for_few(const Context *context, const Nest *nest);
 /* Adds a variant of it for few iterations with long inner loops, which are split over blocks. */
 void add_split_variant(const Context *context, const Kernel *teams, VariantList *variants);
+/* For teams that update a short run of an array many times over. */
+void add_record_variant(const Context *context, const Kernel *teams, VariantList *variants);
 /* For teams with private arrays, whose inner loops all have constant bounds. */
 void add_fixed_variant(const Context *context, const Kernel *teams, VariantList *variants);
 

@@ -1,6 +1,7 @@
 /* Where each thread has a short run of bytes, such as a struct, every access of a warp spreads over
  * many cache lines. So the lanes copy each other's records through shared memory, and make each
- * other's atomic additions, which coalesces both. */
+ * other's atomic additions, which coalesces both. A team keeps there the records that it goes
+ * over again and again, as in a batch of factorizations. */
 #include "analysis/footprints/footprint.h"
 #include "analysis/uses/syntax.h"
 #include "ir/walk.h"
@@ -101,5 +102,59 @@ bool stage_records(const Tuning *tuning, VariableList scattered) {
       if (stage) stage->record = record;
     }
   if (has_open_records(kernel)) kernel->record_bytes += MOST_OPEN_RECORD_BYTES;
+  return kernel->record_bytes;
+}
+
+/* Whether a sequential loop around parallel ones takes an access over the same elements again. */
+static bool is_repeated(const Tuning *tuning, const Access *access) {
+  Analysis *analysis = tuning->context->analysis;
+  const Kernel *kernel = tuning->kernel;
+  const Stmt *outermost = kernel->top->nest.loops.items[0];
+  bool is_shared_out = false, is_even = true;
+  for (const Stmt *stmt = access->stmt; stmt != LIST_LAST(kernel->top->nest.loops);
+       stmt = stmt->parent) {
+    if (!is_loop(stmt)) continue;
+    const LoopPlan *plan = map_get(&kernel->code.loops, stmt);
+    if (plan && plan->levels)
+      is_shared_out = true;
+    else if (is_shared_out && (!is_even || access_stride(analysis, access, stmt) != STRIDE_LARGE))
+      return true;
+    is_even &= has_fixed_trips(analysis, stmt, outermost, &(Expr *){0});
+  }
+  return false;
+}
+
+/* Whether no loop gives the array, or one of its elements, a place of its own. */
+static bool stays_in_place(const Kernel *kernel, const ThreadRecord *record) {
+  FOR_EACH(copy, kernel->code.staged) {
+    if (copy->variable == record->array) return false;
+  }
+  FOR_EACH(plan, kernel->code.parallel_loops)
+    FOR_EACH(partial, plan->partials) {
+      if (partial->variable == record->array) return false;
+      FOR_EACH(use, record->uses) {
+        if (LIST_HAS(partial->element, use.access->expr)) return false;
+      }
+    }
+  return true;
+}
+
+bool stage_team_records(const Tuning *tuning) {
+  Kernel *kernel = tuning->kernel;
+  const Nest *nest = &kernel->top->nest;
+  ThreadRecordList records = team_records_in(tuning->context->analysis, nest->order, nest->body);
+  long known_bytes = 0;
+  FOR_EACH(record, records) {
+    bool is_rewritten = false;
+    FOR_EACH(use, record->uses)
+      is_rewritten |= use.access->is_write && is_repeated(tuning, use.access);
+    if (!is_rewritten || !is_measurable(tuning, record) || !stays_in_place(kernel, record) ||
+        known_bytes + record->size > MOST_TEAM_RECORD_BYTES)
+      continue;
+    known_bytes += record->size;
+    Stage *stage = add_stage(tuning, STAGE_SHARED, STAGE_WRITE_BACK);
+    stage->record = record, stage->along = LIST_LAST(nest->order);
+    kernel->record_bytes = MOST_TEAM_RECORD_BYTES;
+  }
   return kernel->record_bytes;
 }

@@ -51,6 +51,7 @@ bool stage_lines(Tuning *tuning);
 void stage_team_slices(const Tuning *tuning, long room);
 /* records.c: the short runs of bytes that each iteration has, or adds to in a scattered array. */
 bool stage_records(const Tuning *tuning, VariableList scattered);
+bool stage_team_records(const Tuning *tuning);
 /* Whether only the launcher knows the size of some. */
 bool has_open_records(const Kernel *kernel);
 /* lookahead.c: the other loads of a thread's sequential loops. */
