@@ -294,10 +294,12 @@ typedef struct Kernel {
   int record_bytes;    /* The most shared memory of a thread, if it has records or logs there. */
 
   /* Reduced axes. */
-  const Nest *inner;  /* The first, if the launcher can count it, or else */
-  Expr *mean_trips;   /* an estimate from its bounds, or else */
-  Variable *walked;   /* an array that its runs walk once between them. */
-  bool has_even_rows; /* By that estimate. */
+  const Nest *inner;              /* The first, if the launcher can count it, or else */
+  Expr *mean_trips;               /* an estimate from its bounds, or else */
+  Variable *walked;               /* an array that its runs walk once between them. */
+  LIST(const Nest *) other_inner; /* Those that the launcher can count too. */
+  bool has_long_trips;            /* Each trip of the first is worth a lane. */
+  bool has_even_rows;             /* By that estimate. */
   bool is_inner_contiguous;
   LanePolicy lanes;
   FixedTeam fixed;     /* It has no lanes unless all inner loops have constant bounds. */

@@ -33,6 +33,35 @@ using gang_worker_vector = gangs<1, worker_vector>;
 template <class Trips> constexpr bool is_nested = false;
 template <class Outer, class Inner> constexpr bool is_nested<nested<Outer, Inner>> = true;
 
+template <class Levels> constexpr bool is_within_block = !__is_same(Levels, column_team);
+template <int dimension, class Within>
+constexpr bool is_within_block<gangs<dimension, Within>> = false;
+
+/* A team's lane has many trips of a nest, and so goes from one to the next without dividing. */
+template <int unroll, class Outer, class Inner, class Body>
+ACC_DEVICE void for_each_stepping(const nested<Outer, Inner> &trips, unsigned rank, unsigned stride,
+                                  Body &body) {
+  if (rank >= trips.count) return;
+  const unsigned near = unsigned(least(trips.inner.count, trip(stride) + 1)), rows = stride / near,
+                 rest = stride % near;
+  trip row = rank / near, column = rank % near, left = trips.count - rank;
+  auto visit_next = [&] {
+    trips.outer.visit(row, body, trips.inner[column]);
+    row += rows, column += rest;
+    if (column >= trips.inner.count) row++, column -= trips.inner.count;
+  };
+  if constexpr (unroll > 1) {
+#pragma unroll 1
+    for (; left > unroll * stride; left -= unroll * stride) {
+#pragma unroll
+      for (int i = 0; i < unroll; i++) visit_next();
+    }
+  }
+#pragma unroll 1
+  do visit_next();
+  while (row < trips.outer.count);
+}
+
 /* With `unroll`, a thread starts that many iterations at once, so that their loads overlap. */
 template <class Levels, int unroll = 1, class Trips, class Body>
 ACC_DEVICE void for_each(Trips trips, Body body) {
@@ -46,15 +75,19 @@ ACC_DEVICE void for_each(Trips trips, Body body) {
         for (trip last = 0; last < trips.inner.count; last++) body(outer..., trips.inner[last]);
       });
   }
-  if constexpr (unroll > 1) {
+  if constexpr (is_nested<Trips> && is_within_block<Levels>) {
+    for_each_stepping<unroll>(trips, unsigned(at), unsigned(stride), body);
+  } else {
+    if constexpr (unroll > 1) {
 #pragma unroll 1
-    for (; at + (unroll - 1) * stride < trips.count; at += unroll * stride) {
+      for (; at + (unroll - 1) * stride < trips.count; at += unroll * stride) {
 #pragma unroll
-      for (int i = 0; i < unroll; i++) trips.visit(at + i * stride, body);
+        for (int i = 0; i < unroll; i++) trips.visit(at + i * stride, body);
+      }
     }
-  }
 #pragma unroll 1
-  for (; at < trips.count; at += stride) trips.visit(at, body);
+    for (; at < trips.count; at += stride) trips.visit(at, body);
+  }
 }
 
 template <bool is_narrow> struct counter {

@@ -146,10 +146,8 @@ struct records : word_array<word_bytes> {
   };
 };
 
-enum surely { within };
-
-/* The copy of a record that references may stray from, unless they are surely `within` it. Those go
- * to the array. With `is_skewed`, a matrix's columns lie in different banks too. */
+/* The copy of a record of an open size. With `is_skewed`, a matrix's columns lie in different banks
+ * too. */
 template <int word_bytes, bool is_skewed> struct loose_copy {
   const char *low;
   unsigned start, words;
@@ -160,32 +158,31 @@ template <int word_bytes, bool is_skewed> struct loose_copy {
   }
   ACC_DEVICE char *copy_of(unsigned place) const { return copy + skewed(place) * word_bytes; }
 
-  template <class T> ACC_DEVICE unsigned place_of(T &reference, surely) const {
+  template <class T> ACC_DEVICE unsigned place_of(T &reference) const {
     return (unsigned(trip(&reference)) - (unsigned(trip(low)) + start * word_bytes)) / word_bytes;
   }
-  template <class T> ACC_DEVICE unsigned place_of(T &reference) const {
-    return unsigned((trip(&reference) - trip(low)) / word_bytes) - start;
+
+  template <class T> ACC_DEVICE T operator()(const T &reference) const {
+    return *(const T *)copy_of(place_of(reference));
+  }
+  template <class T> ACC_DEVICE T if_own(const T &reference) const {
+    return __builtin_expect(place_of(reference) < words, 1) ? (*this)(reference)
+                                                            : T(reference);
   }
 
-  template <class T> ACC_DEVICE T &operator()(T &reference, surely) const {
-    return *(T *)copy_of(place_of(reference, within));
-  }
-  template <class T> ACC_DEVICE T &operator()(T &reference) const {
-    return place_of(reference) < words ? *(T *)copy_of(place_of(reference)) : reference;
-  }
-
-  template <class T> ACC_DEVICE T &written(T &reference, surely) const {
+  template <class T> ACC_DEVICE T &written(T &reference) const {
 #pragma unroll
     for (unsigned part = 0; part < sizeof(T) / word_bytes; part++)
-      marks[skewed(place_of(reference, within)) + part] = 1;
-    return (*this)(reference, within);
+      marks[skewed(place_of(reference)) + part] = 1;
+    return *(T *)copy_of(place_of(reference));
   }
-  template <class T> ACC_DEVICE T &written(T &reference) const {
-    return place_of(reference) < words ? written(reference, within) : reference;
+  template <class T> ACC_DEVICE T &written_if_own(T &reference) const {
+    return place_of(reference) < words ? written(reference) : reference;
   }
 };
 
-/* Records that fill their pitch, which only the launcher may know. */
+/* Records that fill their pitch, which only the launcher may know. 32 bits tell their bytes apart.
+ */
 template <int word_bytes> struct loose_array : word_array<word_bytes> {
   unsigned words;
 
@@ -195,7 +192,8 @@ template <int word_bytes> struct loose_array : word_array<word_bytes> {
       : word_array<word_bytes>(array, word_bytes, first, outer...),
         words(unsigned(pitch / word_bytes)) {
     enum { shortest = 36, longest = 1 << 20 };
-    if (pitch < shortest || pitch > longest || pitch % word_bytes || 2 * span < pitch)
+    if (pitch < shortest || pitch > longest || pitch % word_bytes || 2 * span < pitch ||
+        trip(this->length) * word_bytes >> 31)
       this->length = 0;
   }
 };

@@ -75,6 +75,11 @@ inline trip lanes_to_fill(const acc2gpu_launch *launch, trip trips, trip inner_t
   return least(wanted * 3 / 4, inner_trips / 4);
 }
 
+/* A guess at an inner loop's length. Where iterations are few, idle lanes cost nothing. */
+inline trip open_trips(const acc2gpu_launch *launch, trip trips) {
+  return most(usual_trips, 4 * lanes_to_fill(launch, trips, unknown));
+}
+
 enum lane_policy { fewest_lanes, sharing_lanes, coalescing_lanes, whole_warps };
 enum row_lengths { even_rows, any_rows };
 

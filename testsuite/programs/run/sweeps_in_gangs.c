@@ -94,6 +94,19 @@ static void summed(PARAMETERS) {
   }
 }
 
+/* A thread for each line needs no test at launch here, so no other kernel follows it. */
+static int unconditional_sweep(int n) {
+  static int planes[3][2][8];
+  for (int j = 0; j < 8; j++) planes[1][0][j] = j;
+#pragma acc parallel loop copy(planes)
+  for (int i = 0; i < 3; i++)
+    for (int pass = 0; pass < n; pass++) {
+#pragma acc loop
+      for (int j = n + 3; j > 0; j--) planes[i][1 - pass % 2][j] = planes[i][pass % 2][j] + 1;
+    }
+  return planes[1][0][5] != 5 + n;
+}
+
 int main(void) {
   static unsigned a[2][SIZE], b[2][SIZE];
   void (*const sweeps[])(PARAMETERS) = {solve, shifted, diagonal, pivot, through_local, stores_between, other_bounds, shadowed, summed};

@@ -153,6 +153,25 @@ static const char *made_records_text(const Call *call, const Stage *stage) {
               join_strings(call->arena, arguments, ", "));
 }
 
+/* What decides how many lanes a worker has: its longest loop. */
+static const char *team_trips_text(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  bool is_known = kernel->inner || kernel->mean_trips || kernel->walked;
+  const char *text = is_known
+                         ? call->inner_trips
+                         : TEXT(call, "acc::open_trips(%s, %s)", call->handle, count_text(call));
+  if (kernel->has_long_trips && is_known) text = TEXT(call, "4 * %s", text);
+  Map seen = {0};
+  if (kernel->inner)
+    map_put_text(call->arena, &seen, nest_text(call->printer, kernel->inner), kernel);
+  FOR_EACH(nest, kernel->other_inner) {
+    const char *trips = nest_text(call->printer, nest);
+    if (!map_get_text(&seen, trips)) text = TEXT(call, "acc::most(%s, %s.count)", text, trips);
+    map_put_text(call->arena, &seen, trips, nest);
+  }
+  return text;
+}
+
 static const char *split_shape_text(const Call *call) {
   return TEXT(call, "acc::split_%s(%s, %s, %s)",
               call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
@@ -293,7 +312,7 @@ static const char *shape_text(const Call *call) {
                 kernel->code.has_workers ? "with_workers" : "one_worker", gangs_text(call));
   case TEAM_WORKER:
     return TEXT(call, "acc::team_shape(%s, %s, %s, acc::%s%s)", handle, count_text(call),
-                call->inner_trips,
+                team_trips_text(call),
                 (const char *[]){"fewest_lanes", "sharing_lanes", "coalescing_lanes",
                                  "whole_warps"}[kernel->lanes],
                 kernel->is_balanced ? ", acc::any_rows" : "");

@@ -11,6 +11,8 @@
 #include "schedule/kernels/variants.h"
 #include "schedule/stages/stages.h"
 
+enum { MOST_COUNTED_LOOPS = 8 };
+
 /* Whether sequential loops do as much of the body's work as its parallel ones, leaving lanes idle.
  */
 static bool has_long_sequential_loop(const Context *context, const Stmt *body, StmtList parallel) {
@@ -50,12 +52,41 @@ static bool can_run_in_columns(const Context *context, const Kernel *kernel) {
   return true;
 }
 
+static bool can_count(const Context *context, const Kernel *kernel, const Nest *inner) {
+  FOR_EACH(loop, inner->loops) {
+    if (bounds_may_trap(context, loop)) return false;
+  }
+  return knows_trips(context, inner, kernel->statements);
+}
+
+static bool has_constant_trips(const Nest *nest) {
+  FOR_EACH(loop, nest->loops) {
+    if (!constant_trips(loop)) return false;
+  }
+  return true;
+}
+
+/* The first of the team's own loops whose length is open, or else the first. Lists the others. */
+static const Nest *main_inner_loop(const Context *context, Kernel *kernel) {
+  const Nest *main = &kernel->code.parallel_loops.items[1]->nest;
+  FOR_EACH(plan, kernel->code.parallel_loops) {
+    if (plan != kernel->top && plan->outside == kernel->team && has_constant_trips(main) &&
+        !has_constant_trips(&plan->nest))
+      main = &plan->nest;
+  }
+  FOR_EACH(plan, kernel->code.parallel_loops) {
+    if (plan != kernel->top && &plan->nest != main &&
+        kernel->other_inner.count < MOST_COUNTED_LOOPS && can_count(context, kernel, &plan->nest))
+      LIST_ADD(context->arena, kernel->other_inner, &plan->nest);
+  }
+  return main;
+}
+
 static void describe_inner_loop(const Context *context, Kernel *kernel) {
   if (kernel->code.parallel_loops.count < 2) return;
-  const Nest *inner = &kernel->code.parallel_loops.items[1]->nest;
-  bool may_trap = false;
-  FOR_EACH(loop, inner->loops) may_trap |= bounds_may_trap(context, loop);
-  if (!may_trap && knows_trips(context, inner, kernel->statements)) {
+  const Nest *inner = main_inner_loop(context, kernel);
+  kernel->has_long_trips = work_of(context, inner->body).has_long_loop;
+  if (can_count(context, kernel, inner)) {
     kernel->inner = inner;
     return;
   }
@@ -68,8 +99,8 @@ static void describe_inner_loop(const Context *context, Kernel *kernel) {
   AccessList accesses = accesses_in(context->analysis, inner->body);
   FOR_EACH(access, accesses) {
     const Capture *capture = access->base ? find_capture(context->region, access->base) : NULL;
-    if (capture && capture->argument >= 0 && access->base->type->element &&
-        innermost_element(access->base->type->element)->size > 0 &&
+    if (capture && capture->argument >= 0 && !access->is_through_loaded_pointer &&
+        access->base->type->element && innermost_element(access->base->type->element)->size > 0 &&
         access_stride(context->analysis, access, LIST_LAST(inner->order)) == STRIDE_UNIT &&
         access_stride(context->analysis, access, LIST_LAST(kernel->top->nest.order)) >=
             STRIDE_LARGE)

@@ -5,6 +5,7 @@
 #include "analysis/uses/syntax.h"
 #include "ir/edit.h"
 #include "ir/library.h"
+#include "ir/queries.h"
 #include "ir/walk.h"
 #include "transform/regions/transform.h"
 
@@ -167,14 +168,26 @@ static bool is_stable(const Expr *expr, bool is_address) {
   return true;
 }
 
+/* A struct's pointers can be hoisted if the callee names the struct itself, which it cannot change.
+ */
+static bool can_spare_copy(const Inliner *inliner, const Expr *call, const Expr *argument) {
+  const Variable *holder = enclosing_variable(argument);
+  if (!holds_pointer(argument->type) || argument->type->is_volatile || !is_lvalue(argument) ||
+      count_nodes(argument) > LARGEST_REPEATED || !is_stable(argument, true) ||
+      may_be_unaligned(argument))
+    return false;
+  return is_pure(inliner->analysis, call) || (holder && !has_static_storage(holder) &&
+                                              !holder->is_address_taken && is_plain(holder->type));
+}
+
 /* Whether the argument can stand wherever the callee names its parameter. */
 static bool can_substitute(const Inliner *inliner, const Expr *call, int index, bool is_formula) {
   const Variable *parameter = call->function->parameters.items[index];
   const Stmt *body = call->function->body;
   const Expr *argument = operand(call, index);
   const Use *use = find_use(usage_of(inliner->analysis, body), parameter);
-  if ((use && (use->is_written || use->is_address_taken)) || !is_scalar(parameter->type))
-    return false;
+  if (use && (use->is_written || use->is_address_taken)) return false;
+  if (!is_scalar(parameter->type)) return can_spare_copy(inliner, call, argument);
   bool is_small = count_nodes(argument) <= LARGEST_REPEATED;
   if (is_small && is_stable(argument, false)) return true;
   /* A pointer that is loaded, as in f(g->u), may then be hoisted where it is used. */

@@ -40,6 +40,7 @@ static Version *transform_region(const Program *program, const Region *region, c
   bool is_changed = is_enabled(program, "inline") && inline_calls(version);
   is_changed |= is_enabled(program, "narrow") && narrow_arithmetic(version);
   is_changed |= is_enabled(program, "scalarize") && scalarize_structs(version);
+  is_changed |= is_enabled(program, "hoist") && write_out_fields(version);
   if (is_changed) {
     finish_construct(program, region, source = version->construct);
     version->construct = copy_construct(arena, source, &(Map){0});

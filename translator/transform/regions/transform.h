@@ -13,6 +13,7 @@ void dump_versions(const Program *program, const Map *versions, FILE *stream);
 bool inline_calls(Version *version);
 bool narrow_arithmetic(Version *version);
 bool scalarize_structs(Version *version);
+bool write_out_fields(Version *version);
 
 /* The fields and records that any device code of the unit stores to. */
 Map stored_members(const Program *program);
