@@ -166,8 +166,7 @@ template <int word_bytes, bool is_skewed> struct loose_copy {
     return *(const T *)copy_of(place_of(reference));
   }
   template <class T> ACC_DEVICE T if_own(const T &reference) const {
-    return __builtin_expect(place_of(reference) < words, 1) ? (*this)(reference)
-                                                            : T(reference);
+    return __builtin_expect(place_of(reference) < words, 1) ? (*this)(reference) : T(reference);
   }
 
   template <class T> ACC_DEVICE T &written(T &reference) const {

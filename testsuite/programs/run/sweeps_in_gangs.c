@@ -121,5 +121,5 @@ int main(void) {
       if (memcmp(a[0], a[1], sizeof a[0]) || memcmp(b[0], b[1], sizeof b[0]))
         return printf("sweep %d differs with %d lanes\n", test, lanes);
     }
-  return 0;
+  return unconditional_sweep(4);
 }

@@ -96,7 +96,8 @@ void add_nest_variants(const Context *context, Launch *launch, const Version *ve
     if (teams && !tuned.variants.count) add_record_variant(context, teams, &launch->variants);
     add_rivals(context, launch, nest, teams, tuned);
     FOR_EACH(variant, tuned.variants) LIST_ADD(context->arena, launch->variants, variant);
-    if (teams && tuned.variants.count && leaves_nothing_to(LIST_LAST(tuned.variants), (Variant){0})) {
+    if (teams && tuned.variants.count &&
+        leaves_nothing_to(LIST_LAST(tuned.variants), (Variant){0})) {
       LIST_LAST(launch->variants).is_tuned = false;
       return;
     }
