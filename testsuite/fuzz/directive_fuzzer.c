@@ -5,7 +5,7 @@
      translator/frontend/{directive_parser,clause_selection,grammar,tokens}.c \
      $(find translator/support -name '*.c') -o directive_fuzzer
    ./directive_fuzzer -max_total_time=1200 */
-#include "frontend/directive_parser.h"
+#include "frontend/directives/directive_parser.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * until it has a row. */
 #include "unit.h"
 
-#include "frontend/grammar.h"
+#include "frontend/directives/grammar.h"
 #include "support/writer.h"
 #include "translate.h"
 

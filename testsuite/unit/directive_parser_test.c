@@ -1,7 +1,7 @@
 /* The directive parser alone, on lines of text. */
 #include "unit.h"
 
-#include "frontend/directive_parser.h"
+#include "frontend/directives/directive_parser.h"
 
 #include <stdlib.h>
 #include <string.h>

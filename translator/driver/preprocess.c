@@ -6,7 +6,7 @@
 
 #include "driver/host_compiler.h"
 #include "driver/target.h"
-#include "frontend/spellings.h"
+#include "frontend/text/spellings.h"
 #include "support/writer.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "driver/host_compiler.h"
 #include "driver/target.h"
-#include "frontend/spellings.h"
+#include "frontend/text/spellings.h"
 #include "support/writer.h"
 
 #include <pthread.h>

@@ -2,9 +2,9 @@
  * markers, let libclang parse that text, lower the functions that matter, and check them. */
 #include "frontend/frontend.h"
 
-#include "frontend/dialect.h"
-#include "frontend/lowering.h"
-#include "frontend/rewrites.h"
+#include "frontend/lower/lowering.h"
+#include "frontend/text/dialect.h"
+#include "frontend/text/rewrites.h"
 
 #include <stdlib.h>
 #include <string.h>

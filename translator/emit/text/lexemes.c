@@ -128,15 +128,7 @@ bool lexeme_is(LexemeList lexemes, int index, const char *text) {
 }
 
 int count_before(LexemeList lexemes, size_t offset) {
-  int low = 0, high = lexemes.count;
-  while (low < high) {
-    int middle = (low + high) / 2;
-    if (lexemes.items[middle].span.end <= offset)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return LIST_COUNT_BELOW(lexemes, span.end, offset + 1);
 }
 
 static bool starts_marker(const char *text) {
