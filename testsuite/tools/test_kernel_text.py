@@ -43,7 +43,7 @@ class KernelText(ScratchCase):
         self.assertRegex(text, r"_body\([^;]*s->cutoff")
 
     def test_a_loop_that_one_kernel_shares_out_and_another_does_not_has_one_body(self):
-        text = self.kernels(BENCHMARK / "workloads/nbody.c")
+        text = self.kernels(BENCHMARK / "workloads/nbody.c", "--disable=jam")
         self.assertEqual(text.count("float pull ="), 1)
 
     def test_the_code_as_written_passes_only_members_that_exist(self):

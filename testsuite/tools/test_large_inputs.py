@@ -39,6 +39,11 @@ def nests(count):
 """
 
 
+def regions(count):
+    step = "#pragma acc parallel loop present(a[0:n])\nfor (int i = 0; i < n; i++) a[i] += {k};\n"
+    return f"void add(int n, int *restrict a) {{\n{each(step, count)}}}\n"
+
+
 def depth(count):
     return f"""void add(int n, int *restrict a) {{
 #pragma acc kernels copy(a[0:99])
@@ -72,7 +77,7 @@ class LargeInputs(ScratchCase):
         return sum(path.stat().st_size for path in (self.folder / "out").iterdir())
 
     def test_generated_code_grows_with_the_source(self):
-        for generate in (pointers, temporaries, nests):
+        for generate in (pointers, temporaries, nests, regions):
             with self.subTest(generate.__name__):
                 small, large = (self.translated_bytes(generate(count)) for count in (20, 200))
                 self.assertLess(large, 12 * small)

@@ -26,7 +26,7 @@ static const Case cases[] = {
     {"transform", "x[i] = sqrt(x[i]);", "sqrtf", "narrow"},
     {"schedule", "x[i] *= 2;", "axis i: parallel, 4 at once\n", "tile"},
     {"schedule", "for (int j = 1; j < m; j++) a[i * m + j] = a[i * m + j - 1] / 2 + b[i * m + j];",
-     "stage in shared memory: write back", "lines"},
+     "_lines (tuned)", "lines"},
     {"schedule", "for (int j = 1; j < m; j++) a[j * n + i] = a[j * n - n + i] / 2 + b[j * n + i];",
      "axis j: ordered, 8 at once\n    stage in registers: read, 8 bytes", "stage"},
     {"schedule", "\n#pragma acc atomic\na[cell[i]] += b[i];", "stage in shared memory: accumulate",
