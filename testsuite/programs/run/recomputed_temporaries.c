@@ -124,6 +124,23 @@ static void local_temporaries(void) {
   acc_free(unread), free(read);
 }
 
+/* The first code that equals the periodic subscript does so only under its test. */
+static void subscript_under_test(int n) {
+  long tripled[N];
+  set_input(12);
+#pragma acc kernels present(u, v) create(tripled)
+  {
+    for (int i = 0; i < n; i++) tripled[i] = 3 * u[i];
+    for (int i = 0; i < n; i++) {
+      int next = 0;
+      if (i >= 3) next = ((i > 3 ? i : 3) + 1) % n;
+      v[i] = tripled[(i + 1) % n] + next;
+    }
+  }
+#pragma acc update self(v)
+  for (int i = 0; i < 3; i++) expect("under a test", i, v[i], 3 * u[i + 1]);
+}
+
 /* Whoever has the address may read it without telling the runtime. */
 static void known_address(void) {
   run_steps(11);
@@ -139,6 +156,7 @@ int main(void) {
 #pragma acc data create(seen)
   other_fillings();
   local_temporaries();
+  subscript_under_test(N);
   known_address();
   return failures != 0;
 }

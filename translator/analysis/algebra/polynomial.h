@@ -67,8 +67,9 @@ struct Atom {
   Variable *variable;
   const Polynomial *operands[3];
   const Fact *facts[2];
-  const Expr *source; /* Of a remainder, extreme or choice: some code that has just its value. */
-  const Loop *rated_loop; /* With rate, the last answer of strides.c. */
+  const Expr *source; /* Of a remainder, extreme or choice: some code that has just its value, */
+  const Fact *source_facts; /* where these hold. */
+  const Loop *rated_loop;   /* With rate, the last answer of strides.c. */
   double rate;
 };
 

@@ -258,16 +258,24 @@ static bool is_always_an_index(Producer *producer, const Loop *loop, const Polyn
   return is_nonnegative(algebra, facts, trips) && is_nonnegative(algebra, facts, room);
 }
 
+/* Code under a test may have the atom's value only there. */
+static bool has_source_for(const Atom *atom, const Reference *load) {
+  const Fact *facts = load->facts;
+  while (facts && facts != atom->source_facts) facts = facts->outer;
+  return atom->source && facts == atom->source_facts;
+}
+
 /* Takes the wrapped or clamped indices out of the gap. */
-static const Polynomial *find_indices(Producer *producer, const Store *store, const Polynomial *gap,
-                                      Shift *shift) {
+static const Polynomial *find_indices(Producer *producer, const Reference *load, const Store *store,
+                                      const Polynomial *gap, Shift *shift) {
   Algebra *algebra = producer->algebra;
   AtomList atoms = gap ? atoms_of(algebra->arena, gap) : (AtomList){0};
   FOR_EACH(atom, atoms)
     FOR_EACH(stmt, producer->loops) {
       const Loop *loop = map_get(&producer->needs.trace->loops, stmt);
       const Polynomial *value = of_atom(algebra, atom), *stride = store->strides[stmt_index];
-      if (!gap || !atom->source || atom->is_host_value || shift->indices[stmt_index] ||
+      if (!gap || !has_source_for(atom, load) || atom->is_host_value ||
+          shift->indices[stmt_index] ||
           !same_polynomial(divide_by_atom(algebra, gap, atom).quotient, stride) ||
           !can_compute_anywhere(producer, atom->source) ||
           !is_always_an_index(producer, loop, value))
@@ -292,7 +300,7 @@ static bool reads_store(Producer *producer, const Reference *load, const Store *
   Shift *shift = &use->shift;
   const Polynomial *gap = gap_to(producer, store, load, &use->expr);
   *shift = (Shift){0};
-  if (runs_always(producer, &load->access)) gap = find_indices(producer, store, gap, shift);
+  if (runs_always(producer, &load->access)) gap = find_indices(producer, load, store, gap, shift);
   if (!gap || find_shift(producer, store, gap, 0, shift)) return gap;
   long coefficient = 0;
   const Polynomial *zero = likely_zero(algebra, gap, &coefficient);

@@ -367,6 +367,6 @@ Value evaluate(Tracer *tracer, const Expr *expr) {
   const Term *term = value.number && value.number->count == 1 ? value.number->terms : NULL;
   Atom *atom = term && term->degree == 1 && term->coefficient == 1 ? term->atoms[0] : NULL;
   if (atom && atom->kind >= ATOM_REMAINDER && (!atom->source || expr->kind == EXPR_CALL))
-    atom->source = expr;
+    atom->source = expr, atom->source_facts = tracer->facts;
   return value;
 }
