@@ -151,6 +151,22 @@ static void butterflies(int on, Particle *p, double *rows, double *sums, int (*l
     }
 }
 
+/* A reduction ends in the matrix, by a pointer of the team's own. */
+static void reduced_row(int on, Particle *p, double *rows, double *sums, int (*links)[9], double *total) {
+  int n = 16 + (int)*total;
+#pragma acc parallel loop gang if(on)
+  for (int e = 0; e < 19; e++) {
+    double *first = rows + e * n * n;
+    for (int k = 1; k < n; k++) {
+#pragma acc loop vector
+      for (int i = 0; i < n; i++) rows[(e * n + i) * n + k] += rows[(e * n + i) * n + k - 1];
+    }
+#pragma acc loop vector reduction(+:first[0:16])
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < 16; j++) first[j] += i;
+  }
+}
+
 static void run(Nest *nest, int on, Data *data) {
   Particle *p = data->particles;
   double *rows = data->rows, *sums = data->sums;
@@ -169,7 +185,8 @@ static void run(Nest *nest, int on, Data *data) {
 
 int main(void) {
   static Data host, device;
-  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose, two_rows, repeated, matrices, butterflies};
+  Nest *nests[] = {members, narrow, neighbours, whole, edges, loose, two_rows, repeated, matrices, butterflies,
+                   reduced_row};
   int failures = 0;
   for (unsigned i = 0; i < sizeof nests / sizeof *nests; i++) {
     run(nests[i], 0, &host), run(nests[i], 1, &device);

@@ -124,14 +124,19 @@ static bool is_repeated(const Tuning *tuning, const Access *access) {
   return false;
 }
 
+static bool may_stand_for(const Private *copy, const Variable *array) {
+  return copy->variable == array ||
+         (copy->variable->type->kind == TYPE_POINTER && copy->fold != FOLD_ELEMENT);
+}
+
 /* Whether no loop gives the array, or one of its elements, a place of its own. */
 static bool stays_in_place(const Kernel *kernel, const ThreadRecord *record) {
   FOR_EACH(copy, kernel->code.staged) {
-    if (copy->variable == record->array) return false;
+    if (may_stand_for(copy, record->array)) return false;
   }
   FOR_EACH(plan, kernel->code.parallel_loops)
     FOR_EACH(partial, plan->partials) {
-      if (partial->variable == record->array) return false;
+      if (may_stand_for(partial, record->array)) return false;
       FOR_EACH(use, record->uses) {
         if (LIST_HAS(partial->element, use.access->expr)) return false;
       }
