@@ -354,6 +354,11 @@ static inline int points_per_thread(const Kernel *kernel) {
   return points;
 }
 
+/* Whether an iteration's whole team shares the loop out, and not just one of its workers. */
+static inline bool is_teams_loop(const Kernel *kernel, const LoopPlan *plan) {
+  return plan != kernel->top && plan->outside == kernel->team;
+}
+
 static inline bool is_serial(const Kernel *kernel) {
   return kernel->team == TEAM_THREAD && (!kernel->top || kernel->is_in_order);
 }

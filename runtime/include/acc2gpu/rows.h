@@ -141,16 +141,17 @@ struct split {
   }
 
   /* Keeps the team's result of its own loop, or gives its threads those of an earlier one. */
-  template <class Operator, class Team, class T>
+  template <class Operator, class Team, class Holder = thread_team, class T>
   ACC_DEVICE void exchange(int loop, int number, T &part) const {
     unsigned team =
         __is_same(Team, column_team) ? blockIdx.x * blockDim.x + threadIdx.x : blockIdx.x;
     T *results = (T *)(partials + trip(number) * parts * teams * largest_partial) + team;
     if (run == loop) {
-      T sum = Team::reduce(part, combine<Operator>());
+      T sum = gathered<Operator, Team, Holder>(part);
       if (Team::rank() == 0) results[blockIdx.y * teams] = sum;
     } else {
-      for (unsigned block = Team::rank(); block < parts; block += Team::size())
+      for (unsigned block = Team::rank() / Holder::size(); block < parts;
+           block += Team::size() / Holder::size())
         part = combine<Operator>()(part, results[block * teams]);
     }
   }

@@ -151,6 +151,12 @@ inline shape split_rows(const acc2gpu_launch *launch, trip trips, trip inner_tri
   return split_shape(launch, trips, block_threads, 1, block_threads, inner_trips);
 }
 
+/* Each trip of the inner loop has a warp. */
+inline shape split_workers(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
+  return split_shape(launch, trips, launch->warp_size, block_threads / launch->warp_size, 1,
+                     inner_trips);
+}
+
 /* A block that is exactly as wide as a narrow table reads it without gaps. */
 inline shape split_columns(const acc2gpu_launch *launch, trip trips, trip inner_trips) {
   trip width = most(least(trips, trip(max_columns)), trip(1));

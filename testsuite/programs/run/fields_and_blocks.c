@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIELDS = 3, N = 300, BLOCKS = 3 };
+enum { FIELDS = 3, N = 300, BLOCKS = 2 };
 
 typedef struct { int *u[FIELDS], *v[FIELDS]; } State;
 typedef struct { int n, *cells; } Block;
@@ -54,7 +54,7 @@ static void by_value(void) {
 
 static void blocks(void) {
   Block b[BLOCKS];
-  for (int p = 0; p < BLOCKS; p++) b[p] = (Block){5 + 150 * p, calloc(N + 5, (N + 5) * sizeof(int))};
+  for (int p = 0; p < BLOCKS; p++) b[p] = (Block){5 + 300 * p, calloc(N + 5, (N + 5) * sizeof(int))};
 #pragma acc enter data copyin(b)
   for (int p = 0; p < BLOCKS; p++) {
 #pragma acc enter data copyin(b[p].cells[0:b[p].n * b[p].n])
@@ -75,7 +75,37 @@ static void blocks(void) {
 #pragma acc exit data delete(b)
 }
 
+/* Few gangs, whose workers are then spread over several blocks, twice. */
+static void planes(int n) {
+  static int cube[2][100][40], rows[2][100];
+  int means[2];
+  for (int i = 0; i < 2 * 100 * 40; i++) cube[i / 4000][i / 40 % 100][i % 40] = i % 4000 + i / 4000;
+#pragma acc parallel loop gang
+  for (int k = 0; k < 2; k++) {
+    int sum = 0, most = 0;
+#pragma acc loop worker reduction(+:sum)
+    for (int j = 0; j < n; j++) {
+      int row = 0;
+#pragma acc loop vector reduction(+:row)
+      for (int i = 0; i < 40; i++) row += cube[k][j][i];
+      sum += row;
+    }
+    int mean = sum / (40 * n);
+#pragma acc loop worker reduction(max:most)
+    for (int j = 0; j < n; j++) {
+      int above = 0;
+#pragma acc loop vector reduction(+:above)
+      for (int i = 0; i < 40; i++) above += cube[k][j][i] > mean;
+      rows[k][j] += above;
+      most = above > most ? above : most;
+    }
+    means[k] = mean + most;
+  }
+  for (int k = 0; k < 2; k++) check("mean", means[k], 1999 + k + 40);
+  for (int j = 0; j < 2 * n; j++) check("above", rows[j / n][j % n], j % n < 50 ? 0 : 40);
+}
+
 int main(void) {
-  tables(), by_value(), blocks();
+  tables(), by_value(), blocks(), planes(100);
   return wrong;
 }

@@ -173,9 +173,13 @@ static const char *team_trips_text(const Call *call) {
 }
 
 static const char *split_shape_text(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  bool is_known = kernel->inner || kernel->mean_trips || kernel->walked;
   return TEXT(call, "acc::split_%s(%s, %s, %s)",
-              call->kernel->team == TEAM_COLUMN ? "columns" : "rows", call->handle,
-              count_text(call), call->inner_trips);
+              kernel->team == TEAM_COLUMN ? "columns"
+              : kernel->code.has_workers  ? "workers"
+                                          : "rows",
+              call->handle, count_text(call), is_known ? call->inner_trips : "acc::unknown");
 }
 
 static const char *threads_test(const Call *call) {
@@ -432,12 +436,12 @@ static void print_run(const Call *call) {
   FOR_EACH(limit, limits) write_line(out, "%s", limit);
   if (kernel->is_split) {
     const char *split = fresh_name(call->printer, "split");
-    int partials = 0;
-    FOR_EACH(loop, kernel->code.parallel_loops)
-      partials += loop == kernel->top ? 0 : loop->partials.count;
+    int loops = 0, partials = 0;
+    FOR_EACH(loop, kernel->code.parallel_loops) {
+      if (is_teams_loop(kernel, loop)) loops++, partials += loop->partials.count;
+    }
     write_line(out, "acc::split %s = acc::make_split(%s, %d, %s, %d, %d);", split, call->handle,
-               call->launcher->slots + kernel->code.totals.count, call->shape,
-               kernel->code.parallel_loops.count - 1, partials);
+               call->launcher->slots + kernel->code.totals.count, call->shape, loops, partials);
     write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
     LIST_ADD(call->arena, arguments, split);
   }
@@ -481,7 +485,7 @@ static Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
   if (kernel->knows_trips)
     call.trips =
         name_once(&call, names, launcher->trips, nest_text(call.printer, &kernel->top->nest));
-  if (kernel->team != TEAM_GANG && !kernel->fixed.lanes &&
+  if ((kernel->team != TEAM_GANG || kernel->is_split) && !kernel->fixed.lanes &&
       (kernel->inner || kernel->mean_trips || kernel->walked))
     call.inner_trips = name_once(&call, names, launcher->inner_trips, inner_trips_text(&call));
   FOR_EACH(stage, kernel->stages) {

@@ -125,8 +125,9 @@ Partials begin_partials(Emitter *emitter, const LoopPlan *plan) {
 
 static void print_exchange(Emitter *emitter, const LoopPlan *plan, Partials partials) {
   FOR_EACH(partial, plan->partials) {
-    write_line(emitter->out, "%s.exchange<%s, %s>(%d, %d, %s);", emitter->split,
-               reduction_text(partial->op), team_text(emitter, plan->outside), emitter->split_loops,
+    write_line(emitter->out, "%s.exchange<%s, %s%s>(%d, %d, %s);", emitter->split,
+               reduction_text(partial->op), team_text(emitter, plan->outside),
+               partial->owner == TEAM_WORKER ? ", acc::worker_team" : "", emitter->split_loops,
                emitter->split_partials++, partials.names.items[partial_index]);
   }
   write_line(emitter->out, "if (%s.stops_at(%d)) return;", emitter->split, emitter->split_loops++);
@@ -200,7 +201,10 @@ static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
   const char *walker = walker_text(emitter, plan, trips);
   write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));
   if (prefetches) print_prefetches(emitter);
+  const char *split = emitter->split;
+  if (!is_top(emitter, plan)) emitter->split = NULL; /* Each of its trips is in one block. */
   print_sharable_iteration(emitter, plan);
+  emitter->split = split;
   if (is_top(emitter, plan)) emitter->row_team = NULL;
   write_close(out, "}%s);", last_arguments(emitter, plan, partials));
   release_locals(emitter->printer, first_local);

@@ -70,8 +70,7 @@ static bool has_constant_trips(const Nest *nest) {
 static const Nest *main_inner_loop(const Context *context, Kernel *kernel) {
   const Nest *main = &kernel->code.parallel_loops.items[1]->nest;
   FOR_EACH(plan, kernel->code.parallel_loops) {
-    if (plan != kernel->top && plan->outside == kernel->team && has_constant_trips(main) &&
-        !has_constant_trips(&plan->nest))
+    if (is_teams_loop(kernel, plan) && has_constant_trips(main) && !has_constant_trips(&plan->nest))
       main = &plan->nest;
   }
   FOR_EACH(plan, kernel->code.parallel_loops) {
@@ -373,22 +372,33 @@ static bool interferes(const Touched *a, const Touched *b, bool are_arrays_apart
          (b->read.count || b->written.count);
 }
 
+/* Such as a block's size and pointers, which no store to its numbers can change. */
+static bool reads_only_fixed_memory(const Context *context, const Stmt *stmt, const Stmt *body) {
+  if (stmt->kind != STMT_DECLARE || !is_scalar(stmt->variable->type) ||
+      !is_repeatable(context, stmt->expr))
+    return false;
+  FOR_EACH(use, usage_of(context->analysis, stmt)->uses) {
+    if (use->variable->type->kind != TYPE_ARRAY && is_resident(context, use->variable))
+      return false;
+  }
+  return keeps_loads(context, stmt->expr, body);
+}
+
 /* Up to its last inner loop, an iteration's arithmetic is repeated in every run and its leader's
  * effects are put off to the last. So neither they nor the loops may change what the others touch.
  */
 static bool can_split(const Context *context, const Kernel *kernel, bool are_arrays_apart) {
   const Code *code = &kernel->code;
-  const Stmt *body = kernel->top->nest.body,
-             *last = LIST_LAST(code->parallel_loops)->nest.loops.items[0];
+  const Stmt *body = kernel->top->nest.body, *last = NULL;
   StmtList contents = contents_of(context->arena, body);
   if (!has_only_thread_variables(kernel) || has_crossing_jump(context, body) ||
       find_statements(context->arena, body, STMT_LABEL).count)
     return false;
   FOR_EACH(plan, code->parallel_loops) {
-    if (plan == kernel->top) continue;
-    if (!LIST_HAS(contents, plan->nest.loops.items[0]) || plan->inside != TEAM_THREAD ||
-        plan->leaving_index.count)
-      return false;
+    if (plan != kernel->top && plan->leaving_index.count) return false;
+    if (!is_teams_loop(kernel, plan)) continue;
+    last = plan->nest.loops.items[0];
+    if (!LIST_HAS(contents, last) || plan->inside == kernel->team) return false;
     FOR_EACH(private, plan->privates) {
       if (private->start > START_COPY) return false;
     }
@@ -419,7 +429,8 @@ static bool can_split(const Context *context, const Kernel *kernel, bool are_arr
     } else {
       if (usage->writes_indirectly || (stmt->expr && map_get(&code->singles, stmt->expr)))
         return false;
-      note_touched(context, kernel, stmt, NULL, &repeated, NULL);
+      if (!reads_only_fixed_memory(context, stmt, body))
+        note_touched(context, kernel, stmt, NULL, &repeated, NULL);
     }
     if (stmt == last) break;
   }
@@ -429,12 +440,14 @@ static bool can_split(const Context *context, const Kernel *kernel, bool are_arr
          !interferes(&put_off, &repeated, are_arrays_apart);
 }
 
-/* An inner loop as long as the outer one is never both long and one of few. */
+/* An inner loop as long as the outer one is never both long and one of few. A plane may be. */
 static bool may_have_few_long_rows(const Kernel *kernel) {
   const Nest *outer = &kernel->top->nest, *inner = kernel->inner;
+  if (kernel->code.parallel_loops.count < 2) return false;
+  if (kernel->code.has_workers || kernel->code.parallel_loops.items[1]->nest.loops.count > 1)
+    return true;
   if (!inner) return kernel->mean_trips || kernel->walked;
   const Stmt *loop = inner->loops.items[0];
-  if (inner->loops.count > 1) return true;
   FOR_EACH(row, outer->loops) {
     if (same_expr(row->form->limit, loop->form->limit)) return false;
   }
@@ -442,7 +455,7 @@ static bool may_have_few_long_rows(const Kernel *kernel) {
 }
 
 void add_split_variant(const Context *context, const Kernel *teams, VariantList *variants) {
-  if (teams->team == TEAM_GANG || !teams->knows_trips || !may_have_few_long_rows(teams) ||
+  if (!teams->knows_trips || !may_have_few_long_rows(teams) ||
       !is_enabled(context->program, "spread"))
     return;
   VariablePairList overlaps = {0};
