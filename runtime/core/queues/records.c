@@ -6,20 +6,6 @@
 
 enum { SLOT = sizeof(uint64_t) };
 
-/* Fills whole slots, and returns their end. Copies of a constant size need no call. */
-static char *put_argument(char *slots, const void *value, size_t bytes) {
-  if (!bytes) return slots;
-  char *end = slots + round_up(bytes, SLOT);
-  memset(end - SLOT, 0, SLOT);
-  if (bytes == SLOT)
-    memcpy(slots, value, SLOT);
-  else if (bytes == sizeof(int))
-    memcpy(slots, value, sizeof(int));
-  else
-    memcpy(slots, value, bytes);
-  return end;
-}
-
 Record *draft_record(Sequence *sequence, const acc2gpu_kernel *kernel) {
   size_t bytes = 0;
   for (int i = 0; i < kernel->argument_count; i++) bytes += round_up(kernel->sizes[i], SLOT);
@@ -32,8 +18,12 @@ Record *draft_record(Sequence *sequence, const acc2gpu_kernel *kernel) {
     sequence->arguments = reallocate(sequence->arguments, sequence->room, 1);
   }
   char *start = sequence->arguments + sequence->bytes, *at = start;
-  for (int i = 0; i < kernel->argument_count; i++)
-    at = put_argument(at, kernel->arguments[i], kernel->sizes[i]);
+  memset(start, 0, bytes);
+  for (int i = 0, count = kernel->argument_count; i < count; i++) {
+    size_t size = kernel->sizes[i];
+    copy_value(at, kernel->arguments[i], size);
+    at += round_up(size, SLOT);
+  }
   uint64_t hash = hash_word((uintptr_t)kernel->function, kernel->shared_bytes);
   for (int i = 0; i < 3; i++)
     hash = hash_word(hash, (uint64_t)kernel->grid[i] << 32 | kernel->block[i]);

@@ -133,7 +133,7 @@ int acc2gpu_read(acc2gpu_launch *launch, void *host, const void *device, unsigne
   const Block *block = find_block(queue->device, device);
   if (!block) return read_foreign(queue, host, device, bytes);
   if (!covers(range_at(block->data, block->bytes), wanted)) return 0;
-  if (!mirror_read_again(queue->device, wanted, host)) load(queue, host, device, bytes, true);
+  if (!mirror_load(queue->device, block, wanted, host)) load(queue, host, device, bytes, true);
   return 1;
 }
 

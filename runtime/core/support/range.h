@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct Range {
   uintptr_t low, high;
@@ -13,6 +14,16 @@ typedef struct Range {
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t round_up(size_t n, size_t unit) { return (n + unit - 1) / unit * unit; }
+
+/* As memcpy, with no call for the usual sizes of a scalar. */
+static inline void copy_value(void *to, const void *from, size_t bytes) {
+  if (bytes == sizeof(uint64_t))
+    memcpy(to, from, sizeof(uint64_t));
+  else if (bytes == sizeof(uint32_t))
+    memcpy(to, from, sizeof(uint32_t));
+  else
+    memcpy(to, from, bytes);
+}
 
 static inline Range range_at(const volatile void *start, size_t bytes) {
   return (Range){(uintptr_t)start, (uintptr_t)start + bytes};

@@ -111,6 +111,16 @@ static void fill(Mirror *mirror, const Block *block, Range bytes, const char *va
   }
 }
 
+static void begin_loads(Mirror *mirror) {
+  mirror->loads += mirror->loading_for != mirror->kernel;
+  mirror->loading_for = mirror->kernel;
+}
+
+static void note_loaded(const Mirror *mirror, Line *line, uint64_t mask) {
+  line->loaded = (line->loaded_for == mirror->loads ? line->loaded : 0) | mask;
+  line->loaded_for = mirror->loads;
+}
+
 static bool recall(Mirror *mirror, const Block *block, Range bytes, char *values,
                    bool is_for_kernel) {
   for (uintptr_t at = bytes.low; at < bytes.high; at = next_line(at)) {
@@ -119,9 +129,7 @@ static bool recall(Mirror *mirror, const Block *block, Range bytes, char *values
     if (!line || mask & ~line->known || (line->only_for && !is_for_kernel)) return false;
     memcpy(values + (at - bytes.low), line->bytes + at % LINE,
            smaller(next_line(at), bytes.high) - at);
-    if (!is_for_kernel) continue;
-    line->loaded = (line->loaded_for == mirror->loads ? line->loaded : 0) | mask;
-    line->loaded_for = mirror->loads;
+    if (is_for_kernel) note_loaded(mirror, line, mask);
   }
   return true;
 }
@@ -129,26 +137,25 @@ static bool recall(Mirror *mirror, const Block *block, Range bytes, char *values
 Range mirror_read(Device *device, Range wanted, void *values, bool is_for_kernel) {
   Mirror *mirror = &device->mirror;
   const Block *block = range_size(wanted) <= FETCHED ? block_of(device, wanted) : NULL;
-  if (is_for_kernel && mirror->loading_for != mirror->kernel) {
-    mirror->loads++;
-    mirror->loading_for = mirror->kernel;
-  }
+  if (is_for_kernel) begin_loads(mirror);
   if (!block) return all_memory();
   if (recall(mirror, block, wanted, values, is_for_kernel)) return (Range){0};
   return intersection((Range){wanted.low - wanted.low % FETCHED, round_up(wanted.high, FETCHED)},
                       range_at(block->data, block->bytes));
 }
 
-bool mirror_read_again(Device *device, Range wanted, void *values) {
-  const Mirror *mirror = &device->mirror;
+bool mirror_load(Device *device, const Block *block, Range wanted, void *values) {
+  Mirror *mirror = &device->mirror;
+  size_t offset = wanted.low % LINE, bytes = range_size(wanted);
+  if (offset + bytes > LINE || block->exposure & BLOCK_UNMIRRORED) return false;
+  begin_loads(mirror);
   Line *line = line_of(mirror->last_line);
-  if (!line || line->loaded_for != mirror->loads || mirror->loading_for != mirror->kernel ||
-      !covers(range_of(line), wanted))
-    return false;
-  uint64_t mask = ~(uint64_t)0 >> (LINE - range_size(wanted)) << wanted.low % LINE;
-  if (mask & ~line->known) return false;
-  line->loaded |= mask;
-  memcpy(values, line->bytes + wanted.low % LINE, range_size(wanted));
+  if (!line || line->node.key != wanted.low - offset || line->loaded_for != mirror->loads)
+    line = current_line(mirror, block, wanted.low);
+  uint64_t mask = ~(uint64_t)0 >> (LINE - bytes) << offset;
+  if (!line || mask & ~line->known) return false;
+  note_loaded(mirror, line, mask);
+  copy_value(values, line->bytes + offset, bytes);
   return true;
 }
 
