@@ -90,17 +90,27 @@ static void wait_for(Queue *queue, Cause cause) {
   tell_tools(acc_ev_wait_end, queue_origin(queue), cause);
 }
 
-Queue *open_queue(Device *device, int async) {
+static Queue *open_for(Device *device, int async, bool may_queue_work) {
   lock_device(device);
   if (!device->is_up) bring_up(device);
   declare_modules(device);
   if (settings.observing) observe_directive_start();
   Queue *sync = device->sync, *queue = async == acc_async_sync ? sync : queue_for(device, async);
   if (!is_batching(device)) end_quiet_epoch();
+  if (may_queue_work) make_up_wait(queue);
   follow_synchronous_work(queue);
   pass_fence(queue);
   device->issued_before = sync->issued;
   return queue;
+}
+
+Queue *open_queue(Device *device, int async) { return open_for(device, async, true); }
+
+/* Of such a directive, only a pointer that it attaches or detaches reaches the device. */
+static bool only_requires_presence(const acc2gpu_directive *directive) {
+  for (int i = 0; i < directive->data_count; i++)
+    if ((directive->data[i].action & ~ACC2GPU_TARGET) != ACC2GPU_PRESENT) return false;
+  return directive->data_count && !directive->launcher;
 }
 
 void close_queue(Queue *queue) {
@@ -118,7 +128,14 @@ void close_queue(Queue *queue) {
 }
 
 static void await_queue(Queue *queue, Queue *other) {
-  if (other) is_sync(queue) ? wait_for(other, EXPLICIT) : join_queue(queue, other);
+  if (!other) return;
+  if (is_sync(queue)) {
+    wait_for(other, EXPLICIT);
+    return;
+  }
+  uint64_t before = queue->issued;
+  join_queue(queue, other);
+  if (queue->issued != before) queue->host_needs = queue->issued;
 }
 
 /* Null `waits` means all queues. */
@@ -155,7 +172,7 @@ Queue *begin_directive(const acc2gpu_directive *directive) {
     wait_on_host(device_numbered(directive->device_num), waits, directive->wait_count);
     waits_here = false;
   }
-  Queue *queue = open_queue(device, async_of(directive));
+  Queue *queue = open_for(device, async_of(directive), !only_requires_presence(directive));
   if (settings.observing) observe_directive_flags(directive->flags);
   if (waits_here) await_queues(queue, waits, directive->wait_count);
   return queue;
@@ -199,7 +216,9 @@ void acc2gpu_data_end(acc2gpu_directive *construct) {
   if (!construct) return;
   if (construct->state) {
     name_directive(construct);
-    apply(construct, open_queue(construct->state, async_of(construct)), LIFETIME_DATA, false);
+    apply(construct,
+          open_for(construct->state, async_of(construct), !only_requires_presence(construct)),
+          LIFETIME_DATA, false);
     if (construct->state != current_device()) restore_selection();
   } else {
     release_captured(construct);
@@ -231,6 +250,11 @@ void acc2gpu_update(acc2gpu_directive *directive) {
 void acc2gpu_wait(acc2gpu_directive *directive) {
   acc2gpu_directive wait = *directive;
   if (!wait.wait_count) wait.flags |= ACC2GPU_WAIT_ALL;
+  name_directive(&wait);
+  Device *device = current_device();
+  if (device && async_of(&wait) == acc_async_sync && !(wait.flags & ACC2GPU_DEVICE_NUM) &&
+      put_off_wait(device, wait.flags & ACC2GPU_WAIT_ALL ? NULL : wait.waits, wait.wait_count))
+    return;
   Queue *queue = begin_directive(&wait);
   if (queue) close_queue(queue);
 }

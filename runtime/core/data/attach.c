@@ -8,6 +8,7 @@
 #include <string.h>
 
 static void flush(PointerWriter *writer) {
+  make_up_wait(writer->queue);
   store(writer->queue, writer->device, writer->values, writer->count * sizeof *writer->values);
   writer->count = 0;
 }

@@ -24,6 +24,13 @@ typedef struct Use {
   uint64_t ticket;
 } Use;
 
+/* The program's waits for a queue that a batch has not yet made. */
+typedef struct PutOff {
+  Use work;
+  size_t count;
+  bool is_ruled_out;
+} PutOff;
+
 typedef struct Table {
   Tree by_host, by_device;
   Tree by_base;       /* Only the mappings that start elsewhere than at their base. */
@@ -90,6 +97,7 @@ typedef struct Device {
   uint64_t issued_before; /* The synchronous queue's count when the directive in progress began. */
   uint64_t last_async_directive; /* The greatest `last_directive` of an async queue. */
   Use fence;                     /* Later work of every queue comes after this. */
+  PutOff put_off;
   Site last_region;
   const char *stray_pointer; /* The last that a region may have followed to the host. */
   Tree batched_regions;

@@ -14,6 +14,7 @@ static _Thread_local struct {
   Device *running; /* Where it has left work. */
   uint64_t epoch;  /* 0 until it is asked for. */
   void (*at_end)(int depth);
+  bool has_waited, has_waited_for_all;
 } batch;
 
 static atomic_bool is_ruled_out;
@@ -46,9 +47,11 @@ void end_batches(void) {
   Device *device = batch.running;
   batch.depth = 0;
   batch.running = NULL;
+  batch.has_waited = batch.has_waited_for_all = false;
   check_running_work = NULL;
   if (!device) return;
   lock_device(device);
+  make_up_wait(device->sync);
   is_busy(device->sync) ? wait_queue(device->sync) : retire_completed(device->sync);
   submit(device);
   unlock_device(device);
@@ -92,6 +95,43 @@ bool is_batching(const Device *device) {
 static void check_batch(void) {
   const Queue *queue = batch.running->sync;
   check_work(queue, backend.wait_stream(queue->stream));
+}
+
+/* The one async queue that may have work; null if there is none, and the synchronous if several. */
+static Queue *lone_queue(Device *device) {
+  Queue *found = NULL;
+  for (Queue *queue = NULL; (queue = next_active_queue(device, queue));)
+    if (!is_sync(queue) && may_have_work(queue)) found = found ? device->sync : queue;
+  return found;
+}
+
+static bool leaves_host_nothing(const Queue *queue) {
+  return !is_sync(queue) && !queue->exposed && !queue->in_backlog && !queue->needs_stream_wait &&
+         queue->host_needs <= queue->completed;
+}
+
+/* A batch's first wait is kept, as it may be for a library's work, and so is its first for all. */
+bool put_off_wait(Device *device, const int *waits, int count) {
+  if (!is_batching(device)) return false;
+  bool may = waits ? batch.has_waited : batch.has_waited_for_all, is_named = !waits;
+  batch.has_waited = true;
+  batch.has_waited_for_all |= !waits;
+  if (!may || batch.running != device) return false;
+  hold_device(device);
+  Queue *queue = lone_queue(device);
+  for (int i = 0; waits && i < count; i++) {
+    const Queue *named = find_queue(device, waits[i]);
+    may &= named != device->sync;
+    is_named |= named == queue;
+  }
+  PutOff *put_off = &device->put_off;
+  may &= !queue || (!put_off->is_ruled_out && leaves_host_nothing(queue));
+  if (queue && is_named && (may || put_off->work.queue == queue)) {
+    put_off->work = (Use){queue, queue->issued};
+    put_off->count++;
+  }
+  unlock_device(device);
+  return may;
 }
 
 bool leave_running(Queue *queue) {

@@ -22,6 +22,10 @@ bool leave_running(Queue *queue);
  * how many there are now. */
 int call_at_batch_ends(void (*call)(int depth));
 
+/* Whether a `wait` for these queues, or for all if null, needs no more. While only one queue has
+ * work, its own order will do until another is used or the batch ends. Takes the device's lock. */
+bool put_off_wait(Device *device, const int *waits, int count);
+
 /* For what no batch holds, in case a jump has left one. It takes the device's lock. */
 void end_batches(void);
 

@@ -53,7 +53,7 @@ Status await_end(End end) {
 
 /* Another queue's kernels may leave no room for this one. The reports time copies as copies. */
 static bool can_move(Queue *queue) {
-  return queue->device->platform && is_sync(queue) && !settings.observing &&
+  return queue->device->platform && !queue->exposed && !settings.observing &&
          !settings.synchronous && !has_callbacks && !has_other_work(queue);
 }
 

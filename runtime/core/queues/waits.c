@@ -34,6 +34,20 @@ void drain_queue(Queue *queue) {
   complete(queue, queue->issued);
 }
 
+/* This also waits for later kernels, which the program may have meant to overlap with other work.
+ * Unless many waits were spared for that, it does not happen again. */
+void make_up_wait(Queue *next) {
+  enum { MANY_WAITS = 16 };
+  PutOff *put_off = &next->device->put_off;
+  Use work = put_off->work;
+  if (!work.queue || work.queue == next) return;
+  if (is_outstanding(work)) {
+    put_off->is_ruled_out |= work.queue->last_kernel > work.ticket && put_off->count < MANY_WAITS;
+    drain_queue(work.queue);
+  }
+  *put_off = (PutOff){.is_ruled_out = put_off->is_ruled_out};
+}
+
 /* A signal comes before its graph has quite ended, and the caller may be about to destroy that. */
 void drain_device(Device *device) {
   device->sync->needs_stream_wait = true;

@@ -24,4 +24,7 @@ void end_alone(Queue *queue);
 void pass_fence(Queue *queue);
 void follow_synchronous_work(Queue *queue);
 
+/* Before work goes to `next`: waits for another queue, if a batch has put that off. */
+void make_up_wait(Queue *next);
+
 #endif

@@ -68,6 +68,62 @@ START_TEST(waits_for_memory_that_the_host_shares) {
 }
 END_TEST
 
+static void step_on(int queue, int *array) {
+  add_one(&POINTER(array, ACC2GPU_WRITTEN, 0, 1), 1, 0, 1, queue);
+}
+
+/* Opens a batch, and returns how many of three awaited steps on queue 1 have run. */
+static int awaited_steps_done(int *array, const int *device) {
+  int before = *device;
+  acc2gpu_begin_batch(1);
+  for (int i = 0; i < 3; i++) {
+    acc2gpu_data_end(acc2gpu_data_begin(&DIRECTIVE(SECTION(ACC2GPU_PRESENT, values, 0, 1))));
+    step_on(1, array);
+    acc_wait_all();
+  }
+  return *device - before;
+}
+
+START_TEST(puts_off_waits_for_one_queue) {
+  const int *device = acc_copyin(values, sizeof values);
+  ck_assert_int_eq(awaited_steps_done(values, device), 1);
+  acc2gpu_end_batch();
+  ck_assert_int_eq(*device, 3);
+  ck_assert_int_eq(awaited_steps_done(values, device), 1);
+  step_on(2, values);
+  ck_assert_int_eq(*device, 6);
+  step_on(1, values);
+  acc_wait_all();
+  ck_assert_int_eq(*device, 8);
+}
+END_TEST
+
+START_TEST(makes_the_waits_that_the_host_needs) {
+  const int *device = acc_copyin(values, sizeof values);
+  ck_assert_int_eq(awaited_steps_done(values, device), 1);
+  acc_update_self_async(values, sizeof values, 1);
+  acc_wait(1);
+  ck_assert_int_eq(values[0], 3);
+  int *managed = acc2gpu_managed_calloc(1, sizeof *managed);
+  ck_assert_int_eq(awaited_steps_done(managed, managed), 3);
+  step_on(2, managed);
+  acc_wait_async(2, 1);
+  acc_wait(1);
+  ck_assert_int_eq(*managed, 4);
+}
+END_TEST
+
+START_TEST(holds_up_later_work_only_once) {
+  const int *device = acc_copyin(values, sizeof values);
+  for (int round = 0; round < 2; round++) {
+    ck_assert_int_eq(awaited_steps_done(values, device), round ? 3 : 1);
+    step_on(1, values);
+    acc2gpu_end_batch();
+    ck_assert_int_eq(*device, round ? 7 : 4);
+  }
+}
+END_TEST
+
 START_TEST(can_be_turned_off) {
   setenv("NVCOMPILER_ACC_SYNCHRONOUS", "1", 1);
   ck_assert_int_eq(steps_done(1, values, acc_copyin(values, sizeof values)), 3);
@@ -110,5 +166,6 @@ START_TEST(fault_comes_before_the_failures_that_it_causes) {
 END_TEST
 
 SUITE("batch", waits_at_the_outermost_end, waits_for_results, waits_for_memory_that_the_host_shares,
-      can_be_turned_off, fault_names_the_running_regions,
+      puts_off_waits_for_one_queue, makes_the_waits_that_the_host_needs,
+      holds_up_later_work_only_once, can_be_turned_off, fault_names_the_running_regions,
       fault_comes_before_the_failures_that_it_causes)
