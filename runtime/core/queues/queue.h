@@ -43,7 +43,7 @@ struct Queue {
   Sequence held;
   Queue *next_holding;
   uint64_t last_submitted; /* The last kernel that the platform has. */
-  int doublings;           /* Of the length of sequences, since the last wait. */
+  int sequences;           /* Since the last wait, as far as that matters to their length. */
   bool has_passed_beginning;
   Signal signal;
   bool needs_stream_wait; /* A kernel may have printed, or written to the host's memory. */

@@ -1,4 +1,4 @@
-/* After a wait, sequences start short and double in length, so the device works on one while the
+/* After a wait, sequences start short and grow, so the device works on one while the
  * host records the next. Cuts depend only on the launches, and are made where an earlier sequence
  * began, so that a time loop falls into the same few sequences. */
 #include "core/queues/submit.h"
@@ -6,7 +6,8 @@
 #include "core/queues/faults.h"
 #include "core/queues/replay.h"
 
-enum { FIRST_LENGTH = 8, MOST_DOUBLINGS = 3 };
+/* The host may be hardly faster than the device, which then idles whenever sequences get longer. */
+enum { FIRST_LENGTH = 8, MOST_DOUBLINGS = 3, OF_EACH_LENGTH = 4 };
 
 static Status launch_on(void *stream, const acc2gpu_kernel *kernel) {
   return backend.launch(kernel, stream);
@@ -48,7 +49,8 @@ Stream stream_of(Queue *queue) {
 }
 
 static bool begins_sequence(Queue *queue, const Record *next) {
-  size_t count = queue->held.count, length = (size_t)FIRST_LENGTH << queue->doublings;
+  size_t count = queue->held.count,
+         length = (size_t)FIRST_LENGTH << queue->sequences / OF_EACH_LENGTH;
   if (!count) return false;
   if (has_begun_sequence(queue, next)) {
     if (2 * count >= length) return true;
@@ -67,7 +69,7 @@ void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, Haste haste) {
     queue->last_submitted = queue->last_kernel = ++queue->issued;
     return;
   }
-  if (queue->last_kernel <= queue->completed) queue->doublings = 0;
+  if (queue->last_kernel <= queue->completed) queue->sequences = 0;
   if (!queue->held.count) {
     queue->next_holding = queue->device->holding;
     queue->device->holding = queue;
@@ -75,7 +77,7 @@ void queue_kernel(Queue *queue, const acc2gpu_kernel *kernel, Haste haste) {
   const Record *draft = draft_record(&queue->held, kernel);
   if (begins_sequence(queue, draft)) {
     draft = launch_held(queue, draft);
-    queue->doublings += queue->doublings < MOST_DOUBLINGS;
+    queue->sequences += queue->sequences < MOST_DOUBLINGS * OF_EACH_LENGTH;
   }
   keep_record(&queue->held, draft);
   queue->signal.is_last = false;
