@@ -8,6 +8,9 @@
 /* A fraction of a millisecond. A kernel that takes longer gains nothing, and may have failed. */
 enum { MOST_POLLS = 1 << 18, LARGEST_DOWNLOAD = 512 };
 
+/* Beyond these, a copy engine makes up for its start. */
+enum { LARGEST_STAGED = 16 << 10, LARGEST_COPY = 1 << 20, BYTES_PER_BLOCK = 512 };
+
 void prepare_signal(Queue *queue) {
   if (is_sync(queue) && !queue->signal.block)
     queue->signal.block = pool_take(&queue->device->pinned, sizeof(unsigned), 0, NULL);
@@ -60,14 +63,15 @@ static bool can_move(Queue *queue) {
 static void queue_move(Queue *queue, acc2gpu_move *move) {
   static const unsigned sizes[] = {sizeof *move};
   const acc2gpu_platform *platform = queue->device->platform;
-  acc2gpu_kernel kernel = {.name = "a small copy",
-                           .function = platform->mover,
-                           .platform = platform,
-                           .grid = {1, 1, 1},
-                           .block = {ACC2GPU_MOVE_THREADS, 1, 1},
-                           .arguments = (void *[]){move},
-                           .sizes = sizes,
-                           .argument_count = 1};
+  acc2gpu_kernel kernel = {
+      .name = "a small copy",
+      .function = platform->mover,
+      .platform = platform,
+      .grid = {move->signal.word ? 1 : move->bytes / BYTES_PER_BLOCK + 1, 1, 1},
+      .block = {ACC2GPU_MOVE_THREADS, 1, 1},
+      .arguments = (void *[]){move},
+      .sizes = sizes,
+      .argument_count = 1};
   queue_kernel(queue, &kernel, MAY_BE_HELD);
 }
 
@@ -80,6 +84,27 @@ bool upload_by_kernel(Queue *queue, void *device, const void *host, size_t bytes
   move.to = device;
   move.bytes = (unsigned)bytes;
   memcpy(move.values, host, bytes);
+  queue_move(queue, &move);
+  return true;
+}
+
+static bool lies_in(const Pool *pool, const void *start, size_t bytes) {
+  const Block *block = pool_find(pool, start);
+  return block && covers(range_at(block->data, block->bytes), range_at(start, bytes));
+}
+
+bool copy_by_kernel(Queue *queue, void *to, const void *from, size_t bytes) {
+  const Device *device = queue->device;
+  if (!bytes || bytes > LARGEST_COPY || !can_move(queue) || !lies_in(&device->memory, to, bytes))
+    return false;
+  if (!lies_in(&device->memory, from, bytes) &&
+      (bytes > LARGEST_STAGED || !lies_in(&device->pinned, from, bytes)))
+    return false;
+  acc2gpu_move move;
+  memset(&move, 0, sizeof move);
+  move.to = to;
+  move.from = from;
+  move.bytes = (unsigned)bytes;
   queue_move(queue, &move);
   return true;
 }

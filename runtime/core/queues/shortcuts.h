@@ -1,4 +1,4 @@
-/* Short ways to and from the device for a few bytes. A copy engine takes longer to start than a
+/* Short ways for small copies. A copy engine takes longer to start than a
  * small kernel does, and breaks a graph; and the host sees a word that a kernel writes sooner than
  * the platform sees the kernel's end. Everything but `await_end` needs the device's lock. */
 #ifndef CORE_QUEUES_SHORTCUTS_H
@@ -28,6 +28,7 @@ Status await_end(End end);
 
 /* Each queues a copy as a kernel, or returns false. The first is done with `host` on return. */
 bool upload_by_kernel(Queue *queue, void *device, const void *host, size_t bytes);
+bool copy_by_kernel(Queue *queue, void *to, const void *from, size_t bytes);
 bool download_by_kernel(Queue *queue, void *pinned, const void *device, size_t bytes);
 
 #endif

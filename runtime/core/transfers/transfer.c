@@ -67,7 +67,8 @@ static void enqueue(Queue *queue, const Transfer *part, char *pinned, size_t pit
   Copy copy = part->direction == TO_DEVICE
                   ? (Copy){part->device, pinned, width, rows, device_pitch, pitch}
                   : (Copy){pinned, part->device, width, rows, pitch, device_pitch};
-  issue(queue, backend.copy(&copy, stream_of(queue)));
+  if (rows > 1 || !copy_by_kernel(queue, copy.to, copy.from, width))
+    issue(queue, backend.copy(&copy, stream_of(queue)));
 }
 
 /* A slice with its staging buffer. */
@@ -262,7 +263,7 @@ void copy_on_device(Queue *queue, void *to, const void *from, size_t bytes) {
   catch_up(queue->device, range_at(from, bytes), false);
   catch_up(queue->device, range_at(to, bytes), true);
   mirror_copy(queue->device, range_at(to, bytes), (uintptr_t)from);
-  issue(queue, backend.copy(&copy, stream_of(queue)));
+  if (!copy_by_kernel(queue, to, from, bytes)) issue(queue, backend.copy(&copy, stream_of(queue)));
   if (!is_ours(queue, from) || !is_ours(queue, to)) queue->host_needs = queue->issued;
 }
 

@@ -26,9 +26,21 @@ __device__ __forceinline__ void send(acc2gpu_signal signal) {
   *(volatile unsigned *)signal.word = (unsigned)signal.value;
 }
 
+template <class Unit> __device__ __forceinline__ bool move_units(const acc2gpu_move &move) {
+  if ((size_t(move.to) | size_t(move.from) | move.bytes) % sizeof(Unit)) return false;
+#pragma unroll 1
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < move.bytes / sizeof(Unit);
+       i += gridDim.x * blockDim.x)
+    ((Unit *)move.to)[i] = ((const Unit *)move.from)[i];
+  return true;
+}
+
+/* Values and signals come with one block. */
 template <int threads> static __global__ void move_bytes(acc2gpu_move move) {
-  for (unsigned i = threadIdx.x; i < move.bytes; i += threads)
-    move.to[i] = move.from ? move.from[i] : move.values[i];
+  if (!move.from)
+    for (unsigned i = threadIdx.x; i < move.bytes; i += threads) move.to[i] = move.values[i];
+  else if (!move_units<uint4>(move) && !move_units<unsigned>(move))
+    move_units<char>(move);
   __syncthreads();
   if (threadIdx.x) return;
   if (move.bytes)

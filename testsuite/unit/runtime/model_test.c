@@ -138,7 +138,9 @@ static void step(Model *model, int depth) {
 static void *play(void *argument) {
   Model *model = argument;
   acc_set_device_num((int)model->seed % 2, acc_device_nvidia);
+  acc2gpu_begin_batch((int)model->seed / 2 % 2);
   while (model->steps_left > 0) step(model, 0);
+  acc2gpu_end_batch();
   for (Array *array = model->arrays; array < model->arrays + ARRAYS; array++) {
     use_on_host(model, array);
     acc_delete_finalize(array->host + array->first, 1);
