@@ -149,10 +149,9 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
 
 void find_links(Region *region) {
   for (int i = 0; i < region->directive->link_count; i++) {
-    Link *found = &region->links[i];
-    found->place = found->target = found->unattached = 0;
-    found->binding = NULL;
-    find_link(region, &region->directive->links[i], found);
+    static const Link blank; /* As in new_binding. */
+    region->links[i] = blank;
+    find_link(region, &region->directive->links[i], &region->links[i]);
   }
 }
 
