@@ -96,6 +96,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     searches.butterflies: 1,
     searches.filters: 2,
     searches.distances: 1,
+    searches.running_sum: 2,
 }
 SHAPES = {shape.__name__: shape for shape in WEIGHTS}
 

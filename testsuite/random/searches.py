@@ -178,3 +178,31 @@ def distances(case: Case) -> None:
             if case.chance(0.3):
                 case.line(f"{case.output([n, m], INT).at(i, k)} = sum;")
         case.line(f"{case.output([n], INT).at(i)} = state;")
+
+
+def running_sum(case: Case) -> None:
+    """Offsets from counts, in a scalar or through memory. Some terms depend on the sum."""
+    rng = case.rng
+    n, kind = case.length(1, rng.choice([300, 70000])), rng.choice([INT, LONG])
+    room = case.size(n.high + 2)
+    starts = case.array([room], kind, written=True, most=1 << 22)
+    counts = case.array([room], kind, written=True, most=9)
+    total = case.result(kind, 4)
+    construct = rng.choice(["serial", "kernels", "parallel num_gangs(1)"])
+    with case.region(construct, f"copy({total})"), case.block():
+        if case.chance(0.5):
+            case.line(f"{starts.at('0')} = 2;")
+        with case.block(f"for (int i = 1; i {rng.choice(['<', '<='])} {n}; i++)"):
+            here, last, count = starts.at("i"), starts.at("i - 1"), counts.at("i")
+            bodies = [
+                [f"{starts.at('i + 1')} = {here} + {count};"],
+                [f"{here} += {last};", f"{count} = {last} % 7;"],
+                [f"{count} = {here} % 5;", f"{here} = {count} + {last};"],
+                [f"{here} = {last} + {counts.at('i - 1')};", f"{count} = 1;"],
+                [f"{here} = {total};", f"{total} += {count};"],
+                [f"{kind} own = {here};", f"{here} = {total};", f"{total} -= own;"],
+                [f"if ({count} > 0) {total}++;", f"{here} = {total};"],
+                [f"{total} += {count} + ({total} & 1);", f"{here} = {total};"],
+            ]
+            for line in rng.choice(bodies):
+                case.line(line)

@@ -59,6 +59,11 @@ class Transformations(ScratchCase):
         self.assertEqual(remarks.count("one kernel of one thread"), 2)
         self.assertNotIn("runs in order", remarks)
 
+    def test_only_exact_running_sums_are_scanned(self):
+        remarks = self.remarks(RUN / "running_sums.c")
+        self.assertEqual(remarks.count(": scanned: "), 4)
+        self.assertEqual(remarks.count("one kernel"), 3)
+
     def test_the_launcher_chooses_between_threads_and_teams(self):
         self.call(["acc2gpu", str(RUN / "threads_or_teams.c"), "-o", "choices"])
         trace = self.call("./choices", ACC2GPU_TRACE="1").stderr

@@ -8,7 +8,7 @@
 
 /* What --disable can name. */
 #define OPTIMIZATIONS                                                                              \
-  "group inline narrow scalarize hoist flatten forward count place split interchange fuse "        \
+  "group inline narrow scalarize hoist flatten forward count place scan split interchange fuse "   \
   "recompute tile stage spread threads jam balance share march lines records slices passes "       \
   "parts divide small"
 

@@ -39,7 +39,7 @@ typedef struct Version {
 } Version;
 
 static inline bool has_conditions(const Version *version) {
-  return version->hoisted.count || version->condition;
+  return version->hoisted.count || version->condition || version->disjoint.count;
 }
 
 static inline bool is_flattened(const Version *version) {

@@ -101,11 +101,22 @@ static const Stmt *as_written(const Stmt *stmt) {
   return stmt->original ? as_written(stmt->original) : stmt;
 }
 
+/* Whether it is one of the loops that stand for a running sum, which the user did not write. */
+static bool is_in_chunks(const Context *context, const Stmt *loop) {
+  for (; loop && loop != context->scope; loop = loop->parent) {
+    if (loop->kind != STMT_FOR) continue;
+    FOR_EACH(use, usage_of(context->analysis, loop)->uses) {
+      if (use->variable->is_table) return true;
+    }
+  }
+  return false;
+}
+
 static void explain_sequential_loops(const Context *context, const Stmt *root,
                                      const Map *parallel) {
   StmtList loops = find_statements(context->arena, root, STMT_FOR);
   FOR_EACH(loop, loops) {
-    if (map_get(parallel, as_written(loop))) continue;
+    if (map_get(parallel, as_written(loop)) || is_in_chunks(context, loop)) continue;
     const char *reason = context->region && context->scope->directive->kind == DIRECTIVE_SERIAL
                              ? "it is in a serial construct"
                              : why_sequential(context, loop);
@@ -286,6 +297,7 @@ static void explain_version(const Context *context, const Version *version) {
 static void explain_launch(const Context *context, const Launch *launch, Map *parallel) {
   Location at = launch->statements.items[0]->location;
   bool is_mended = false;
+  if (launch->is_nest && is_in_chunks(context, launch->statements.items[0])) return;
   explain_version(context, launch->version);
   explain_version(context, launch->jammed);
   FOR_EACH(variant, launch->variants) {

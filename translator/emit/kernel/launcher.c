@@ -325,8 +325,9 @@ static void print_function(Printer *printer, const RegionPlan *plan, const Map *
   }
 
   if (plan->fallback)
-    write_line(printer->out,
-               "/* False, with nothing launched, unless members can be passed as values. */");
+    write_line(printer->out, "/* False, with nothing launched, unless %s. */",
+               plan->version->hoisted.count ? "members can be passed as values"
+                                            : "its conditions hold");
   print_line_mark(printer, construct->directive->location);
   write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
              plan->fallback ? "static bool" : "extern \"C\" void", LIST_LAST(tried),

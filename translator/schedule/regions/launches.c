@@ -242,7 +242,7 @@ static bool carries_private_value(const Splitter *splitter, const Stmt *nest) {
   const Context *context = splitter->context;
   FOR_EACH(use, usage_of(context->analysis, nest)->uses) {
     const Variable *variable = use->variable;
-    if (!is_spilled(splitter->plan, variable)) continue;
+    if (!is_spilled(splitter->plan, variable) || variable->is_table) continue;
     if (LIST_HAS(loop_scalars(context->analysis, nest)->carried, variable) ||
         is_iteration_counter(context, nest, variable) ||
         is_shared_temporary(context, nest, variable) || fills_struct(context, nest, variable))

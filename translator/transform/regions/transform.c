@@ -49,6 +49,7 @@ static Version *transform_region(const Program *program, const Region *region, c
     source = version->construct;
   if (is_enabled(program, "count")) source = count_histograms(version, source);
   if (is_enabled(program, "place")) source = reduce_places(version, source);
+  if (is_enabled(program, "scan")) source = scan_running_sums(version, source);
 
   version->region->construct = version->construct = (Stmt *)source;
   is_changed = source != region->construct;
