@@ -55,7 +55,7 @@ class Transformations(ScratchCase):
 
     def test_only_places_that_no_order_can_change_are_reduced(self):
         remarks = self.remarks(RUN / "places_of_extremes.c")
-        self.assertEqual(remarks.count(": placed: "), 6)
+        self.assertEqual(remarks.count(": placed: "), 7)
         self.assertEqual(remarks.count("one kernel of one thread"), 2)
         self.assertNotIn("runs in order", remarks)
 
