@@ -15,15 +15,16 @@ static void refuse(const acc2gpu_argument *scalar, const char *pointer, bool poi
 }
 
 static bool is_attached_row(const Mapping *table, const Binding *scalar) {
-  if (!table || !scalar->mapping || !scalar->mapping->is_target) return false;
+  if (!table || !scalar || !scalar->mapping || !scalar->mapping->is_target) return false;
   uintptr_t device = host_of(scalar->argument) + scalar->mapping->offset;
   for (const Attachment *at = NULL; (at = next_attachment(table, table->host, at));)
     if (at->value == device) return true;
   return false;
 }
 
-static void check_scalar(const Region *region, const Binding *binding) {
-  const acc2gpu_argument *scalar = binding->argument;
+/* A value that is not present has no binding. */
+static void check_scalar(const Region *region, const acc2gpu_argument *scalar,
+                         const Binding *binding) {
   Range host = range_at(scalar->host, scalar->size);
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
     const acc2gpu_argument *pointer = at->argument;
@@ -48,6 +49,8 @@ static void check_scalar(const Region *region, const Binding *binding) {
 }
 
 void refuse_aliased_scalars(const Region *region) {
-  for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
-    if (at->argument->use & ACC2GPU_UNALIASED) check_scalar(region, at);
+  for (int i = 0; i < region->directive->argument_count; i++) {
+    const acc2gpu_argument *argument = &region->directive->arguments[i];
+    if (argument->use & ACC2GPU_UNALIASED) check_scalar(region, argument, region->by_index[i]);
+  }
 }
