@@ -59,15 +59,30 @@ int count_nodes(const Expr *expr) {
   return count;
 }
 
+Expr *long_expr(Arena *arena, Operator op, Expr *left, Expr *right) {
+  long long term;
+  if (op == OP_ADD && constant_integer(left, &term) && !term)
+    return cast_to(arena, long_type(), copy_expr(arena, right));
+  if (op == OP_SUBTRACT && constant_integer(right, &term) && !term)
+    return cast_to(arena, long_type(), copy_expr(arena, left));
+  return binary_expr(arena, op, op >= OP_AND && op <= OP_NOT_EQUAL ? int_type() : long_type(),
+                     cast_to(arena, long_type(), copy_expr(arena, left)),
+                     cast_to(arena, long_type(), copy_expr(arena, right)));
+}
+
+Expr *store_expr(Arena *arena, Operator op, Expr *target, Expr *value) {
+  Expr *store = binary_expr(arena, op, target->type, target, value);
+  store->kind = EXPR_ASSIGN;
+  return store;
+}
+
 Stmt *declaration_stmt(Arena *arena, Location at, Variable *variable, Expr *value) {
   return NEW(arena, Stmt, .kind = STMT_DECLARE, .location = at, .variable = variable,
              .expr = value);
 }
 
 Stmt *assignment_stmt(Arena *arena, Location at, Variable *variable, Expr *value) {
-  Expr *assignment =
-      binary_expr(arena, OP_NONE, variable->type, variable_expr(arena, variable), value);
-  assignment->kind = EXPR_ASSIGN;
+  Expr *assignment = store_expr(arena, OP_NONE, variable_expr(arena, variable), value);
   return NEW(arena, Stmt, .kind = STMT_EXPRESSION, .location = at, .expr = assignment);
 }
 

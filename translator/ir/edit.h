@@ -11,6 +11,10 @@ Expr *plain_value(Arena *arena, Type *type, Expr *value);
 /* A copy of the node with these operands. `*&x` becomes `x`, and `*(p + i)` becomes `p[i]`. */
 Expr *rebuilt_expr(Arena *arena, const Expr *expr, ExprList operands);
 int count_nodes(const Expr *expr);
+/* Arithmetic or a comparison in `long`, on copies of the operands. */
+Expr *long_expr(Arena *arena, Operator op, Expr *left, Expr *right);
+/* `target op= value`, or with OP_NONE a plain assignment. */
+Expr *store_expr(Arena *arena, Operator op, Expr *target, Expr *value);
 
 Stmt *declaration_stmt(Arena *arena, Location at, Variable *variable, Expr *value);
 Stmt *assignment_stmt(Arena *arena, Location at, Variable *variable, Expr *value);

@@ -121,6 +121,10 @@ static bool rewrite_own_expressions(void *rewriter, Stmt *stmt) {
   return true;
 }
 
+Expr *swapped(void *swap, const Expr *expr) {
+  return same_expr(expr, ((const Swap *)swap)->from) ? ((const Swap *)swap)->to : NULL;
+}
+
 void rewrite_stmt(Arena *arena, Stmt *copy, Replacer replace, void *context) {
   Rewriter rewriter = {.arena = arena, .replace = replace, .context = context};
   walk_stmt(&(Visitor){.stmt = rewrite_own_expressions, .context = &rewriter}, copy);

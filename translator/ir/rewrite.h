@@ -20,6 +20,14 @@ Directive *without_item(Arena *arena, const Directive *directive, ClauseKind kin
 /* What to put in an expression's place, or null to go on to its operands. */
 typedef Expr *(*Replacer)(void *context, const Expr *expr);
 
+typedef struct {
+  const Expr *from;
+  Expr *to;
+} Swap;
+
+/* A Replacer, with a Swap, for every expression that is the same as `from`. */
+Expr *swapped(void *swap, const Expr *expr);
+
 /* Applies to every expression in a copy, except those of its directives. */
 void rewrite_stmt(Arena *arena, Stmt *copy, Replacer replace, void *context);
 /* The same for the statement's own expressions, and not those of statements inside it. */

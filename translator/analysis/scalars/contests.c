@@ -26,16 +26,6 @@ bool reads_target(const Contest *contest, const Expr *expr) {
   return false;
 }
 
-typedef struct {
-  const Variable *from;
-  Expr *to;
-} Swap;
-
-static Expr *swapped(void *context, const Expr *expr) {
-  const Swap *swap = context;
-  return is_variable(expr, swap->from) ? swap->to : NULL;
-}
-
 static bool match_test(Contest *contest) {
   const Expr *test = without_conversions(contest->choice->expr);
   while (test->kind == EXPR_BINARY && test->op == OP_AND) {
@@ -62,7 +52,7 @@ static bool match_test(Contest *contest) {
     return contest->stores.count > 1 &&
            same_expr(exact_value(operand(contest->best, 1)), exact_value(contest->candidate));
   const Expr *only = contest->stores.items[0];
-  Swap swap = {target_of(only), operand(only, 1)};
+  Swap swap = {operand(only, 0), operand(only, 1)};
   return contest->stores.count == 1 &&
          same_expr(rewrite_expr(contest->arena, contest->incumbent, swapped, &swap),
                    contest->candidate);

@@ -245,16 +245,6 @@ static StmtList jam_statements(Jammer *jammer, StmtList statements, const Stmt *
 
 /* The change */
 
-static Expr *in_long(Arena *arena, Operator op, Expr *left, Expr *right) {
-  long long term;
-  if (op == OP_ADD && constant_integer(left, &term) && !term) return copy_expr(arena, right);
-  if (op == OP_SUBTRACT && constant_integer(right, &term) && !term)
-    return cast_to(arena, long_type(), copy_expr(arena, left));
-  return binary_expr(arena, op, op >= OP_AND ? int_type() : long_type(),
-                     cast_to(arena, long_type(), copy_expr(arena, left)),
-                     cast_to(arena, long_type(), copy_expr(arena, right)));
-}
-
 static Expr *number(Arena *arena, long value) { return integer_expr(arena, long_type(), value); }
 
 static Expr *declare_like(const NestEdit *edit, const Stmt *at, const Variable *model, Expr *value,
@@ -274,10 +264,11 @@ static Stmt *jammed_body(const NestEdit *edit, Jammer *jammer, Stmt *axis, Expr 
   const LoopForm form = *axis->form;
   const int points = jammer->points;
   long known = constant_trips(jammer->axis);
-  Expr *count = in_long(arena, OP_SUBTRACT, form.limit, form.first);
-  if (form.comparison == OP_LESS_EQUAL) count = in_long(arena, OP_ADD, count, number(arena, 1));
-  Expr *groups = in_long(arena, OP_DIVIDE, in_long(arena, OP_ADD, count, number(arena, points - 1)),
-                         number(arena, points));
+  Expr *count = long_expr(arena, OP_SUBTRACT, form.limit, form.first);
+  if (form.comparison == OP_LESS_EQUAL) count = long_expr(arena, OP_ADD, count, number(arena, 1));
+  Expr *groups =
+      long_expr(arena, OP_DIVIDE, long_expr(arena, OP_ADD, count, number(arena, points - 1)),
+                number(arena, points));
   if (known) count = number(arena, known), groups = number(arena, (known + points - 1) / points);
   Variable *group =
       new_variable(edit->version, arena_format(arena, "%s_group", form.index->name), long_type());
@@ -288,18 +279,19 @@ static Stmt *jammed_body(const NestEdit *edit, Jammer *jammer, Stmt *axis, Expr 
        has_lanes = jammer->axis == LIST_LAST(jammer->nest->order);
   StmtList statements = {0};
   Expr *start = variable_expr(arena, group), *exists[MOST_JAMMED_TRIPS] = {0};
-  if (!has_lanes) start = in_long(arena, OP_MULTIPLY, start, number(arena, points));
+  if (!has_lanes) start = long_expr(arena, OP_MULTIPLY, start, number(arena, points));
   for (int trip = 0; trip < points; trip++) {
     Expr *at = start, *gap = number(arena, trip);
     if (trip)
-      at = in_long(arena, OP_ADD, at, has_lanes ? in_long(arena, OP_MULTIPLY, gap, groups) : gap);
+      at = long_expr(arena, OP_ADD, at,
+                     has_lanes ? long_expr(arena, OP_MULTIPLY, gap, groups) : gap);
     if (trip && !is_whole) {
-      exists[trip] = in_long(arena, OP_LESS, at, count);
+      exists[trip] = long_expr(arena, OP_LESS, at, count);
       at = conditional_expr(arena, exists[trip], at, start);
     }
-    map_put(
-        arena, &jammer->values[trip], form.index,
-        declare_like(edit, axis, form.index, in_long(arena, OP_ADD, form.first, at), &statements));
+    map_put(arena, &jammer->values[trip], form.index,
+            declare_like(edit, axis, form.index, long_expr(arena, OP_ADD, form.first, at),
+                         &statements));
     FOR_EACH(variable, jammer->own)
       map_put(arena, &jammer->values[trip], variable,
               declare_like(edit, axis, variable, NULL, &statements));

@@ -174,9 +174,7 @@ static Stmt *stmt_like(Arena *arena, const Stmt *model, StmtKind kind, Expr *exp
 }
 
 static Stmt *store_like(Arena *arena, const Stmt *model, Expr *target, Expr *value) {
-  Expr *store = binary_expr(arena, OP_NONE, target->type, target, value);
-  store->kind = EXPR_ASSIGN;
-  return stmt_like(arena, model, STMT_EXPRESSION, store);
+  return stmt_like(arena, model, STMT_EXPRESSION, store_expr(arena, OP_NONE, target, value));
 }
 
 static void set_body(Arena *arena, Stmt *choice, StmtList statements) {

@@ -70,22 +70,6 @@ static bool is_near_index(const Expr *element, const Variable *index, long long 
   return is_variable(at, index);
 }
 
-typedef struct {
-  const Expr *from;
-  Expr *to;
-} Swap;
-
-static Expr *swapped(void *context, const Expr *expr) {
-  const Swap *swap = context;
-  return same_expr(expr, swap->from) ? swap->to : NULL;
-}
-
-static Expr *store_expr(Arena *arena, Operator op, Expr *target, Expr *value) {
-  Expr *store = binary_expr(arena, op, target->type, target, value);
-  store->kind = EXPR_ASSIGN;
-  return store;
-}
-
 static Stmt *stmt_at(const Scan *scan, StmtKind kind, Expr *expr) {
   return NEW(scan->arena, Stmt, kind, scan->loop->location, scan->loop->span, .expr = expr);
 }
@@ -229,12 +213,6 @@ static bool can_scan(Scan *scan) {
 }
 
 /* The change */
-
-static Expr *long_expr(Arena *arena, Operator op, Expr *left, Expr *right) {
-  return binary_expr(arena, op, op == OP_LESS ? int_type() : long_type(),
-                     cast_to(arena, long_type(), copy_expr(arena, left)),
-                     cast_to(arena, long_type(), copy_expr(arena, right)));
-}
 
 static Expr *count(Arena *arena, long value) { return integer_expr(arena, long_type(), value); }
 
@@ -423,7 +401,9 @@ static Directive *with_any_threads(const Version *version, const Stmt *construct
   return directive;
 }
 
-static const Stmt *scan_loop(Version *version, const Stmt *source, const Stmt *loop) {
+/* `copies_left` bounds the time that a region with many recurrences takes. */
+static const Stmt *scan_loop(Version *version, const Stmt *source, const Stmt *loop,
+                             int *copies_left) {
   Arena *arena = version->arena;
   Analysis *analysis = version->program->analysis;
   Scan scan = {version, analysis, arena, .loop = (Stmt *)loop};
@@ -434,7 +414,7 @@ static const Stmt *scan_loop(Version *version, const Stmt *source, const Stmt *l
     bool has_step = false;
     FOR_EACH(stmt, contents)
       has_step |= earlier_element(stmt, loop->form->index, &(Expr *){0}) != NULL;
-    if (!has_step) return NULL;
+    if (!has_step || --*copies_left < 0) return NULL;
     carrying = copy_construct(arena, source, &copies);
     scan.loop = map_get(&copies, loop);
     if (!carry_in_scalar(&scan, loop)) return NULL;
@@ -447,8 +427,9 @@ static const Stmt *scan_loop(Version *version, const Stmt *source, const Stmt *l
     fill_block(block, statements);
     finish_construct(version->program, version->region, carrying);
   }
-  Directive *directive = can_scan(&scan) ? with_any_threads(version, source) : NULL;
-  if (!directive) return NULL;
+  if (*copies_left < 0 || !can_scan(&scan)) return NULL;
+  Directive *directive = with_any_threads(version, source);
+  if (!directive) return *copies_left = -1, NULL;
   Stmt *construct = copy_construct(arena, source, &copies);
   construct->directive = directive;
   put_in_place_of(map_get(&copies, loop), in_chunks(&scan));
@@ -460,6 +441,7 @@ static const Stmt *scan_loop(Version *version, const Stmt *source, const Stmt *l
 }
 
 const Stmt *scan_running_sums(Version *version, const Stmt *source) {
+  int copies_left = MOST_SCANS;
   for (int scans = 0, tries = 0; scans < MOST_SCANS; scans++) {
     StmtList loops = find_statements(version->arena, source, STMT_FOR);
     const Stmt *scanned = NULL;
@@ -467,7 +449,7 @@ const Stmt *scan_running_sums(Version *version, const Stmt *source) {
       const Stmt *loop = loops.items[tries];
       if (stands_alone(version->arena, loop, source) &&
           is_candidate(version->program->analysis, loop))
-        scanned = scan_loop(version, source, loop);
+        scanned = scan_loop(version, source, loop, &copies_left);
     }
     if (!scanned) break;
     source = scanned;
