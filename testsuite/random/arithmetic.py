@@ -84,6 +84,10 @@ def quotients(case: Case) -> None:
             case.line(
                 f"{case.output([n], LONG).at(i)} = {integer_quotient(case, numbers.at(i), i)};"
             )
+        if case.chance(0.5):
+            single = fractions(case, n, FLOAT, ["0", "-0.0", "NAN", "INFINITY"]).at(i)
+            number = rng.choice(["3", "27", "9.0f", "-5", "1048575", "6", "7.5f", "16777215"])
+            case.line(f"{case.output([n], FLOAT).at(i)} = {single} / {number};")
         for _ in range(rng.randint(0, 2)):
             divisor = case.name("d")
             odd = rng.choice(["3", "-0.1", "0", "1e-70", "1e60", "0x1.fffffffffffffp0", "NAN"])

@@ -118,7 +118,8 @@ class Transformations(ScratchCase):
         self.call(["acc2gpu", "--disable=records", str(RUN / "shared_stages.c"), "-o", "staged"])
         trace = self.call("./staged", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
-        wanted = "star_marching guarded_box_marching solves_lines solves_flat cells_lines"
+        wanted = "star_marching compact_box_marching guarded_box_marching solves_lines"
+        wanted += " solves_flat cells_lines"
         self.assertEqual({*wanted.split(), "local_sums_split"} - launched, set())
         self.assertEqual(len(re.findall(r"launch tall_products_\d+_contraction", trace)), 2)
         self.assertIn(
@@ -141,6 +142,16 @@ class Transformations(ScratchCase):
         staged = set(re.findall(r"launch ([a-z]+)_\d+_records", trace))
         wanted = "members neighbours whole edges loose matrices butterflies"
         self.assertEqual(staged, set(wanted.split()))
+
+    def test_several_updates_of_one_array_are_held_and_not_tiled(self):
+        nest = (
+            "#pragma acc parallel loop collapse(2)\n"
+            "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) { %s }"
+        )
+        for fields, word in ((1, ": tiled: "), (5, ": held: ")):
+            code = "".join(f"a[{m}][j][i] += b[{m}][j][i];" for m in range(fields))
+            remarks = self.remarks_on("int n, double a[5][n][99], double b[5][n][99]", nest % code)
+            self.assertIn(word, remarks)
 
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)

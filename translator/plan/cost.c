@@ -165,6 +165,10 @@ int iterations_in_flight(const Context *context, const Stmt *body, Team team, bo
   return power_of_two_within(ROW_CODE / (work.operations + 1), team == TEAM_COLUMN ? 16 : 4);
 }
 
+/* Such rows fill a multiprocessor only with few registers each. But where each block ends with a
+ * reduction, half as many blocks with more loads in flight do better. */
+int balanced_unroll(const Kernel *kernel) { return kernel->code.totals.count ? 8 : 2; }
+
 /* In loads for each point. */
 static double tile_cost(Footprint footprint, int points) {
   double crowding = footprint.bytes > ROOMY_TILE ? footprint.bytes / ROOMY_TILE : 1;
@@ -541,7 +545,8 @@ void bound_registers(const Context *context, Kernel *kernel) {
   else if (kernel->line_bytes || kernel->fixed.lanes)
     kernel->fewest_blocks = 2; /* Shared memory holds few threads, so registers need no saving. */
   else if (kernel->is_balanced && kernel->has_short_rows)
-    kernel->fewest_blocks = FILLING_BLOCKS; /* Long rows are rare, and may spill registers. */
+    kernel->fewest_blocks =
+        kernel->code.totals.count ? 4 : FILLING_BLOCKS; /* Long rows may spill. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
     kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
 }
@@ -566,5 +571,10 @@ void choose_grid(Kernel *kernel) {
     kernel->waves = 1;
   else if (kernel->code.totals.count)
     kernel->waves = 4;
+  /* A team's start costs as much as a short row, but long rows need blocks to spread over. */
+  if (kernel->is_balanced && kernel->has_short_rows) {
+    kernel->shares = 4;
+    if (!kernel->waves) kernel->waves = 64;
+  }
   if (!kernel->may_shrink) kernel->waves = 0;
 }

@@ -28,6 +28,9 @@ bool suits_one_thread(const Context *context, const Nest *nest);
 /* How many iterations of a parallel loop a thread starts at once. `team` shares the loop out. */
 int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost);
 
+/* The same for the trips of a short row that may be passed on. */
+int balanced_unroll(const Kernel *kernel);
+
 /* A thread's points along the last three loops of a nest, outermost first. */
 typedef struct {
   int points[3];
@@ -131,8 +134,6 @@ enum { SHORTEST_SPLIT_LOOP = 512, LARGEST_SPLIT_PARTIAL = 16 /* acc::split::larg
 enum { SHORTEST_STAGED_LINE = 8 };
 /* In bytes of shared memory: all that a fixed team has. */
 enum { TEAM_BYTES = 36 << 10 };
-/* Short rows that may be passed on fill a multiprocessor only with few registers each. */
-enum { BALANCED_UNROLL = 2 };
 /* How many teams of a warp or less a block has room for. */
 enum { MOST_WORKERS = 8 /* acc::max_workers */, WIDEST_WORKER = 32 };
 /* In bytes of each thread. The cache copes with a shorter record. Four warps' largest ones fit a

@@ -285,6 +285,7 @@ typedef struct Kernel {
   /* Parallel axes. */
   bool may_shrink;     /* They are strided over, and the program has not fixed the grid. */
   int waves;           /* The most times that the grid fills the device, unless 0. */
+  int shares;          /* How many blocks' work each then takes at least, unless the usual. */
   bool is_in_order;    /* One thread takes them all. */
   bool knows_trips;    /* The launcher can count them. */
   bool is_tiled;       /* Each lies along a dimension of the grid. Otherwise they run as one. */

@@ -30,6 +30,19 @@ ACC_DEVICE double operator/(double x, const divisor &by) {
   return fma(fma(-by.value, guess, x), by.reciprocal, guess);
 }
 
+/* For a float, and an odd whole number below 2^20. No such quotient is near a tie, at any size, so
+ * the correction needs no branch. The remainder is NaN only if the guess is not finite. */
+struct odd_divisor {
+  float value, reciprocal;
+
+  explicit odd_divisor(float value) : value(value), reciprocal(1 / value) {}
+};
+
+ACC_DEVICE float operator/(float x, const odd_divisor &by) {
+  const float guess = x * by.reciprocal, remainder = fmaf(-by.value, guess, x);
+  return fabsf(remainder) > 0 ? fmaf(remainder, by.reciprocal, guess) : guess;
+}
+
 /* The same for an int. The multiplier is 2^shift / |value|, rounded up: with 31 bits more than the
  * divisor has, its error cannot reach the quotient of any int (Granlund and Montgomery). */
 struct int_divisor {

@@ -187,10 +187,10 @@ inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
     shape.limit(launch->threads_in_heap / (shape.block.x * shape.block.y));
 }
 
-/* A kernel whose blocks each end with a reduction runs as a few full waves of blocks, and as
- * fewer if each block would have little else to do. */
-template <auto kernel> void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves) {
-  enum { shares_per_block = 8 };
+/* A kernel whose blocks are costly to start or end runs as at most `waves` full waves of them, and
+ * as fewer until each does the work of `shares_per_block`. */
+template <auto kernel>
+void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves, int shares_per_block = 8) {
   if (shape.blocks() <= trip(launch->multiprocessors)) return;
   static thread_local struct {
     unsigned threads, shared_bytes;

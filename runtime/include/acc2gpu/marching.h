@@ -181,7 +181,8 @@ template <class I> ACC_ANYWHERE int marching_lead(const range<I> &loop, int lane
 }
 
 /* Calls walk(k, j, i, steps, rows, visit) for each of the block's tiles. The tile starts so many
- * trips into each loop, and visit(step, holders...) runs the thread's `rows` in one of its planes.
+ * trips into each loop, and visit(step, rows, holders...) runs the thread's points in one plane.
+ * Given `height` rows, it has no branch between them, and their arithmetic overlaps.
  */
 template <int lanes, int height, class K, class J, class I, class Body, class Walk>
 ACC_DEVICE void for_each_run(layered<range<K>, J, I> trips, Body body, Walk walk) {
@@ -198,10 +199,10 @@ ACC_DEVICE void for_each_run(layered<range<K>, J, I> trips, Body body, Walk walk
          i += gridDim.x * lanes) {
       const int own_i = i + int(threadIdx.x), own_j = j + int(threadIdx.y) * height;
       const int own_rows = unsigned(own_i) < trips.inner.count ? int(rows.count) - own_j : 0;
-      walk(k, j, i, steps, own_rows, [&](int step, const auto &...holders) {
+      walk(k, j, i, steps, own_rows, [&](int step, int count, const auto &...holders) {
 #pragma unroll
         for (int y = 0; y < height; y++) {
-          if (y >= own_rows) break;
+          if (y >= count) break;
           body(K(planes.first + (k + step)), J(rows.first + (own_j + y)),
                I(trips.inner.first + own_i), holders.around(y)...);
         }
@@ -213,7 +214,7 @@ template <int lanes, int height, int ahead, class Trips, class Body, class... Ri
 ACC_DEVICE void march_in_rings(Trips trips, Body body, Rings... rings) {
   char *free = dynamic_shared();
   ((rings.shared = (typename Rings::T *)free, free += Rings::bytes), ...);
-  for_each_run<lanes, height>(trips, body, [&](int k, int j, int i, int steps, int, auto visit) {
+  auto walk = [&](int k, int j, int i, int steps, int rows, auto visit) {
     (rings.start(k, j, i), ...);
 #pragma unroll 1
     for (int step = 0; step < ahead; step++) {
@@ -227,24 +228,27 @@ ACC_DEVICE void march_in_rings(Trips trips, Body body, Rings... rings) {
       if (step + ahead < steps) (rings.fetch(rings.oldest), ...);
       end_copy_group();
       (rings.next_plane(), ...);
-      visit(step, rings...);
+      rows >= height ? visit(step, height, rings...) : visit(step, rows, rings...);
     }
     __syncthreads();
-  });
+  };
+  for_each_run<lanes, height>(trips, body, walk);
 }
 
 template <int lanes, int height, class Trips, class Body, class... Windows>
 ACC_DEVICE void march_in_windows(Trips trips, Body body, Windows... windows) {
-  for_each_run<lanes, height>(trips, body,
-                              [&](int k, int j, int i, int steps, int rows, auto visit) {
-                                if (rows <= 0) return;
-                                (windows.start(k, j + threadIdx.y * height, i + threadIdx.x), ...);
+  auto walk = [&](int k, int j, int i, int steps, int rows, auto visit) {
+    auto walk_rows = [&](int count) {
+      (windows.start(k, j + threadIdx.y * height, i + threadIdx.x), ...);
 #pragma unroll 1
-                                for (int step = 0; step < steps; step++) {
-                                  (windows.next_plane(), ...);
-                                  visit(step, windows...);
-                                }
-                              });
+      for (int step = 0; step < steps; step++) {
+        (windows.next_plane(), ...);
+        visit(step, count, windows...);
+      }
+    };
+    if (rows > 0) rows >= height ? walk_rows(height) : walk_rows(rows);
+  };
+  for_each_run<lanes, height>(trips, body, walk);
 }
 
 /* Calls body(k, j, i, near...), where near(planes, rows, elements) reads one of the arrays. The

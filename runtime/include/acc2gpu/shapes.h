@@ -99,9 +99,7 @@ inline shape team_shape(const acc2gpu_launch *launch, trip trips, trip inner_tri
   trip threads = lengths == any_rows && !streams ? block_threads : block_threads / 2;
   trip workers = lanes > warp ? 1 : threads / lanes;
   if (trips == unknown) trips = 4 * device_threads(launch) / lanes;
-  /* A team's start costs as much as a short row, so it takes several while enough waves remain. */
-  trip rows = streams ? least(trips * lanes / (8 * device_threads(launch)), trip(4)) : 1;
-  return make_shape(divide_up(trips, workers * most(rows, trip(1))), 1, 1, lanes, workers);
+  return make_shape(divide_up(trips, workers), 1, 1, lanes, workers);
 }
 
 inline shape column_shape(const acc2gpu_launch *launch, trip trips, trip inner_trips) {

@@ -135,9 +135,12 @@ template <unsigned known_width> struct lane_team {
   static ACC_DEVICE trip number() { return trip(block_number()) * blockDim.y + threadIdx.y; }
   static ACC_DEVICE trip count() { return trip(block_count()) * blockDim.y; }
   static ACC_DEVICE bool is_leader() { return rank() == 0; }
-  static ACC_DEVICE void sync() { spans_warps() ? __syncthreads() : sync_lanes(size()); }
+  static ACC_DEVICE void sync() {
+    if (known_width != 1) spans_warps() ? __syncthreads() : sync_lanes(size());
+  }
 
   template <class T> static ACC_DEVICE T broadcast(T value) {
+    if (known_width == 1) return value;
     return spans_warps() ? gang_team::broadcast(value) : from_first_lane(value, size());
   }
 

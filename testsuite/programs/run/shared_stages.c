@@ -25,6 +25,21 @@ static void star(int on, float *a, float *b, double *c) {
   }
 }
 
+/* In registers. The last thread has only some of its rows, and its window passes the array's end. */
+static void compact_box(int on, float *a, float *b, double *c) {
+  int nx = 62, ny = 61 * SCALE + 2, nz = 24;
+#pragma acc parallel loop collapse(3) if(on)
+  for (int k = 1; k < nz - 1; k++)
+    for (int j = 1; j < ny - 1; j++)
+      for (int i = 1; i < nx - 1; i++) {
+        float sum = 0;
+        for (int z = -1; z <= 1; z++)
+          for (int y = -1; y <= 1; y++)
+            for (int x = -1; x <= 1; x++) sum += (9 * z + 3 * y + x) * a[SIZE - 1 - nx * ny * nz + ((k + z) * ny + j + y) * nx + i + x + 1];
+        b[(k * ny + j) * nx + i] = sum / 27;
+      }
+}
+
 /* The halo begins before the array and ends after it. */
 static void guarded_box(int on, float *a, float *b, double *c) {
   int nx = 50, ny = 47 * SCALE, nz = 40;
@@ -133,6 +148,7 @@ static int differs(const char *name, Nest *nest) {
 #define DIFFERS(nest) differs(#nest, nest)
 
 int main(void) {
-  return DIFFERS(star) + DIFFERS(guarded_box) + DIFFERS(solves) + DIFFERS(cells) + DIFFERS(tall_products) +
+  return DIFFERS(star) + DIFFERS(compact_box) +
+         DIFFERS(guarded_box) + DIFFERS(solves) + DIFFERS(cells) + DIFFERS(tall_products) +
          DIFFERS(local_sums);
 }

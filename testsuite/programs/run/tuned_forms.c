@@ -310,6 +310,12 @@ static void divide(double by) {
     for (int i = 0; i < COUNT; i++) q[i] = x[i] / by;
     for (int i = 0; i < COUNT; i++)
         if (x[i] / by == x[i] / by) check("quotient", i, q[i], x[i] / by), check("its sign", i, 1 / q[i], 1 / (x[i] / by));
+    static float single[COUNT] = {0.0f, -0.0f, 1 / 0.0f, -1e-45f, 2e-44f, 3.4e38f, 1.2e-38f}, third[COUNT];
+    for (int i = 7; i < COUNT; i++) single[i] = (float)(x[i] * (i % 2 ? 1 : 1e-50));
+#pragma acc parallel loop
+    for (int i = 0; i < COUNT; i++) third[i] = single[i] / 27;
+    for (int i = 0; i < COUNT; i++)
+        check("in float", i, third[i], single[i] / 27), check("its sign", i, 1 / third[i], 1 / (single[i] / 27));
 }
 
 int main(void) {

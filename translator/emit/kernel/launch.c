@@ -363,8 +363,9 @@ static StringList limits_of(const Call *call) {
                   kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call)));
   if (kernel->waves)
     LIST_ADD(call->arena, list,
-             TEXT(call, "acc::limit_waves<%s>(%s, %s, %d);", instance_text(call), call->handle,
-                  call->shape, kernel->waves));
+             TEXT(call, "acc::limit_waves<%s>(%s, %s, %d%s);", instance_text(call), call->handle,
+                  call->shape, kernel->waves,
+                  kernel->shares ? TEXT(call, ", %d", kernel->shares) : ""));
   if (kernel->may_shrink && (demand.uses_heap || demand.calls_out))
     LIST_ADD(call->arena, list,
              TEXT(call, "acc::limit_to_heap(%s, %s);", call->handle, call->shape));

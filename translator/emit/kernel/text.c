@@ -55,7 +55,10 @@ const char *aligned_pointers_text(Printer *printer, const Kernel *kernel) {
 }
 
 const char *divisor_type_text(ExprList uses) {
-  return is_integer(uses.items[0]->type) ? "acc::int_divisor" : "acc::divisor";
+  const Type *type = uses.items[0]->type;
+  return is_integer(type)  ? "acc::int_divisor"
+         : type->size == 4 ? "acc::odd_divisor"
+                           : "acc::divisor";
 }
 
 const char *points_text(Arena *arena, const Kernel *kernel) {

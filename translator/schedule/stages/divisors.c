@@ -9,14 +9,21 @@
 
 enum { MOST_DIVISORS = 16 /* Each takes 16 bytes of the kernel's parameters. */ };
 
-/* The compiler turns that division into a multiplication by itself. */
-static bool is_power_of_two(const Expr *expr) {
+/* The size of a constant, or NaN. */
+static double magnitude_of(const Expr *expr) {
   long long integer;
-  int exponent;
-  expr = without_conversions(expr);
-  bool is_integral = constant_integer(expr, &integer);
-  if (!is_integral && expr->kind != EXPR_FLOAT) return false;
-  return fabs(frexp(is_integral ? (double)integer : strtod(expr->text, NULL), &exponent)) == 0.5;
+  while (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_FLOAT) expr = operand(expr, 0);
+  if (constant_integer(expr, &integer))
+    return integer < 0 && !expr->type->is_signed ? NAN : fabs((double)integer);
+  return expr->kind == EXPR_FLOAT ? strtod(expr->text, NULL) : NAN;
+}
+
+/* The compiler turns division by a power of two into a multiplication by itself. */
+static bool is_slow_in_floating_point(const Expr *division) {
+  double size = magnitude_of(operand(division, 1));
+  if (division->op != OP_DIVIDE) return false;
+  if (division->type->size == 4) return size > 1 && size < 0x1p20 && fmod(size, 2) == 1;
+  return division->type->size == 8 && frexp(size, &(int){0}) != 0.5;
 }
 
 /* The launcher computes it even where the kernel would not have, and must get the same bits. */
@@ -43,10 +50,9 @@ void list_divisors(const Context *context, Kernel *kernel) {
   ExprList operations = find_expressions(context->arena, kernel->top->nest.body, EXPR_BINARY);
   FOR_EACH(operation, operations) {
     Expr *divisor = operand(operation, 1);
-    bool is_slow =
-        operation->type->kind == TYPE_FLOAT
-            ? operation->op == OP_DIVIDE && operation->type->size == 8 && !is_power_of_two(divisor)
-            : is_division_by_variable(operation) && same_type(operation->type, int_type());
+    bool is_slow = operation->type->kind == TYPE_FLOAT ? is_slow_in_floating_point(operation)
+                                                       : is_division_by_variable(operation) &&
+                                                             same_type(operation->type, int_type());
     /* The compiler computes a quotient of two such values once for a thread. */
     is_slow = is_slow && !is_plain_value(kernel, operand(operation, 0));
     if (is_slow && kernel->divisors.count < MOST_DIVISORS && is_plain_value(kernel, divisor) &&

@@ -207,6 +207,28 @@ static int pack_width(const Tuning *tuning, VariableList *aligned) {
   return widest && widest < WIDEST_ACCESS ? (int)(WIDEST_ACCESS / widest) : 1;
 }
 
+/* Several updates of one array keep a tile's points waiting for each other. A lone point can at
+ * least start all its loads together. */
+static bool is_better_held(const Tuning *tuning) {
+  const Context *context = tuning->context;
+  const Nest *nest = &tuning->kernel->top->nest;
+  if (nest->loops.count == 1 || !tuning->are_arrays_apart || !is_enabled(context->program, "stage"))
+    return false;
+  AccessList accesses = accesses_in(context->analysis, nest->body);
+  Map stored = {0}, read = {0};
+  FOR_EACH(access, accesses) {
+    if (access->base && access->is_read) map_put(context->arena, &read, access->base, access);
+  }
+  FOR_EACH(access, accesses) {
+    if (!access->is_write || !map_get(&read, access->base) ||
+        !find_parameter(tuning->kernel, access->base))
+      continue;
+    if (map_get(&stored, access->base)) return plan_holdings(context, tuning->kernel).arrays.count;
+    map_put(context->arena, &stored, access->base, access);
+  }
+  return false;
+}
+
 static bool tile_points(Tuning *tuning, VariableList scattered, Tuned *tuned) {
   Kernel *kernel = tuning->kernel;
   const Nest *nest = &kernel->top->nest;
@@ -249,7 +271,7 @@ Tuned tune_nest(const Context *context, const Nest *nest, bool has_teams) {
     return tuned;
   if (may_tile && may_load_early && !scattered.count && tile_crossing_loads(&tuning))
     tuned.gain += 1;
-  else if (may_tile)
+  else if (may_tile && !is_better_held(&tuning))
     tile_points(&tuning, scattered, &tuned);
 
   Kernel *kernel = tuning.kernel;
