@@ -140,7 +140,7 @@ class Transformations(ScratchCase):
         self.call(["acc2gpu", str(RUN / "records.c"), "-o", "records"])
         trace = self.call("./records", ACC2GPU_TRACE="1").stderr
         staged = set(re.findall(r"launch ([a-z]+)_\d+_records", trace))
-        wanted = "members neighbours whole edges loose matrices butterflies"
+        wanted = "members neighbours whole edges loose repeated matrices butterflies"
         self.assertEqual(staged, set(wanted.split()))
 
     def test_several_updates_of_one_array_are_held_and_not_tiled(self):
@@ -152,6 +152,17 @@ class Transformations(ScratchCase):
             code = "".join(f"a[{m}][j][i] += b[{m}][j][i];" for m in range(fields))
             remarks = self.remarks_on("int n, double a[5][n][99], double b[5][n][99]", nest % code)
             self.assertIn(word, remarks)
+
+    def test_a_search_of_nearby_cells_has_a_thread_for_each_particle(self):
+        nest = """#pragma acc parallel loop
+            for (int i = 0; i < n; i++) {
+              float s = 0;
+              for (int c = 0; c < %d; c++) for (int j = at[i + c]; j < at[i + c + 1]; j++) s += x[j];
+              y[i] = s;
+            }"""
+        for cells, has_teams in ((2, True), (9, False)):
+            remarks = self.remarks_on("int n, int *at, float *x, float *y", nest % cells)
+            self.assertEqual("rows:" in remarks, has_teams, cells)
 
     def test_only_sums_that_may_be_reordered_are_cut_into_parts(self):
         nest = """#pragma acc parallel loop collapse(2)

@@ -181,6 +181,14 @@ inline void limit_memory(shape &shape, trip teams, long bytes_per_team) {
   shape.limit((trip(1) << 31) / (teams / shape.blocks() * most(bytes_per_team, 1L)));
 }
 
+/* Each thread clears and hands over its own copy of a reduced array, so it needs trips to match. */
+inline void limit_copies(const acc2gpu_launch *launch, shape &shape, trip trips, long elements) {
+  enum { most_in_registers = 16 };
+  if (elements <= most_in_registers) return;
+  const trip threads = most(trips / (4 * elements), trip(launch->multiprocessors) * block_threads);
+  shape.limit(divide_up(threads, shape.block.x * shape.block.y));
+}
+
 /* Starts no more threads than can all hold their memory from the device's heap. */
 inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
   if (launch->threads_in_heap && launch->threads_in_heap < device_threads(launch))

@@ -35,7 +35,7 @@ static void members(int on, Particle *p, double *rows, double *sums, int (*links
     if (own->kind == 2) continue;
     advance(own, own->charge);
     if (own->age % 2) own->cell++, own->phase *= I;
-    sum += own->position[own->kind];
+    sum += own->position[(int)own->kind];
   }
   *total = sum;
 }

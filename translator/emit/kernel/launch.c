@@ -366,6 +366,13 @@ static StringList limits_of(const Call *call) {
              TEXT(call, "acc::limit_waves<%s>(%s, %s, %d%s);", instance_text(call), call->handle,
                   call->shape, kernel->waves,
                   kernel->shares ? TEXT(call, ", %d", kernel->shares) : ""));
+  FOR_EACH(total, kernel->code.totals) {
+    if (kernel->may_shrink && total->elements.count && kernel->team == TEAM_THREAD &&
+        kernel->knows_trips)
+      LIST_ADD(call->arena, list,
+               TEXT(call, "acc::limit_copies(%s, %s, %s, %s);", call->handle, call->shape,
+                    count_text(call), expr_text(call->printer, total->elements.count)));
+  }
   if (kernel->may_shrink && (demand.uses_heap || demand.calls_out))
     LIST_ADD(call->arena, list,
              TEXT(call, "acc::limit_to_heap(%s, %s);", call->handle, call->shape));

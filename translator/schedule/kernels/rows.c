@@ -210,6 +210,21 @@ static bool wants_lanes(StmtList inner_loops) {
   return false;
 }
 
+/* Whether each loop walks the list of one of the cells around a particle. Such lists are short, and
+ * neighbouring iterations have them in common. */
+static bool walks_nearby_cells(const Context *context, const Nest *nest, StmtList inner_loops) {
+  enum { FEWEST_CELLS = 9, MOST_CELLS = 125 };
+  FOR_EACH(inner, inner_loops) {
+    double cells = 1;
+    for (const Stmt *outer = inner->parent; outer != nest->body->parent; outer = outer->parent)
+      if (is_loop(outer)) cells *= (double)most_trips(outer);
+    if (cells < FEWEST_CELLS || cells > MOST_CELLS || named_levels(inner->directive) ||
+        !usage_of_expr(context->analysis, inner->form->limit)->reads_indirectly)
+      return false;
+  }
+  return true;
+}
+
 static bool needs_device_memory(const Kernel *kernel) {
   FOR_EACH(private, kernel->code.scratch) {
     if (private->owner == kernel->team) return true;
@@ -222,7 +237,8 @@ Kernel *choose_teams(const Context *context, const Nest *nest) {
   if (called > LEVEL_VECTOR) return team_kernel(context, nest, TEAM_GANG);
   StmtList inner_loops =
       context->allows_lanes ? parallel_loops_in(context, nest->body) : (StmtList){0};
-  if (!called && !inner_loops.count) return NULL;
+  if (!called && (!inner_loops.count || walks_nearby_cells(context, nest, inner_loops)))
+    return NULL;
 
   bool is_deep = false, is_asked_for = called;
   int advantage = inner_advantage(context, nest, inner_loops, &is_deep);
