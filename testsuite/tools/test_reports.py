@@ -286,7 +286,7 @@ class Profile(ReportCase):
         self.assertNotIn("upload", launches.stderr)
 
     def test_each_kernel_has_its_share_of_the_peak(self):
-        self.build(STREAMS)
+        self.build(STREAMS, "p.c", "--disable=group,fuse")
         profile = self.call("./p", ACC2GPU_PROFILE="1", ACC2GPU_TIMELINE="t.json").stderr
         events = json.loads(self.read("t.json"))["traceEvents"]
         kernels = [event for event in events if event.get("cat") == "kernel"]

@@ -46,7 +46,7 @@ class Transformations(ScratchCase):
         trace = self.call("./sweeps", ACC2GPU_TRACE="1").stderr
         launched = {re.sub(r"_\d+", "", name) for name in re.findall(r"launch (\w+)", trace)}
         self.assertLessEqual({"solve_flat", "shifted_prefetched", "shifted_rows"}, launched)
-        self.assertEqual(self.remarks(RUN / "sweeps_in_gangs.c").count(": interchanged: "), 2)
+        self.assertEqual(self.remarks(RUN / "sweeps_in_gangs.c").count(": interchanged: "), 3)
 
     def test_only_exact_counts_that_nothing_reads_are_made_atomic(self):
         remarks = self.remarks(RUN / "histograms_in_kernels.c")
