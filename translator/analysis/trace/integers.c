@@ -6,6 +6,7 @@
 #include "analysis/trace/tracer.h"
 #include "analysis/uses/syntax.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 const Polynomial *unwrapped(Algebra *algebra, const Polynomial *a, long size) {
@@ -44,6 +45,10 @@ static const Polynomial *wrapped(Tracer *tracer, const Polynomial *a, const Type
     return constant(algebra, ((value - low) & ((1L << 8 * type->size) - 1)) + low);
   }
   if (fits(tracer, a, type)) return a;
+  /* In `u + -1` the constant has become nearly 2^32, which wraps to the same. */
+  const Term *last = a->count ? &a->terms[a->count - 1] : NULL;
+  if (type->size == 4 && last && !last->degree && last->coefficient > INT_MAX)
+    return wrapped(tracer, plus(algebra, a, (int)last->coefficient - last->coefficient), type);
   Atom atom = {.kind = ATOM_WRAPPED, .type = type, .operands = {a}};
   return of_atom(algebra, shared_atom(algebra, atom, ""));
 }
