@@ -165,9 +165,24 @@ int iterations_in_flight(const Context *context, const Stmt *body, Team team, bo
   return power_of_two_within(ROW_CODE / (work.operations + 1), team == TEAM_COLUMN ? 16 : 4);
 }
 
-/* Such rows fill a multiprocessor only with few registers each. But where each block ends with a
- * reduction, half as many blocks with more loads in flight do better. */
-int balanced_unroll(const Kernel *kernel) { return kernel->code.totals.count ? 8 : 2; }
+static bool stores_elements(const Context *context, const Stmt *body) {
+  FOR_EACH(use, usage_of(context->analysis, body)->uses) {
+    if (use->is_target_written || (use->is_written && !is_scalar(use->variable->type))) return true;
+  }
+  return false;
+}
+
+/* Short rows fill a multiprocessor only with few registers each. But where each block ends with a
+ * reduction, half as many blocks with more loads in flight do better, unless those wait for stores.
+ */
+static bool has_deep_rows(const Context *context, const Kernel *kernel) {
+  return kernel->code.totals.count &&
+         !stores_elements(context, LIST_LAST(kernel->code.parallel_loops)->nest.body);
+}
+
+int balanced_unroll(const Context *context, const Kernel *kernel) {
+  return has_deep_rows(context, kernel) ? 8 : 2;
+}
 
 /* In loads for each point. */
 static double tile_cost(Footprint footprint, int points) {
@@ -546,7 +561,7 @@ void bound_registers(const Context *context, Kernel *kernel) {
     kernel->fewest_blocks = 2; /* Shared memory holds few threads, so registers need no saving. */
   else if (kernel->is_balanced && kernel->has_short_rows)
     kernel->fewest_blocks =
-        kernel->code.totals.count ? 4 : FILLING_BLOCKS; /* Long rows may spill. */
+        has_deep_rows(context, kernel) ? 4 : FILLING_BLOCKS; /* Long rows may spill. */
   else if (kernel->axes.count > 1 && points_per_thread(kernel) > 1 && work.operations <= SMALL_BODY)
     kernel->fewest_blocks = 4; /* Without that the compiler saves registers, and loads in turn. */
 }

@@ -29,7 +29,7 @@ bool suits_one_thread(const Context *context, const Nest *nest);
 int iterations_in_flight(const Context *context, const Stmt *body, Team team, bool is_outermost);
 
 /* The same for the trips of a short row that may be passed on. */
-int balanced_unroll(const Kernel *kernel);
+int balanced_unroll(const Context *context, const Kernel *kernel);
 
 /* A thread's points along the last three loops of a nest, outermost first. */
 typedef struct {

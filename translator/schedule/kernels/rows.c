@@ -267,7 +267,7 @@ Kernel *choose_teams(const Context *context, const Nest *nest) {
   teams->is_balanced = is_enabled(context->program, "balance") && can_balance(context, teams);
   if (teams->is_balanced && teams->has_short_rows) {
     LoopPlan *row = LIST_LAST(teams->code.parallel_loops);
-    LIST_LAST(teams->axes).points = row->unroll = balanced_unroll(teams);
+    LIST_LAST(teams->axes).points = row->unroll = balanced_unroll(context, teams);
   }
   bound_registers(context, teams);
   return teams;
