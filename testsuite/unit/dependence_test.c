@@ -112,7 +112,7 @@ static const Case dependence_cases[] = {
     {KERNELS("for (size_t e = 0; e < size; e++) for (size_t o = 0; o < u; o++) a[e * u + o] = 1;"),
      "yes; yes"},
     {KERNELS("for (unsigned e = 1; e < u; e++) a[e - 1] = r[e + 1];"), "yes"},
-    {KERNELS("for (unsigned e = 1; e < u; e++) a[e] = a[e + 4294967295u];"), "maybe"},
+    {KERNELS("for (unsigned e = 1; e < u; e++) a[e] = a[e + 4294967295u];"), "no"},
     {KERNELS("for (unsigned e = u - 1; e < u; e -= w) a[e] = 1;"), "yes"},
     {KERNELS("for (size_t e = 5; e < size; e += idx[0]) a[e] = 1;"), "yes"},
     {KERNELS("for (size_t e = 5; e < size; e += u) a[e] = 1;"), "yes"},
