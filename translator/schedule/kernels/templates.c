@@ -1,6 +1,8 @@
 #include "schedule/kernels/templates.h"
 
 #include "analysis/uses/syntax.h"
+#include "ir/library.h"
+#include "ir/walk.h"
 #include "plan/cost.h"
 
 /* Whether each iteration is one thread's, and nothing in its code depends on which. A late store
@@ -87,12 +89,25 @@ static bool uses_no_memory_before_trips(const Kernel *kernel) {
          !kernel->code.scratch.count;
 }
 
+/* Then the heap decides how many threads run, and some take several trips. */
+static bool may_use_heap(const Context *context, const Kernel *kernel) {
+  ExprList calls = find_expressions(context->arena, kernel->top->nest.body, EXPR_CALL);
+  FOR_EACH(call, calls) {
+    LibraryFunction library;
+    if (!find_library_function(context->arena, device_callee(call), &library) ||
+        library.effect == LIBRARY_ORDERED)
+      return true;
+  }
+  return kernel->code.heap.count;
+}
+
 void add_small_instance(const Context *context, Launch *launch) {
   if (!is_enabled(context->program, "small")) return;
   FOR_EACH(variant, launch->variants) {
     Kernel *kernel = variant.kernel;
     if (!has_lone_trips(kernel) || kernel->is_in_order || variant.forgone ||
-        !uses_no_memory_before_trips(kernel) || !may_be_latency_bound(context, &kernel->top->nest))
+        !uses_no_memory_before_trips(kernel) || may_use_heap(context, kernel) ||
+        !may_be_latency_bound(context, &kernel->top->nest))
       continue;
     make_template(context->arena, kernel);
     kernel->template->has_small_instance = true;
