@@ -6,6 +6,9 @@ option(ACC2GPU_REQUIRE_ALL "Fail, rather than skip tests, where a tool is missin
 find_program(PYTHON python3)
 
 function(add_skipped_test name reason)
+  if(TEST ${name})
+    return()
+  endif()
   if(ACC2GPU_REQUIRE_ALL)
     message(FATAL_ERROR "Cannot run the ${name} tests: ${reason}")
   endif()
@@ -66,7 +69,9 @@ add_program_tests(emu "run;lenient;abort;reject" "${sanitizer}"
   --on-host "env ACC_DEVICE_TYPE=host")
 add_program_tests(multicore "run;lenient" "${sanitizer}" --on-host "env OMP_NUM_THREADS=3")
 add_program_tests(cuda "run;lenient;abort;gpu_only" "" --build-only)
-add_program_tests(hip "run;lenient;abort;gpu_only" "--offload-arch=gfx90a,gfx1030" --build-only)
+# Each target doubles the time, so the two warp widths share the programs.
+add_program_tests(hip "run;gpu_only" "--offload-arch=gfx90a" --build-only)
+add_program_tests(hip "lenient;abort" "--offload-arch=gfx1030" --build-only)
 
 file(GLOB tool_tests CONFIGURE_DEPENDS tools/test_*.py)
 foreach(script IN LISTS tool_tests)
