@@ -1,0 +1,27 @@
+/* The call of one kernel from a launcher: when it applies, its shape, and its arguments. */
+#ifndef EMIT_KERNEL_CALL_H
+#define EMIT_KERNEL_CALL_H
+
+#include "emit/kernel/launch.h"
+
+/* One variant being printed. */
+typedef struct {
+  Launcher *launcher;
+  Printer *printer;
+  Arena *arena;
+  const Variant *variant;
+  const Kernel *kernel;
+  const char *handle, *shape, *trips, *inner_trips;
+  StringList records;
+  bool is_small;    /* It runs the variant's instance for few trips. */
+  const Map *names; /* By its text, the variable for what several variants need. */
+} Call;
+
+Call start_call(Launcher *launcher, const Variant *variant, Map *names);
+/* Declares a variable for what several variants may need, unless `names` has one for that text. */
+const char *name_once(const Call *call, Map *names, const char *wanted, const char *text);
+const char *overlap_test(const Call *call);
+StringList tests_of(const Call *call);
+void print_run(const Call *call);
+
+#endif
