@@ -24,6 +24,11 @@ typedef struct {
   bool escapes;
 } Use;
 
+/* Whether the code stores to the variable's elements or members, or through it. */
+static inline bool stores_into(const Use *use) {
+  return use->is_target_written || (use->is_written && !is_scalar(use->variable->type));
+}
+
 typedef struct {
   LIST(Use *) uses; /* In order of first use. Extents of the types in use count as read. */
   Map by_variable;

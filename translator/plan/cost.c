@@ -167,7 +167,7 @@ int iterations_in_flight(const Context *context, const Stmt *body, Team team, bo
 
 static bool stores_elements(const Context *context, const Stmt *body) {
   FOR_EACH(use, usage_of(context->analysis, body)->uses) {
-    if (use->is_target_written || (use->is_written && !is_scalar(use->variable->type))) return true;
+    if (stores_into(use)) return true;
   }
   return false;
 }

@@ -151,8 +151,7 @@ static bool is_only_read(const Context *context, const Variable *variable, const
   if (!use || use->escapes || use->is_declared_here || usage->writes_unnamed_memory) return false;
   if (use->is_written || use->is_target_written) return false;
   FOR_EACH(other, usage->uses) {
-    bool writes =
-        other->is_target_written || (other->is_written && !is_scalar(other->variable->type));
+    bool writes = stores_into(other);
     if (writes && may_alias(context->analysis, context->scope, variable, other->variable))
       return false;
   }

@@ -313,8 +313,7 @@ static bool lacks_private_array(const Context *context, const Stmt *loop) {
   const Directive *directive = covering_directive(loop);
   if (!directive || loop->directive) return false;
   FOR_EACH(use, usage_of(context->analysis, loop)->uses) {
-    bool is_changed =
-        use->is_target_written || (use->is_written && !is_scalar(use->variable->type));
+    bool is_changed = stores_into(use);
     if (is_changed && find_item(directive, CLAUSE_PRIVATE, use->variable, NULL)) return true;
   }
   return false;
