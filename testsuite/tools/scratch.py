@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 INHERITED = ("ACC", "NVCOMPILER_", "MAKEFLAGS", "CCACHE_", "OMPI_CC", "OMP_")
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(INHERITED)}
 
+# Enough early loads for `held`.
+CHAIN = "".join(f"c[8 * i + {k}] += c[8 * i + {k + 1}];" for k in range(5))
 SUM = """#include <stdio.h>
 #ifndef N
 #define N 100
