@@ -99,13 +99,17 @@ int main(int count, char **words) {
     add_terminated(&arena, &arguments, (const char *const *)words + 1);
     become_tool(&arena, arguments);
   }
-  for (int i = 1; i < count; i++) LIST_ADD(&arena, arguments, words[i]);
+  const Alias *alias = alias_of(words[0]);
+  for (int i = 1; i < count; i++) {
+    /* It tells nvc whose headers and libraries to borrow. The host compiler has its own. */
+    if (!alias || !starts_with(words[i], "--gcc-toolchain=")) LIST_ADD(&arena, arguments, words[i]);
+  }
   CommandLine line = parse_command_line(&arena, expand_response_files(&arena, arguments));
   if (line.error) fail("%s", line.error);
   Driver driver = {.arena = &arena,
                    .line = &line,
                    .root = installation_root(&arena, "/proc/self/exe"),
-                   .alias = alias_of(words[0])};
+                   .alias = alias};
   choose_target(&driver);
   setenv(NESTING_VARIABLE, "1", 1);
   setenv("HIP_PLATFORM", "amd", 1); /* Else hipcc may hand its work to nvcc. */
