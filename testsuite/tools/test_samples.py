@@ -1,6 +1,7 @@
 """The samples, each of which checks its own result, and the build systems that they show."""
 
 import os
+from xml.etree import ElementTree
 
 from scratch import PREFIX, ROOT, SUM, ScratchCase, needs, needs_backend
 
@@ -46,6 +47,44 @@ class SampleTest(ScratchCase):
         self.call("acc2gpu --backend=cuda -cudalib=cublas interop.c square.cu")
         self.assertIn("cublasDaxpy", self.output("nm -u a.out"))
         self.assertNotIn("not found", self.output("ldd a.out", LD_LIBRARY_PATH=""))
+
+
+class BenchmarkTest(ScratchCase):
+    """The script, around stand-ins for the compilers and the card."""
+
+    backend = "emu"
+    # The program that it writes prints a line in the format of its folder.
+    COMPILER = """case $3 in
+  */variants/*) line="triad 4 1 half as fast" ;;
+  */transfer.c) line="name 50 7" ;;
+  */wave.c) line="name 2 ${WAVE_SUM:-7}" ;;
+  *.c) line="name 2 7" ;;
+  *) line="name 1 7" ;;
+esac
+printf '#!/bin/sh\\necho %s\\n' "$line" >"$6"
+chmod +x "$6"
+"""
+
+    def setUp(self):
+        super().setUp()
+        self.stand_in("nvcc", self.COMPILER)
+        self.stand_in("nvidia-smi", "echo Card")
+        self.environment["ACC2GPU"] = str(self.tools / "nvcc")
+        self.command = [ROOT / "samples/benchmark/run", "--chart", "chart.svg", "--npb", "A<B=4"]
+
+    def test_ratios_reach_the_tables_and_the_chart(self):
+        lines = self.output(self.command).splitlines()
+        self.assertIn("| transfer | 1.0000 | 50.0000 | 50.00 |", lines)
+        self.assertIn("| geometric mean, without transfer | | | 2.00 |", lines)
+        self.assertIn("| geometric mean | | | 2.00 |", lines)
+        self.assertIn("| triad | half as fast | 4.0000 | 50% |", lines)
+        labels = [node.text for node in ElementTree.fromstring(self.read("chart.svg"))]
+        self.assertEqual(labels[labels.index("A<B") + 2], "4.00")
+        self.assertEqual(labels[labels.index("wave") + 2], "2.00")
+
+    def test_a_wrong_result_stops_it(self):
+        self.assertIn("wave: the checksum is 8", self.call(self.command, 1, WAVE_SUM="8").stderr)
+        self.assertFalse((self.folder / "chart.svg").exists())
 
 
 class BuildSystemTest(ScratchCase):
