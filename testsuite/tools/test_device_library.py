@@ -109,12 +109,15 @@ class DeviceLibraryTest(ScratchCase):
     def test_refusals_name_what_was_written(self):
         for statement, message in (
             ("*a = rand()", "'rand' is not available in device code; .*<openacc_curand.h>"),
+            ('*a = atoi("1")', "'atoi' is not available"),
             ("*a = errno", "'errno' is not available"),
             ("*a = !alloca(4)", "'alloca' is not available"),
             ('sscanf("1", "%d", a)', "'sscanf' is not available"),
         ):
             self.write("a.c", REGION % statement)
-            self.assertRegex(self.call("acc2gpu -c a.c", 1).stderr, rf"a.c:7:\d+: error: {message}")
+            self.assertRegex(
+                self.call("acc2gpu -O2 -c a.c", 1).stderr, rf"a.c:7:\d+: error: {message}"
+            )
 
     def test_syntax_error_is_reported_where_it_is(self):
         later = "\n" * 300 + "void g(int *a) {\n#pragma acc serial copy(a[0:1])\n  *a = 1;\n}\n"

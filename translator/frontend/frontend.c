@@ -81,8 +81,10 @@ static void check_functions(Lowering *lowering) {
   if (unit->functions.count)
     qsort(unit->functions.items, (size_t)unit->functions.count, sizeof(Function *), by_location);
   FOR_EACH(function, unit->functions) {
-    if (function->body)
-      check_structure(unit, function, function->routine || entry_of(function)->is_device_bound);
+    if (!function->body) continue;
+    bool is_routine = function->routine || entry_of(function)->is_device_bound;
+    adopt_openmp_atomics(lowering, function, is_routine);
+    check_structure(unit, function, is_routine);
   }
 }
 

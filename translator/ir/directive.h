@@ -24,7 +24,7 @@ typedef enum {
   DIRECTIVE_ATOMIC,
   DIRECTIVE_DECLARE,
   DIRECTIVE_ROUTINE,
-  DIRECTIVE_IGNORED /* nvc's `shape` and `policy`, and `update` at file scope. */
+  DIRECTIVE_IGNORED /* `shape`, `policy`, bare data clauses, and `update` at file scope. */
 } DirectiveKind;
 
 typedef enum {
@@ -139,6 +139,7 @@ typedef struct {
   Location location;
   Span span; /* The line, without its newline. */
   bool is_combined;
+  bool is_openmp;        /* An `omp atomic` in device code. */
   bool is_from_parallel; /* In a group, or inlined: it means what it would under `parallel`. */
   LIST(Clause *) clauses;
 } Directive;

@@ -83,7 +83,12 @@ static const Entry singles[] = {
     PURE("iss", "strcasecmp strcspn strspn", "acc::%s"),
     PURE("issi", "strncasecmp", "acc::%s"),
     PURE("pps", "stpcpy strcat strcpy", "acc::%s"),
-    PURE("ppsi", "strncat strncpy", "acc::%s"),
+    PURE("ppsi", "stpncpy strncat strncpy", "acc::%s"),
+    PURE("ppsii", "memccpy", "acc::%s"),
+    PURE("vpi", "bzero", "acc::zero_bytes"),
+    PURE("vspi", "bcopy", "acc::copy_bytes"),
+    PURE("issi", "bcmp", "acc::memcmp"),
+    PURE("iss", "strcoll", "acc::strcmp"),
     PURE("psi", "strchr strrchr", "acc::%s"),
     PURE("pss", "strpbrk strstr", "acc::%s"),
     PURE("psii", "memchr", "acc::%s"),
@@ -131,8 +136,9 @@ static const char generic_names[] =
     "csinh csqrt finite isinf isnan signbit ";
 
 /* ISO C leaves these to programs, which may define them in another file. */
-static const char unreserved_names[] = " drem exp10 ffs finite gamma j0 j1 jn sincos skipahead "
-                                       "stpcpy strcasecmp strncasecmp strnlen y0 y1 yn ";
+static const char unreserved_names[] =
+    " bcmp bcopy bzero drem exp10 ffs finite gamma j0 j1 jn memccpy sincos skipahead stpcpy "
+    "stpncpy strcasecmp strncasecmp strnlen y0 y1 yn ";
 
 static bool is_listed(Arena *arena, const char *names, const char *name) {
   return strstr(names, arena_format(arena, " %s ", name));

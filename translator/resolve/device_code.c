@@ -14,6 +14,7 @@ typedef struct {
   Unit *unit;
   StmtList code; /* The compute constructs and routines' bodies that go to the device. */
   Map seen;      /* The functions and variables that are in the program's lists. */
+  Map wrappers;  /* The answers of needs_host. */
 } Reachability;
 
 static bool is_new(Reachability *reach, const void *symbol) {
@@ -113,6 +114,22 @@ static void warn_if_undeclared(Reachability *reach, const Function *named, const
                    named->name, callee->name);
 }
 
+/* Whether a system header's inline function, such as atoi, leads to one that the device lacks. */
+static bool needs_host(Reachability *reach, const Function *function) {
+  Arena *arena = reach->unit->arena;
+  LibraryFunction library;
+  if (function->routine || find_library_function(arena, function, &library)) return false;
+  if (!function->body) return function->is_from_system_header || function->is_builtin;
+  if (!function->is_from_system_header) return false;
+  bool *is_needed = map_get(&reach->wrappers, function);
+  if (is_needed) return *is_needed;
+  is_needed = NEW(arena, bool, function->is_variadic || uses_stream(function));
+  map_put(arena, &reach->wrappers, function, is_needed);
+  ExprList calls = find_expressions(arena, function->body, EXPR_CALL);
+  FOR_EACH(call, calls) *is_needed = *is_needed || needs_host(reach, device_callee(call));
+  return *is_needed;
+}
+
 static void follow_call(Reachability *reach, const Expr *call) {
   Arena *arena = reach->unit->arena;
   Function *callee = device_callee(call);
@@ -123,8 +140,7 @@ static void follow_call(Reachability *reach, const Expr *call) {
     return;
   }
   bool is_declared_routine = callee->routine || callee != call->function;
-  bool is_wrapper = callee->is_from_system_header && (callee->is_variadic || uses_stream(callee));
-  if (is_wrapper || (!callee->body && !is_declared_routine)) {
+  if (callee->body ? needs_host(reach, callee) : !is_declared_routine) {
     refuse_call(reach, call, callee);
     return;
   }

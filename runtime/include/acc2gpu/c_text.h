@@ -103,6 +103,18 @@ ACC2GPU_ANYWHERE size_t strcspn(const void *text, const void *set) {
   return span_in(text, set, false);
 }
 
+ACC2GPU_ANYWHERE void zero_bytes(void *to, size_t size) { memset(to, 0, size); }
+ACC2GPU_ANYWHERE void copy_bytes(const void *from, void *to, size_t size) {
+  acc::memmove(to, from, size);
+}
+
+__host__ __device__ inline void *memccpy(void *to, const void *from, int last, size_t most) {
+  const void *found = acc::memchr(from, last, most);
+  size_t size = found ? bytes_at(found) - bytes_at(from) + 1 : most;
+  memcpy(to, from, size);
+  return found ? (char *)to + size : nullptr;
+}
+
 /* These return a pointer to the char that they were given. */
 
 template <class T> __host__ __device__ T *strchr(const T *text, int c) {
@@ -130,6 +142,10 @@ template <class T> __host__ __device__ T *strncpy(T *to, const void *from, size_
   size_t length = strnlen(from, size);
   for (size_t i = 0; i < size; i++) to[i] = i < length ? bytes_at(from)[i] : 0;
   return to;
+}
+
+template <class T> __host__ __device__ T *stpncpy(T *to, const void *from, size_t size) {
+  return acc::strncpy(to, from, size) + strnlen(from, size);
 }
 
 template <class T> __host__ __device__ T *stpcpy(T *to, const void *from) {

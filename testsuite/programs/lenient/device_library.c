@@ -29,6 +29,11 @@ static int strings(char *text, int i) {
   char padded[6];
   strncpy(padded, text + 4, i);
   int sum = strrchr(text, 'o') - text + 10 * (strpbrk(text, ";T") - text) + (i ? 100 * padded[i - 1] : 0);
+  char spare[8] = "1234567";
+  bzero(spare + i, 1);
+  bcopy(spare, spare + 1, 3);
+  sum += stpncpy(padded, spare, 4) - padded + !bcmp(spare, "112", 3) + 2 * (strcoll(spare, "1123") > 0);
+  sum += 3 * !memccpy(padded, text, '/', i) + (i ? padded[0] : 0);
   sum += 1000 * !!strstr(text, "thr") + 2000 * !memchr(text, 'r', 10) + 4000 * !strncasecmp(text, "ONE/t", 5);
   return sum + 10000 * (strspn(text, "neo") + strcspn(text, "w") + strnlen(text, 11)) + (strcasecmp(text, "ONE") > 0);
 }

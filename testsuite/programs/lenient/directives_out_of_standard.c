@@ -177,7 +177,40 @@ static void scratch_for_each_gang(void) {
   assert(sum == 300 * 299 / 2);
 }
 
+static int tallies;
+#pragma acc copyin(tallies)
+
+static void tally(int *bin) {
+#pragma omp atomic
+  *bin += 2;
+#pragma omp atomic update
+  tallies++;
+}
+
+static void openmp_atomics(void) {
+  int bins[7] = {0}, doubled[7] = {0}, next = 0, places[700] = {0}, sum = 0;
+  tallies = 5;
+#pragma acc present_or_copyin(tallies) copy(bins)
+#pragma acc parallel loop copy(bins, doubled, places, next) reduction(+ : sum)
+  for (int i = 0; i < 700; i++) {
+    int place;
+#pragma omp atomic capture
+    place = next++;
+    places[place]++;
+    if (i % 2)
+#pragma omp atomic
+      bins[i * i % 7]++;
+#pragma omp atomic
+    sum += i;
+    tally(&doubled[i % 7]);
+  }
+  tally(&doubled[0]);
+  assert(next == 700 && places[0] == 1 && places[699] == 1 && sum == 699 * 350);
+  assert(bins[0] == 50 && bins[4] == 100 && doubled[0] == 202 && tallies == 706);
+}
+
 int main(void) {
+  openmp_atomics();
   scratch_for_each_gang();
   flat_grid(5, 7);
   routines_without_levels();

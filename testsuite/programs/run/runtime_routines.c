@@ -1,5 +1,5 @@
 /* The acc_* routines, and the directives that mean the same. It needs a device. */
-#include <accelmath.h>
+#include <accel.h>
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
  * works for any type, and gives the same bits on every run with as many threads. */
 #include "analysis/uses/syntax.h"
 #include "emit/host/site.h"
+#include "support/strings.h"
 
 #include <string.h>
 
@@ -318,8 +319,10 @@ void emit_threaded_loop(Host *host, const ThreadedLoop *loop) {
   place_after_statement(site, opening);
 }
 
+/* `omp atomic` stays, since our threads may run it. */
 void disable_user_openmp(Host *host) {
   const char *text = host->options->preprocessed, *pragma = "\n#pragma omp ";
   for (const char *at = text; (at = strstr(at, pragma)); at++)
-    comment_out_pragma(host, at + 1 - text, "/* OpenMP is off. */");
+    if (!starts_with(at + strlen(pragma), "atomic"))
+      comment_out_pragma(host, at + 1 - text, "/* OpenMP is off. */");
 }

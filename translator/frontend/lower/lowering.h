@@ -207,6 +207,10 @@ size_t append_directive(Lowering *lowering, Marker *marker, CXCursor cursor);
 /* Lowers the other functions that name a file-scope static which a compute construct assigns. */
 void lower_users_of_statics(Lowering *lowering, CursorList declarations);
 
+/* openmp_atomics.c */
+
+void adopt_openmp_atomics(Lowering *lowering, Function *function, bool is_routine);
+
 /* host_functions.c */
 
 /* Gives functions their host_body. It comes last, so that nothing else rests on it. */
