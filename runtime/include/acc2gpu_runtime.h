@@ -98,6 +98,12 @@ typedef struct acc2gpu_member {
   int is_array;
 } acc2gpu_member;
 
+/* A number in an argument's data by which a loop starts or ends, such as g->n. */
+typedef struct acc2gpu_bound {
+  const char *name;
+  unsigned long offset, size;
+} acc2gpu_bound;
+
 typedef struct acc2gpu_argument {
   acc2gpu_passing passing;
   const char *name;
@@ -111,6 +117,8 @@ typedef struct acc2gpu_argument {
   const char *layout;
   const acc2gpu_member *members; /* Of a struct: those that the region uses, by offset. Else all. */
   int member_count;
+  const acc2gpu_bound *bounds;
+  int bound_count;
   int partner; /* The index of another argument. */
 
   /* Set by the runtime for the launcher. */

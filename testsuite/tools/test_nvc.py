@@ -1,5 +1,7 @@
 """acc2gpu in nvc's place: its name, its flags and its memory modes."""
 
+import re
+
 from scratch import ACC2GPU, SUM, ScratchCase, needs, needs_backend
 
 PROJECT = """cmake_minimum_required(VERSION 3.20)
@@ -32,6 +34,26 @@ int main(void) {
     total += sums[i];
   }
   printf("%d %d %d\\n", sums[7], total, acc_deviceptr(sums) == sums);
+}
+"""
+HELD_BOUNDS = """#include <stdio.h>
+struct grid { int step, size[2]; } grid = {0, {1, 5}}, *g = &grid;
+int main(void) {
+  int rows[1] = {0};
+#pragma acc enter data copyin(grid, rows)
+  for (grid.step = 0; grid.step < 4; grid.step++) {
+    int trips = 0;
+    grid.size[1] += grid.step > 0;
+#pragma acc parallel loop present(g[0:1]) reduction(+:trips)
+    for (int i = 0; i < g->size[1]; i++) trips++;
+    printf("%d ", trips);
+    if (grid.step != 2) continue;
+#pragma acc parallel loop if(++rows[0])
+    for (int i = rows[0]; i < 9; i++) printf("%s", "");
+    grid.size[1] = 8;
+#pragma acc update device(grid)
+    grid.size[1] = 7;
+  }
 }
 """
 BOUNDS = """#include <stdio.h>
@@ -150,6 +172,14 @@ class NvcTest(ScratchCase):
         self.assertEqual(done.stderr.count("a.c:6: warning: the loop bound 'n' has changed"), 1)
         done = self.call("./a.out on-device")
         self.assertEqual((done.stdout, done.stderr), ("0 100 50 7 7 ", ""))
+
+    def test_stale_bound_in_a_struct_or_array(self):
+        self.write("a.c", HELD_BOUNDS)
+        self.call("nvc --backend=emu a.c")
+        done = self.call("./a.out")
+        self.assertEqual(done.stdout, "5 5 5 8 ")
+        warned = re.findall(r"a.c:(\d+): warning: the loop bound '(.*)' has", done.stderr)
+        self.assertEqual(warned, [("9", "g->size[1]"), ("13", "rows[0]")])
 
     def test_hook_without_routines(self):
         self.write("a.c", HOOK)

@@ -8,6 +8,7 @@
 #include "core/data/pointer_tables.h"
 #include "core/devices/settings.h"
 #include "core/regions/aliases.h"
+#include "core/regions/bounds.h"
 #include "core/regions/links.h"
 #include "core/regions/lookup.h"
 #include "core/regions/windows.h"
@@ -51,12 +52,7 @@ static void bind_current_value(Region *region, int index) {
   load(region->queue, binding->value, device_address(mapping, host.low), argument->size, false);
   if (memcmp(binding->value, (void *)host.low, argument->size) == 0) return;
   region->reaches_are_stale = true;
-  if (!is_bound || mapping->may_differ) return;
-  mapping->may_differ = true;
-  say_at(&current_site, "warning",
-         "the loop bound '%s' has changed on the host since it was copied to the device. The "
-         "device's value is used, where nvc takes the host's: add '#pragma acc update device(%s)'",
-         argument->name, argument->name);
+  if (is_bound) warn_of_stale_bound(mapping, argument->name);
 }
 
 static void find_whole_or_members(Region *region, Binding *binding) {
@@ -327,6 +323,7 @@ void bind_arguments(Region *region) {
 void release_arguments(Region *region) {
   Queue *queue = region->queue;
   const Binding *end = region->bindings + region->count;
+  check_loop_bounds(region);
   if (region->is_alone) scatter_pieces(region);
   if (region->attached_count) detach_links(region);
   for (const Binding *binding = region->bindings; binding < end; binding++) {

@@ -5,6 +5,7 @@
 #include "analysis/uses/escapes.h"
 #include "ir/walk.h"
 #include "resolve/grouped.h"
+#include "resolve/loop_bounds.h"
 
 #include <string.h>
 
@@ -37,19 +38,8 @@ static const char *value_address(Site *site, const Capture *capture) {
   return pass_address(site, type, text);
 }
 
-static bool bounds_loop(const Site *site, const Variable *variable) {
-  StmtList loops = find_statements(site->arena, site->stmt, STMT_FOR);
-  FOR_EACH(loop, loops) {
-    if (!loop->form) continue;
-    Analysis *analysis = site->host->program->analysis;
-    if (find_use(usage_of_expr(analysis, loop->form->first), variable) ||
-        find_use(usage_of_expr(analysis, loop->form->limit), variable))
-      return true;
-  }
-  return false;
-}
-
-static const char *use_flags(const Site *site, const Capture *capture, const CaptureUse *use) {
+static const char *use_flags(const Site *site, const Capture *capture, const CaptureUse *use,
+                             bool bounds_loop) {
   Arena *arena = site->arena;
   StringList flags = {0};
   if (capture->is_dereferenced) LIST_ADD(arena, flags, "ACC2GPU_DEREFERENCED");
@@ -59,7 +49,7 @@ static const char *use_flags(const Site *site, const Capture *capture, const Cap
   if (capture->passing > PASS_CURRENT_VALUE &&
       may_store_address(site->host->program->analysis, site->stmt->body, capture->variable))
     LIST_ADD(arena, flags, "ACC2GPU_ESCAPES");
-  if (capture->passing == PASS_CURRENT_VALUE && bounds_loop(site, capture->variable))
+  if (capture->passing == PASS_CURRENT_VALUE && bounds_loop)
     LIST_ADD(arena, flags, "ACC2GPU_BOUNDS_LOOP");
   if (capture->is_unaliased) LIST_ADD(arena, flags, "ACC2GPU_UNALIASED");
   if (map_get(&site->host->batches.unread_results, capture))
@@ -163,14 +153,28 @@ static void add_members(Site *site, StringList *fields, const Capture *capture) 
   add_field(arena, fields, ".members = %s, .member_count = %d", name, items.count);
 }
 
-static const char *argument_initializer(Site *site, const Capture *capture, const CaptureUse *use) {
+static void add_bounds(Site *site, StringList *fields, const Capture *capture,
+                       LoopBoundList bounds) {
+  Arena *arena = site->arena;
+  StringList items = {0};
+  FOR_EACH(bound, bounds) {
+    add_field(arena, &items, "{%s, %ld, %ld}", quoted(arena, describe_expr(arena, bound.expr)),
+              bound.offset, bound.expr->type->size);
+  }
+  const char *name = table_name(site, arena_format(arena, "%s_bounds", capture->variable->name));
+  declare_array(&site->table->out, "static const acc2gpu_bound", name, items);
+  add_field(arena, fields, ".bounds = %s, .bound_count = %d", name, items.count);
+}
+
+static const char *argument_initializer(Site *site, const Capture *capture, const CaptureUse *use,
+                                        const LoopBoundList *bounds) {
   static const char *const passings[] = {"VALUE",   "CURRENT_VALUE",  "OBJECT",  "RESULT",
                                          "POINTER", "DEVICE_POINTER", "SNAPSHOT"};
   Arena *arena = site->arena;
   Type *type = capture->variable->type;
   const char *name = capture->variable->name, *text = capture_text(arena, capture->variable);
   bool is_target = capture->passing >= PASS_POINTER && type->kind == TYPE_POINTER;
-  const char *entry = implicit_entry(site, capture), *flags = use_flags(site, capture, use);
+  const char *entry = implicit_entry(site, capture), *flags = use_flags(site, capture, use, bounds);
   StringList fields = {0};
   add_field(arena, &fields, ".passing = ACC2GPU_%s", passings[capture->passing]);
   add_field(arena, &fields, ".name = %s", quoted(arena, name));
@@ -195,6 +199,8 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
   if (capture->passing > PASS_CURRENT_VALUE)
     add_layout(arena, &fields, is_target ? type->element : type);
   add_members(site, &fields, capture);
+  if (bounds && (capture->passing == PASS_OBJECT || capture->passing == PASS_POINTER))
+    add_bounds(site, &fields, capture, *bounds);
   const Capture *partner = capture->compared_with ? capture->compared_with : use->kept_with;
   if (partner) add_field(arena, &fields, ".partner = %d", partner->argument);
   return braced(arena, fields);
@@ -202,14 +208,15 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
 
 static StringList argument_initializers(Site *site, const Region *region, const CaptureUse *uses) {
   StringList arguments = {0};
+  Map bounds = find_loop_bounds(site->arena, site->stmt);
   FOR_EACH(capture, region->captures) {
     while (capture->argument >= arguments.count) LIST_ADD(site->arena, arguments, NULL);
     if (capture->passing == PASS_NOTHING) continue;
     /* A local of the user's function may hide such a global, or its declaration come later. */
     bool saw_names = site->table->sees_names;
     site->table->sees_names |= capture->is_for_callees;
-    arguments.items[capture->argument] =
-        argument_initializer(site, capture, &uses[capture->argument]);
+    arguments.items[capture->argument] = argument_initializer(
+        site, capture, &uses[capture->argument], map_get(&bounds, capture->variable));
     site->table->sees_names = saw_names;
   }
   return arguments;
