@@ -12,7 +12,7 @@ SLACK = 3  # Each buffer has this many elements more than any loop covers.
 class Model:
     """A struct with a size, a factor, a table and pointers, some of them in nested structs."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, has_stages: bool = False) -> None:
         rng = case.rng
         case.transfer = "own"
         self.case, self.kind = case, rng.choice(SIGNED)
@@ -22,7 +22,7 @@ class Model:
             for _ in range(3)
         ]
         self.tag, restrict = case.global_name("model"), rng.choice(["", "", "restrict "])
-        self.may_alias = not restrict
+        self.may_alias, self.has_twin = not restrict, has_stages and case.chance(0.2)
         case.definitions += [
             f"struct {self.tag}_part {{ int n; {self.kind} *{restrict}x; }};",
             f"struct {self.tag} {{ int n, factor; {self.kind} table[4], *{restrict}x, *u[2];",
@@ -33,10 +33,12 @@ class Model:
             f"struct {self.tag} model = {{{self.most}, 2, {{3, 1, -4, 2}}}}, *m = &model;",
             f"model.inner.n = {self.most}, model.part = &part;",
         ]
+        case.locals += [f"struct {self.tag} *twin = m;"] * self.has_twin
         self.root, self.whole = rng.choice(
             [("m->", "m[0:1]"), ("m->", "m[0:1]"), ("model.", "model")]
         )
-        paths = rng.sample(["x", "u[0]", "u[1]", "inner.x", "part->x"], 2)
+        one = case.size(1) if has_stages else 1
+        paths = rng.sample(["x", f"u[1 - {one}]", f"u[{one}]", "inner.x", "part->x"], 2)
         self.pointers = [self.root + path for path in paths]
         self.size = self.root + rng.choice(["n", "n", "inner.n", "part->n"])
         self.factor = Value(f"{self.root}factor", INT, -99, 99)
@@ -58,6 +60,8 @@ class Model:
                 case.line(first_statement)
             with loop(case, span(Value(self.size, INT, 1, self.most))) as i:
                 terms = [self.element(target, i), self.element(source, i), self.factor]
+                if self.has_twin and directive == "kernels":
+                    terms[1] = self.element(target.replace(self.root, "twin->"), f"{i} / 2")
                 terms += [self.element(f"{self.root}table", rng.choice(["2", f"{i} % 4"]))]
                 case.line(assignment(terms[0], blend(rng, terms[: rng.randint(2, 4)])))
                 if total:
@@ -115,7 +119,7 @@ def change_member(case: Case, model: Model) -> str:
 
 def resident_members(case: Case) -> None:
     """A struct that stays on the device, and changes in ways that a cached member would miss."""
-    rng, model = case.rng, Model(case)
+    rng, model = case.rng, Model(case, has_stages=True)
     sections = ", ".join(buffer.section() for buffer in model.buffers)
     overlaps = model.may_alias and case.chance(0.25)
     if overlaps:

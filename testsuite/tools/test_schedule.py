@@ -72,7 +72,7 @@ class Transformations(ScratchCase):
 
     def test_sections_of_one_array_are_told_apart_at_launch(self):
         remarks = self.remarks(RUN / "sections_of_one_array.c")
-        self.assertEqual(remarks.count(": checked: parallel where"), 4)
+        self.assertEqual(remarks.count(": checked: parallel where"), 8)
         self.assertNotIn("is sequential", remarks)
 
     def test_rows_are_measured_by_their_bounds_or_else_by_elements(self):
@@ -213,6 +213,8 @@ class Transformations(ScratchCase):
         self.assertRegex(trace, r"(?s)count_and_read_\d+_part1.*count_and_read_\d+_as_written")
         remarks = self.remarks(RUN / "members_and_callees.c")
         self.assertIn("g->shape->columns", remarks)
+        self.assertIn("level[l + 1].stage[level[l].now]", remarks)
+        self.assertRegex(trace, r"(?s)next_stage_\d+_serial.*next_stage_\d+_(tiles|flat|small)")
         self.assertIn(": folded: ", remarks)
         self.assertEqual(remarks.count(": narrowed: "), 2)
         self.assertIn("inferred reduction(+:s.power.sum)", remarks)

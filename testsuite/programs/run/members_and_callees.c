@@ -146,6 +146,43 @@ static void changed_through_its_base(void) {
   EXPECT(seen[3] == 14);
 }
 
+typedef struct { int n, now, *stage[3], *restrict own; } Level;
+
+/* The last level has none after it, and a stage may be its own source. */
+static void restrict_level(Level *level, int l, int count, int from) {
+#pragma acc kernels present(level[0:count])
+  for (int i = 1; i < level[l].n; i++)
+    if (l + 1 < count) level[l + 1].stage[level[l].now][i] = level[l].stage[from][i - 1] + 1;
+}
+
+static void next_stage(Level *level, int to, int from) {
+#pragma acc kernels present(level[0:1])
+  for (int i = 1; i < level->n; i++) level->stage[to][i] = level->stage[from % 3][i - 1] + 1;
+}
+
+/* One restricted pointer under two names, and beside a copy of it. */
+static void shift_own(Level *to, const Level *from, const int *copy) {
+#pragma acc kernels present(to[0:1], from[0:1])
+  for (int i = 1; i < to->n; i++) to->own[i] = from->own[i - 1] + 1;
+#pragma acc kernels present(to[0:1], copy[0:N])
+  for (int i = 1; i < to->n; i++) to->own[i] = copy[i - 1] + 2;
+}
+
+static void levels_and_stages(void) {
+  int a[N] = {0}, b[N] = {0}, c[N] = {0}, own[N] = {0};
+  Level level[2] = {{N, 2, {a, b}, own}, {N, 0, {0, 0, c}}};
+#pragma acc data copyin(level)
+#pragma acc data copy(level[0].stage[0][0:N], level[0].stage[1][0:N], level[1].stage[2][0:N], level[0].own[0:N])
+  {
+    next_stage(level, 0, 3);
+    next_stage(level, 1, 0);
+    for (int l = 0; l < 2; l++) restrict_level(level, l, 2, 1);
+    shift_own(level, level, level->own);
+  }
+  EXPECT(a[N - 1] == N - 1 && b[N - 1] == N - 1 && c[N - 1] == N - 1);
+  EXPECT(level->own[N - 1] == 2 * (N - 1));
+}
+
 int main(void) {
   Shape shape = {5, 8};
   Grid grid = {&shape, N, {5, 8}, 2, malloc(N * sizeof(double)), malloc(N * sizeof(double))}, *g = &grid;
@@ -174,6 +211,7 @@ int main(void) {
   const int divisors[] = {1, -1, 2, 3, -7, 641, 1 << 30, 2147483647, -2147483647 - 1};
   for (int i = 0; i < 9; i++) divisions(divisors[i]);
   narrowed();
+  levels_and_stages();
   changed_through_its_base();
   sums_in_members(3, 5000);
   sum_reached_from_array(3, 100);

@@ -39,6 +39,35 @@ static void halo(unsigned *a, int is_on_device, int n, int shift) {
   for (int j = 0; j < n; j++) a[(n - 2) * n + j + shift] = 3 * a[j + 6] + 1;
 }
 
+static void lagged(unsigned *a, int is_on_device, int n, int lag) {
+#pragma acc kernels copy(a[0:SIZE]) if(is_on_device)
+  for (int j = 0; j < n; j++) a[600 + j] = 3 * a[600 + j - lag] + 1;
+}
+
+/* A negative remainder starts a row outside it, and a colour in a second row is no colour. */
+static void colours(unsigned *a, int is_on_device, int n, int colour) {
+#pragma acc kernels copy(a[0:SIZE]) if(is_on_device)
+  {
+    for (int i = 2; i < n - 1; i++)
+      for (int j = 1 + (i + colour) % 2; j < n - 1; j += 2)
+        a[i * n + j] = a[i * n + j - 1] + 3 * a[i * n + j + 1] + 5 * a[(i - 1) * n + j];
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1 + ((i + colour) & 1); j < n - 1; j += 2)
+        a[i * n + j] = a[i * n + j - 1] + 3 * a[(i + 1) * n + j];
+  }
+}
+
+static void edges(unsigned *flat, int is_on_device, int n, int m) {
+  unsigned *rows[N], **a = rows;
+  for (int i = 0; i < N; i++) a[i] = flat + i * N;
+#pragma acc kernels copy(a[0:N][0:N]) if(is_on_device)
+  {
+    for (int j = 0; j < m; j++) a[0][j] = a[n][j] + 1, a[n + 1][j] = 3 * a[1][j];
+    for (int i = 1; i < n; i++)
+      for (int j = 1; j < m; j++) a[i][j] += a[0][j - 1];
+  }
+}
+
 int main(void) {
   for (int i = 0; i < SIZE; i++) device[i] = host[i] = i * 2654435761u;
   for (int first = 0; first < 3; first++)
@@ -50,6 +79,11 @@ int main(void) {
   }
   for (int first = 2; first < 8; first++)
     for (int second = 0; second < 12; second++) BOTH(halo);
+  for (int first = 0; first < 600; first += 299)
+    for (int second = -300; second < 302; second += 60 + first % 2 * 239) BOTH(lagged);
+  for (int first = 8; first < 10; first++)
+    for (int second = -9; second < 2; second += 1 + (second < -3)) BOTH(colours);
+  for (int first = 0, second = N; first < N; first += 1 + (first > 1) * 19) BOTH(edges);
   if (!memcmp(device, host, sizeof host)) return 0;
   puts("the device's results differ");
   return 1;

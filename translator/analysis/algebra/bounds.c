@@ -194,8 +194,7 @@ static const Polynomial *undivided(Algebra *algebra, const Atom *atom, Limit lim
                   constant(algebra, limit.divisor));
 }
 
-static PolynomialList limits_for_bound(Search *search, const Fact *facts, Atom *atom,
-                                       bool is_upper) {
+static LimitList limits_for_bound(Search *search, const Fact *facts, Atom *atom, bool is_upper) {
   Algebra *algebra = search->algebra;
   LimitList limits = {0};
   long divisor;
@@ -208,10 +207,7 @@ static PolynomialList limits_for_bound(Search *search, const Fact *facts, Atom *
     LIST_ADD(algebra->arena, limits,
              {find_bound(search, facts, is_upper, atom->operands[0]), divisor});
   }
-  PolynomialList values = {0};
-  FOR_EACH(limit, limits)
-    LIST_ADD(algebra->arena, values, undivided(algebra, atom, limit, is_upper));
-  return values;
+  return limits;
 }
 
 static const Polynomial *tighter(Algebra *algebra, const Fact *facts, bool is_upper,
@@ -225,10 +221,17 @@ static const Polynomial *bound_by_limits(Search *search, const Fact *facts, bool
                                          Atom *atom, Division parts, bool side) {
   Algebra *algebra = search->algebra;
   const Polynomial *best = NULL;
-  PolynomialList limits = limits_for_bound(search, facts, atom, side);
+  LimitList limits = limits_for_bound(search, facts, atom, side);
   FOR_EACH(limit, limits) {
+    /* In `for (i = start; i < n; i += 2)`, a quotient would hide that `start` cancels. */
+    long factor;
+    bool cancels = atom->kind == ATOM_COUNTER && limit.value && !is_host_value(limit.value) &&
+                   is_constant(parts.quotient, &factor) && factor % limit.divisor == 0;
     const Polynomial *at_limit =
-        sum(algebra, product(algebra, parts.quotient, limit), parts.remainder);
+        sum(algebra,
+            cancels ? times(algebra, limit.value, factor / limit.divisor)
+                    : product(algebra, parts.quotient, undivided(algebra, atom, limit, side)),
+            parts.remainder);
     best = tighter(algebra, facts, is_upper, best, find_bound(search, facts, is_upper, at_limit));
   }
   return best;

@@ -48,7 +48,7 @@ typedef enum {
   ATOM_INDEX,     /* The index of a loop whose step is not a constant, or that may wrap. */
   ATOM_UNKNOWN,   /* [its value before, if it is what a loop leaves in a variable] */
   ATOM_LOAD,      /* [what its address depends on] */
-  ATOM_OPERATION, /* [left, right] of an operator that polynomials lack. */
+  ATOM_OPERATION, /* [left, right] of `op`, which polynomials lack. */
   ATOM_QUOTIENT,  /* [dividend, divisor], as in C. */
   ATOM_REMAINDER,
   ATOM_MIN,
@@ -65,6 +65,7 @@ struct Atom {
   bool is_host_value; /* The host can compute it before the construct. */
   const Type *type;   /* Or null. */
   Variable *variable;
+  Operator op;
   const Polynomial *operands[3];
   const Fact *facts[2];
   const Expr *source; /* Of a remainder, extreme or choice: some code that has just its value, */

@@ -17,7 +17,8 @@ typedef struct {
   const Loop *loop;
   const Reference *first, *second;
   EquationList equations;
-  int *budget; /* How many more systems the loop may have solved. Negative once it ran out. */
+  int *budget;       /* How many more systems the loop may have solved. Negative once it ran out. */
+  bool stands_alone; /* No loop is around it or in it. */
 } Conflict;
 
 /* solver.c: false if no two iterations satisfy the equations, taking each product for a variable of

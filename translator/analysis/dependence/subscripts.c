@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_REWRITES = 12 };
+enum { MOST_REWRITES = 12, MOST_COLOURS = 8 };
 
 typedef struct {
   Conflict conflict;
@@ -169,6 +169,8 @@ static PolynomialList strides_of(Rewriter *rewriter, Equation equation) {
     FOR_EACH(atom, atoms) {
       if (atom->loop)
         add_stride(rewriter, &strides, divide_by_atom(algebra, subscript, atom).quotient);
+      else if (atom->kind == ATOM_ENTRY && atom->variable->is_pitch)
+        add_stride(rewriter, &strides, of_atom(algebra, atom));
     }
   }
   /* With k * m * m + j * m + i, two splits by m need simpler tests than one by m * m. */
@@ -325,10 +327,52 @@ static bool separate_blocks(Rewriter *rewriter) {
   return false;
 }
 
+/* More facts about (j + colour) % 2 or (j + colour) & 1, or null. Only the host knows the sign. */
+static const Fact *with_parity(Rewriter *rewriter, const Fact *facts, Atom *atom) {
+  Algebra *algebra = rewriter->algebra;
+  const Polynomial *rest = of_atom(algebra, atom), *whole = atom->operands[0];
+  long bits;
+  if (!atom->loop || (atom->kind != ATOM_REMAINDER && atom->op != OP_BIT_AND) ||
+      !is_constant(atom->operands[1], &bits) || bits < 1 || bits > MOST_COLOURS ||
+      is_nonnegative(algebra, facts, rest))
+    return NULL;
+  if (atom->kind == ATOM_REMAINDER)
+    return require(rewriter, facts, whole)
+               ? with_fact(algebra, with_fact(algebra, facts, whole), rest)
+               : NULL;
+  if (bits & (bits + 1)) return NULL;
+  Atom *high = new_atom(algebra, (Atom){.kind = ATOM_UNKNOWN, .loop = atom->loop});
+  const Polynomial *zero = difference(
+      algebra, sum(algebra, times(algebra, of_atom(algebra, high), bits + 1), rest), whole);
+  facts = with_fact(algebra, with_fact(algebra, facts, zero), times(algebra, zero, -1));
+  return with_fact(algebra, with_fact(algebra, facts, rest),
+                   plus(algebra, times(algebra, rest, -1), bits));
+}
+
+static bool add_parities(Rewriter *rewriter) {
+  Conflict *conflict = &rewriter->conflict;
+  Arena *arena = rewriter->algebra->arena;
+  bool has_changed = false;
+  FOR_EACH(equation, conflict->equations) {
+    for (int side = 0; side < 2; side++) {
+      const Reference **reference = side ? &conflict->second : &conflict->first;
+      AtomList atoms = atoms_of(arena, side ? equation.second : equation.first);
+      FOR_EACH(atom, atoms) {
+        Reference informed = **reference;
+        informed.facts = with_parity(rewriter, informed.facts, atom);
+        if (informed.facts) *reference = arena_copy(arena, &informed, sizeof informed);
+        has_changed |= informed.facts != NULL;
+      }
+    }
+  }
+  return has_changed;
+}
+
 static bool rewrite(Rewriter *rewriter, bool may_assume) {
   rewriter->may_assume = may_assume;
   return rejoin_division(rewriter) || unwrap_subscripts(rewriter) || separate_blocks(rewriter) ||
-         split_subscript(rewriter) || (!may_assume && undo_remainder(rewriter));
+         (may_assume && add_parities(rewriter)) || split_subscript(rewriter) ||
+         (!may_assume && undo_remainder(rewriter));
 }
 
 /* Sections of one array */
@@ -370,19 +414,24 @@ static const Polynomial *gap_between(Algebra *algebra, const Reference *one, con
 
 /* A test that the two sides of an equation never meet. One that fails costs the loops inside their
  * tests too, so it must be likely to pass: a gap that grows with the sizes, as between a halo and
- * its source, or an offset of its own on each side, as with two time levels or two rows. */
+ * its source, or an offset of its own on each side, as with two time levels or two rows. A loop
+ * that stands alone has nothing to lose. */
 static const Polynomial *separating_test(const Conflict *conflict, Equation equation) {
   Algebra *algebra = &conflict->trace->algebra;
   const Reference *first = conflict->first, *second = conflict->second;
   const Polynomial *below = gap_between(algebra, first, equation.first, second, equation.second),
                    *above = gap_between(algebra, second, equation.second, first, equation.first);
   if (!below || !above) return NULL;
-  if (!has_own_offset(algebra->arena, first->facts, equation.first, equation.second) ||
-      !has_own_offset(algebra->arena, second->facts, equation.second, equation.first))
-    return grows(below) ? below : grows(above) ? above : NULL;
+  int offsets = has_own_offset(algebra->arena, first->facts, equation.first, equation.second) +
+                has_own_offset(algebra->arena, second->facts, equation.second, equation.first);
+  if (offsets < 2 && (grows(below) || grows(above))) return grows(below) ? below : above;
+  const Polynomial *distance = difference(algebra, equation.first, equation.second);
+  if (offsets < 2 &&
+      !(conflict->stands_alone && distance && innermost_atom(distance) && is_host_value(distance) &&
+        has_own_offset(algebra->arena, first->facts, distance, constant(algebra, 0))))
+    return NULL;
   const Polynomial *test = extreme(algebra, NULL, true, below, above);
   /* With equal offsets, as when a row is swapped with itself, each iteration keeps to its place. */
-  const Polynomial *distance = difference(algebra, equation.first, equation.second);
   if (!test || !distance || !is_host_value(distance) ||
       !tells_iterations_apart(equation.first, conflict->loop))
     return test;

@@ -86,7 +86,7 @@ static const Polynomial *bitwise(Tracer *tracer, Operator op, const Type *type, 
       return divided(algebra, is_shift ? ATOM_QUOTIENT : ATOM_REMAINDER, type, a,
                      constant(algebra, is_shift ? 1L << bits : bits + 1));
   }
-  Atom atom = {.kind = ATOM_OPERATION, .type = type, .operands = {a, b}};
+  Atom atom = {.kind = ATOM_OPERATION, .type = type, .op = op, .operands = {a, b}};
   return of_atom(algebra, shared_atom(algebra, atom, operator_text(op)));
 }
 

@@ -52,8 +52,8 @@ const char *legal_name(Arena *arena, const char *name) {
     unsigned char byte = (unsigned char)*name;
     /* A hoisted variable is named after its load: g->size[0] gives g_size_0, a[:] a_rows. */
     if (byte == ':') write_text(&legal, "rows");
-    if (strchr(">.[", byte)) byte = '_';
-    if (strchr("-:]", byte)) continue;
+    if (strchr(">.[+*/%&^?", byte)) byte = '_';
+    if (strchr("-:] ()!", byte)) continue;
     bool is_plain = byte < 0x80 && (isalnum(byte) || byte == '_');
     write_text(&legal, is_plain ? "%c" : "x%02x", byte);
   }

@@ -1,7 +1,9 @@
-/* Makes the members that a region reads but does not change, such as g->n and g->u, ordinary
- * values. The launcher reads each as the device has it, and so can count the trips, and knows what
- * a pointer leads to. C's rules on types prove most members unchanged; for the rest, the launcher
- * checks that nothing which the region writes overlaps their struct. */
+/* Makes the members that a region reads but does not change, such as g->n and level[l].u,
+ * ordinary values. The launcher reads each as the device has it, and so can count the trips, and
+ * knows what a pointer leads to. C's rules on types prove most members unchanged; for the rest, the
+ * launcher checks that nothing which the region writes overlaps their struct. */
+#include "analysis/trace/alias.h"
+#include "analysis/uses/escapes.h"
 #include "analysis/uses/syntax.h"
 #include "analysis/versions.h"
 #include "ir/edit.h"
@@ -11,7 +13,10 @@
 #include "transform/regions/holders.h"
 #include "transform/regions/transform.h"
 
-enum { MOST_HOISTED = 128 /* Each is one of a kernel's parameters. */ };
+enum {
+  MOST_HOISTED = 128,  /* Each is one of a kernel's parameters. */
+  LARGEST_TABLE = 2048 /* Bytes. The runtime keeps a copy of such data as it uploads it. */
+};
 
 /* Stores */
 
@@ -44,6 +49,8 @@ static bool mark_store(void *context, Expr *expr) {
     target = inner;
   }
   if (target->kind == EXPR_MEMBER) map_put(marker->arena, &marker->found, target->field, target);
+  if (target->kind == EXPR_VARIABLE && target->type->kind == TYPE_ARRAY)
+    map_put(marker->arena, &marker->found, target->variable, target);
   return true;
 }
 
@@ -64,10 +71,12 @@ typedef struct {
   Analysis *analysis;
   const Stmt *source;
   const Map *stored;
-  bool allows_checks;
-  Map holders;
+  bool allows_checks, leaves_rows;
+  Map holders, numbers; /* Variables that are the same throughout. */
+  ExprList varied;      /* The tables of pointers that have a subscript other than a constant, */
+  ExprList roving;      /* and those that have one which the region changes. */
   Map addressed;        /* The expressions that & applies to. */
-  Map by_name;          /* Hoisted variables. */
+  ExprList pointers;    /* Those that the region and its callees load, or get from outside. */
   VariableList checked; /* The holders of loads that the types do not prove unchanged. */
 } Hoister;
 
@@ -80,11 +89,58 @@ typedef struct {
   const char *name;
 } Place;
 
+static bool is_listed(ExprList list, const Expr *expr) {
+  FOR_EACH(item, list) {
+    if (same_expr(item, expr)) return true;
+  }
+  return false;
+}
+
+/* A subscript as the launcher can compute it, with no trap, or null. */
+static Expr *fixed_index(Hoister *hoister, const Expr *index) {
+  long long value = 0;
+  if (!is_integer(index->type) || index->type->size > long_type()->size) return NULL;
+  if (index->kind == EXPR_INTEGER) return (Expr *)index;
+  if (index->kind == EXPR_VARIABLE)
+    return map_get(&hoister->numbers, index->variable) ? (Expr *)index : NULL;
+  if (is_lvalue(index)) {
+    Variable *loaded = hoisted_variable(hoister, index);
+    return loaded ? variable_expr(hoister->arena, loaded) : NULL;
+  }
+  if ((index->kind != EXPR_UNARY && index->kind != EXPR_BINARY && index->kind != EXPR_CONVERT &&
+       index->kind != EXPR_CONDITIONAL) ||
+      ((index->op == OP_DIVIDE || index->op == OP_REMAINDER) &&
+       !(constant_integer(operand(index, 1), &value) && value > 0)))
+    return NULL;
+  ExprList operands = {0};
+  FOR_EACH(child, index->operands) {
+    LIST_ADD(hoister->arena, operands, fixed_index(hoister, child));
+    if (!LIST_LAST(operands)) return NULL;
+  }
+  return rebuilt_expr(hoister->arena, index, operands);
+}
+
+/* The subscript of an element that the launcher had better read, or null. One that the host varies
+ * must not cost a wait for each of its values, so it is for levels and stages, and not for data. */
+static Expr *hoisted_index(Hoister *hoister, const Expr *element) {
+  const Expr *array = array_of(element), *table = operand(element, 0);
+  long long index;
+  if (hoister->leaves_rows && is_listed(hoister->varied, table)) return NULL;
+  if (constant_integer(operand(element, 1), &index))
+    return index < 0 || (array && index >= array->type->length)
+               ? NULL
+               : integer_expr(hoister->arena, index == (int)index ? int_type() : long_type(),
+                              index);
+  bool is_small = array && array->type->size > 0 && array->type->size <= LARGEST_TABLE;
+  return (is_small || holds_pointer(element->type)) && !is_listed(hoister->roving, table)
+             ? fixed_index(hoister, operand(element, 1))
+             : NULL;
+}
+
 /* A null holder unless the address is the same throughout the region. */
 static Place place_of(Hoister *hoister, const Expr *lvalue) {
   Arena *arena = hoister->arena;
   const Place nowhere = {0};
-  long long index = 0;
   if (lvalue->type->is_volatile ||
       (lvalue->type->kind == TYPE_RECORD &&
        (lvalue->type->record->is_union || map_get(hoister->stored, lvalue->type->record))))
@@ -93,8 +149,9 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
     return !is_scalar(lvalue->type) && map_get(&hoister->holders, lvalue->variable)
                ? (Place){lvalue->variable, (Expr *)lvalue, lvalue->variable->name}
                : nowhere;
+  Expr *index = lvalue->kind == EXPR_SUBSCRIPT ? hoisted_index(hoister, lvalue) : NULL;
   if (lvalue->kind == EXPR_MEMBER      ? map_get(hoister->stored, lvalue->field) != NULL
-      : lvalue->kind == EXPR_SUBSCRIPT ? !constant_integer(operand(lvalue, 1), &index) || index < 0
+      : lvalue->kind == EXPR_SUBSCRIPT ? !index
                                        : lvalue->kind != EXPR_DEREFERENCE)
     return nowhere;
 
@@ -102,7 +159,7 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
   Place place = {0};
   if (lvalue->kind == EXPR_MEMBER || array) {
     place = place_of(hoister, array ? array : inner);
-    if (!place.holder || (array && index >= array->type->length)) return nowhere;
+    if (!place.holder) return nowhere;
     if (array) place.lvalue = converted_expr(arena, inner->type, place.lvalue);
   } else {
     place.holder = inner->kind != EXPR_VARIABLE                  ? hoisted_variable(hoister, inner)
@@ -114,9 +171,8 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
   ExprList operands = {0};
   LIST_ADD(arena, operands, place.lvalue);
   if (lvalue->kind == EXPR_SUBSCRIPT) {
-    LIST_ADD(arena, operands,
-             integer_expr(arena, index == (int)index ? int_type() : long_type(), index));
-    place.name = arena_format(arena, "%s[%lld]", place.name, index);
+    LIST_ADD(arena, operands, index);
+    place.name = arena_format(arena, "%s[%s]", place.name, describe_expr(arena, index));
   } else if (lvalue->kind == EXPR_MEMBER) {
     place.name = arena_format(arena, "%s%s%s", place.name,
                               inner->kind == EXPR_DEREFERENCE ? "->" : ".", lvalue->field->name);
@@ -132,6 +188,42 @@ static bool is_plain_value(const Expr *load) {
   return (is_integer(type) || type->kind == TYPE_FLOAT) && type->size <= long_type()->size;
 }
 
+static bool are_different_objects(const Expr *a, const Expr *b) {
+  long long first, second;
+  if (a->kind != b->kind) return false;
+  if (a->kind == EXPR_VARIABLE) return a->variable != b->variable;
+  if (a->kind == EXPR_MEMBER)
+    return !operand(a, 0)->type->record->is_union &&
+           (a->field != b->field || are_different_objects(operand(a, 0), operand(b, 0)));
+  if (a->kind != EXPR_SUBSCRIPT) return false;
+  if (same_expr(operand(a, 0), operand(b, 0)))
+    return constant_integer(operand(a, 1), &first) && constant_integer(operand(b, 1), &second) &&
+           first != second;
+  return array_of(a) && array_of(b) && are_different_objects(array_of(a), array_of(b));
+}
+
+/* A `restrict` allows any pointer that was copied from its own, and x->v may well be y->v. */
+static bool is_only_name(const Hoister *hoister, const Expr *load) {
+  const Type *target = innermost_element(load->type->element);
+  FOR_EACH(other, hoister->pointers) {
+    const Type *reached = innermost_element(other->type->element);
+    bool is_holder = reached->kind == TYPE_RECORD && target->kind != TYPE_RECORD;
+    bool is_unrelated = other->type->is_restrict &&
+                        (other->kind == EXPR_VARIABLE || are_different_objects(other, load));
+    if (!is_holder && !is_unrelated && !same_expr(other, load) &&
+        types_may_alias(hoister->analysis, reached, target))
+      return false;
+  }
+  return true;
+}
+
+/* As in size[level]. A constant table is folded into the kernels instead. */
+static bool is_size(const Hoister *hoister, const Expr *load, const Expr *whole) {
+  return is_integer(load->type) && whole != load && whole->kind == EXPR_VARIABLE &&
+         !whole->variable->constant_value && !map_get(hoister->stored, whole->variable) &&
+         !constant_integer(operand(load, 1), &(long long){0});
+}
+
 /* The variable that stands for a load, or null if it must stay a load. */
 static Variable *hoisted_variable(Hoister *hoister, const Expr *load) {
   Version *version = hoister->version;
@@ -139,24 +231,24 @@ static Variable *hoisted_variable(Hoister *hoister, const Expr *load) {
   while (array_of(whole)) whole = array_of(whole);
   bool is_member = whole->kind == EXPR_MEMBER;
   /* An array's own numbers are data, which kernels change. A table's pointers seldom are. */
-  if ((!is_member && (load->kind != EXPR_SUBSCRIPT || load->type->kind != TYPE_POINTER)) ||
-      !is_plain_value(load) || source_bit_field(load) || may_be_unaligned(load) ||
-      map_get(&hoister->addressed, load))
+  bool is_row = load->kind == EXPR_SUBSCRIPT && load->type->kind == TYPE_POINTER;
+  if (!(is_member || is_row || is_size(hoister, load, whole)) || !is_plain_value(load) ||
+      source_bit_field(load) || may_be_unaligned(load) || map_get(&hoister->addressed, load))
     return NULL;
   Place place = place_of(hoister, load);
   if (!place.holder) return NULL;
-  const char *key = arena_format(hoister->arena, "%p %s", (void *)place.holder, place.name);
-  Variable *variable = map_get_text(&hoister->by_name, key);
-  if (variable) return variable;
+  FOR_EACH(known, version->hoisted) {
+    if (same_expr(known.value, place.lvalue)) return known.variable;
+  }
 
   bool needs_check = may_store_to(hoister->analysis, hoister->source, load);
   if ((needs_check && !(hoister->allows_checks && is_member)) ||
       version->hoisted.count == MOST_HOISTED)
     return NULL;
   if (needs_check) LIST_ADD_ONCE(hoister->arena, hoister->checked, place.holder);
-  variable = new_variable(version, place.name, load->type);
-  variable->type->is_restrict = load->type->is_restrict;
-  map_put_text(hoister->arena, &hoister->by_name, key, variable);
+  Variable *variable = new_variable(version, place.name, load->type);
+  variable->type->is_restrict = load->type->is_restrict && is_only_name(hoister, load);
+  version->has_varied_rows |= is_row && is_listed(hoister->varied, operand(load, 0));
   LIST_ADD(hoister->arena, version->hoisted, (LaunchValue){variable, place.lvalue, NULL});
   return variable;
 }
@@ -170,20 +262,54 @@ static Expr *replace_load(void *context, const Expr *expr) {
   return name;
 }
 
-static bool note_addressed(void *context, Expr *expr) {
-  Hoister *hoister = context;
-  if (expr->kind == EXPR_ADDRESS)
-    map_put(hoister->arena, &hoister->addressed, operand(expr, 0), expr);
+/* Whether a subscript could be the same throughout, if its loads are. */
+static bool names_only_fixed(const Hoister *hoister, const Expr *index) {
+  FOR_EACH(use, usage_of_expr(hoister->analysis, index)->uses) {
+    if (!map_get(&hoister->numbers, use->variable) && !map_get(&hoister->holders, use->variable))
+      return false;
+  }
   return true;
 }
 
-bool hoist_members(Version *version, const Stmt *source, const Map *stored) {
+static bool survey(void *context, Expr *expr) {
+  Hoister *hoister = context;
+  Arena *arena = hoister->arena;
+  if (expr->kind == EXPR_ADDRESS) map_put(arena, &hoister->addressed, operand(expr, 0), expr);
+  if (expr->type->kind != TYPE_POINTER || !is_lvalue(expr)) return true;
+  bool is_own = expr->kind == EXPR_VARIABLE && !has_static_storage(expr->variable) &&
+                !find_capture(hoister->version->region, expr->variable);
+  if (!is_own) LIST_ADD(arena, hoister->pointers, expr);
+  if (expr->kind != EXPR_SUBSCRIPT || array_of(expr) || hoister->roving.count == MOST_HOISTED ||
+      constant_integer(operand(expr, 1), &(long long){0}))
+    return true;
+  Expr *table = operand(expr, 0);
+  if (!is_listed(hoister->varied, table) && hoister->varied.count < MOST_HOISTED)
+    LIST_ADD(arena, hoister->varied, table);
+  if (!is_listed(hoister->roving, table) && !names_only_fixed(hoister, operand(expr, 1)))
+    LIST_ADD(arena, hoister->roving, table);
+  return true;
+}
+
+static void survey_code(Hoister *hoister) {
+  const Visitor visitor = {.expr = survey, .context = hoister};
+  FunctionList callees = {0};
+  for (int next = -1; next < callees.count; next++) {
+    const Stmt *code = next < 0 ? hoister->source : callees.items[next]->body;
+    if (!code) continue;
+    walk_stmt(&visitor, code);
+    FOR_EACH(callee, usage_of(hoister->analysis, code)->callees)
+      LIST_ADD_ONCE(hoister->arena, callees, callee);
+  }
+}
+
+bool hoist_members(Version *version, const Stmt *source, const Map *stored, bool leaves_rows) {
   Arena *arena = version->arena;
   for (bool allows_checks = true;; allows_checks = false) {
-    Hoister hoister = {version, arena,  version->program->analysis,
-                       source,  stored, .allows_checks = allows_checks};
+    Hoister hoister = {version, arena,         version->program->analysis, source,
+                       stored,  allows_checks, .leaves_rows = leaves_rows};
     hoister.holders = fixed_holders(hoister.analysis, arena, version->region, source);
-    walk_stmt(&(Visitor){.expr = note_addressed, .context = &hoister}, source);
+    hoister.numbers = fixed_numbers(hoister.analysis, arena, version->region, source);
+    survey_code(&hoister);
     rewrite_stmt(arena, version->construct, replace_load, &hoister);
     merge_twins(version, &hoister.holders);
     if (!version->hoisted.count) return false;

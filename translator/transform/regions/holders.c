@@ -3,6 +3,21 @@
 #include "analysis/uses/usage.h"
 #include "ir/walk.h"
 
+/* Some clauses give a variable other storage. */
+static Map without_privates(Arena *arena, const Stmt *construct, Map variables) {
+  StmtList statements = all_statements(arena, construct);
+  FOR_EACH(stmt, statements) {
+    if (stmt->directive)
+      FOR_EACH(clause, stmt->directive->clauses) {
+        if (clause->kind == CLAUSE_PRIVATE || clause->kind == CLAUSE_FIRSTPRIVATE ||
+            clause->kind == CLAUSE_REDUCTION)
+          FOR_EACH(item, clause->items) map_put(arena, &variables, item->variable, NULL);
+      }
+    if (stmt->kind == STMT_FOR && stmt->form) map_put(arena, &variables, stmt->form->index, NULL);
+  }
+  return variables;
+}
+
 Map fixed_holders(Analysis *analysis, Arena *arena, const Region *region, const Stmt *construct) {
   Map holders = {0};
   FOR_EACH(use, usage_of(analysis, construct)->uses) {
@@ -14,17 +29,18 @@ Map fixed_holders(Analysis *analysis, Arena *arena, const Region *region, const 
                                    : capture->passing == PASS_OBJECT)
       map_put(arena, &holders, use->variable, use);
   }
-  /* Some clauses give a variable other storage. */
-  StmtList statements = all_statements(arena, construct);
-  FOR_EACH(stmt, statements) {
-    if (stmt->directive)
-      FOR_EACH(clause, stmt->directive->clauses) {
-        if (clause->kind == CLAUSE_PRIVATE || clause->kind == CLAUSE_FIRSTPRIVATE ||
-            clause->kind == CLAUSE_REDUCTION)
-          FOR_EACH(item, clause->items) map_put(arena, &holders, item->variable, NULL);
-      }
+  return without_privates(arena, construct, holders);
+}
+
+Map fixed_numbers(Analysis *analysis, Arena *arena, const Region *region, const Stmt *construct) {
+  Map numbers = {0};
+  FOR_EACH(use, usage_of(analysis, construct)->uses) {
+    const Capture *capture = find_capture(region, use->variable);
+    if (capture && (capture->passing == PASS_VALUE || capture->passing == PASS_CURRENT_VALUE) &&
+        is_integer(use->variable->type) && !use->is_written && !use->is_address_taken)
+      map_put(arena, &numbers, use->variable, use);
   }
-  return holders;
+  return without_privates(arena, construct, numbers);
 }
 
 void capture_hoisted(Version *version) {

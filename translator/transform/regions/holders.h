@@ -6,6 +6,8 @@
 
 /* The set of objects, and of pointers to objects, that are the same throughout a construct. */
 Map fixed_holders(Analysis *analysis, Arena *arena, const Region *region, const Stmt *construct);
+/* The same for the integers that the launcher gets. */
+Map fixed_numbers(Analysis *analysis, Arena *arena, const Region *region, const Stmt *construct);
 /* Has the launcher check that nothing which the version writes overlaps these. False if it may
  * write where the launcher cannot see. */
 bool list_checks(Version *version, VariableList holders);

@@ -15,10 +15,11 @@ bool narrow_arithmetic(Version *version);
 bool scalarize_structs(Version *version);
 bool write_out_fields(Version *version);
 
-/* The fields and records that any device code of the unit stores to. */
+/* The fields, records and arrays that any device code of the unit stores to. */
 Map stored_members(const Program *program);
-/* `source` is what the version's construct was copied from. */
-bool hoist_members(Version *version, const Stmt *source, const Map *stored);
+/* `source` is what the version's construct was copied from. With `leaves_rows`, a table of pointers
+ * keeps all its loads if any has a variable subscript. */
+bool hoist_members(Version *version, const Stmt *source, const Map *stored, bool leaves_rows);
 /* The same, where `captured` has a capture for each pointer that `source` names. */
 bool flatten_tables(Version *version, const Stmt *source, const Region *captured);
 /* A finished copy of `source` in which they are parallel, or else `source` itself. */

@@ -7,7 +7,9 @@
 
 /* Whether a hoisted load is the device's side of a host expression. */
 static bool stands_for(const Version *version, const Expr *load, const Expr *host) {
-  host = without_conversions(host);
+  host = without_conversions(host), load = without_conversions(load);
+  long long first, second;
+  if (constant_integer(load, &first)) return constant_integer(host, &second) && first == second;
   if (load->kind == EXPR_VARIABLE) {
     FOR_EACH(input, version->region->group->inputs) {
       if (input.variable == load->variable)
@@ -18,10 +20,14 @@ static bool stands_for(const Version *version, const Expr *load, const Expr *hos
     }
     return false;
   }
-  return load->kind == host->kind &&
-         (load->kind == EXPR_DEREFERENCE ||
-          (load->kind == EXPR_MEMBER && load->field == host->field)) &&
-         stands_for(version, operand(load, 0), operand(host, 0));
+  if (load->kind != host->kind || load->op != host->op ||
+      load->operands.count != host->operands.count ||
+      (load->kind == EXPR_MEMBER && load->field != host->field))
+    return false;
+  FOR_EACH(part, load->operands) {
+    if (!stands_for(version, part, operand(host, part_index))) return false;
+  }
+  return true;
 }
 
 typedef struct {
