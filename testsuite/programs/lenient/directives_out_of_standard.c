@@ -177,7 +177,7 @@ static void scratch_for_each_gang(void) {
   assert(sum == 300 * 299 / 2);
 }
 
-static int tallies;
+static int tallies = 5;
 #pragma acc copyin(tallies)
 
 static void tally(int *bin) {
@@ -189,7 +189,6 @@ static void tally(int *bin) {
 
 static void openmp_atomics(void) {
   int bins[7] = {0}, doubled[7] = {0}, next = 0, places[700] = {0}, sum = 0;
-  tallies = 5;
 #pragma acc present_or_copyin(tallies) copy(bins)
 #pragma acc parallel loop copy(bins, doubled, places, next) reduction(+ : sum)
   for (int i = 0; i < 700; i++) {
@@ -204,6 +203,7 @@ static void openmp_atomics(void) {
     sum += i;
     tally(&doubled[i % 7]);
   }
+#pragma acc data update self(tallies)
   tally(&doubled[0]);
   assert(next == 700 && places[0] == 1 && places[699] == 1 && sum == 699 * 350);
   assert(bins[0] == 50 && bins[4] == 100 && doubled[0] == 202 && tallies == 706);

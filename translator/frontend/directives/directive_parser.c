@@ -389,10 +389,8 @@ ParsedDirective *parse_directive(Unit *unit, const char *line, Location location
   directive->text = text_between(&parser, 0, strlen(line));
   if (!expect(&parser, "#") || !expect(&parser, "pragma") || !expect(&parser, "acc")) return NULL;
   size_t begin = parser.at;
-  /* PGI took a line of data clauses for a directive. */
-  const ClauseRule *first = find_clause_rule(current_token(&parser), ONLY(DIRECTIVE_DATA));
-  bool is_nameless = first && first->shape == SHAPE_VARIABLES;
-  parsed->rule = is_nameless ? find_directive_rule("data") : directive_name(&parser);
+  parsed->is_nameless = find_clause_rule(current_token(&parser), ONLY(DIRECTIVE_DECLARE));
+  parsed->rule = parsed->is_nameless ? find_directive_rule("declare") : directive_name(&parser);
   if (!parsed->rule) return NULL;
   directive->kind = parsed->rule->kind;
   directive->name = parsed->rule->name;
@@ -405,14 +403,7 @@ ParsedDirective *parse_directive(Unit *unit, const char *line, Location location
     return parsed;
   }
   if (has_matching_brackets(&parser) && own_arguments(&parser, begin)) clause_list(&parser);
-  if (!is_nameless) {
-    select_clauses(unit, parsed);
-    return parsed;
-  }
-  directive->kind = DIRECTIVE_IGNORED;
-  report_warning(unit->diagnostics, location_at(&parser, begin),
-                 "clauses without a directive are ignored; put 'data', 'enter data' or 'declare' "
-                 "before them");
+  select_clauses(unit, parsed);
   return parsed;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
   LIST(DeviceGroup *) groups;
   const char *function_name; /* routine(name) */
   Map offsets;               /* From an expression's text to where the line has it. */
+  bool is_nameless;          /* Only data clauses, which PGI took for `declare`. */
   bool has_errors;           /* A clause in error is left out. */
 } ParsedDirective;
 

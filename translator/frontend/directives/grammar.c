@@ -121,7 +121,7 @@ static const struct { const char *old, *current; } old_spellings[] = {
   {"pcreate",  "create"},  {"present_or_create",  "create"},
   {"dtype",    "device_type"},
   {"region",   "kernels"}, {"region for", "kernels loop"}, {"region loop", "kernels loop"},
-  {"for",      "loop"},    {"data region", "data"},
+  {"for",      "loop"},    {"data region", "data"}, {"data update", "update"},
 };
 /* clang-format on */
 

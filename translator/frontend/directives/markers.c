@@ -115,6 +115,15 @@ static void mark_directive(MarkedText *marked, ParsedDirective *parsed, Scan *sc
                    "initial value anyway");
     parsed->directive->kind = DIRECTIVE_IGNORED;
   }
+  /* In a function they mostly stand for `data`, and `declare` would copy back too late. */
+  if (parsed->is_nameless) {
+    report_warning(
+        unit->diagnostics, parsed->directive->location,
+        scan->brace_depth > 0
+            ? "clauses without a directive are ignored; put 'data' or 'enter data' before them"
+            : "OpenACC wants 'declare' before these clauses");
+    if (scan->brace_depth > 0) parsed->directive->kind = DIRECTIVE_IGNORED;
+  }
   DirectiveKind kind = parsed->directive->kind;
   LIST_ADD(unit->arena, unit->directives, parsed->directive);
   unit->declare_count += parsed->directive->kind == DIRECTIVE_DECLARE;
