@@ -135,4 +135,10 @@ Stmt *jump_target(const Stmt *jump);
 /* The compute construct that a statement is in, or null. */
 Stmt *enclosing_compute(const Stmt *stmt);
 
+/* `update`, `wait`, `enter data` and their kin. A routine's device version leaves them out. */
+static inline bool acts_only_on_host(const Stmt *stmt) {
+  return stmt->kind == STMT_STANDALONE && stmt->directive->kind != DIRECTIVE_CACHE &&
+         stmt->directive->kind != DIRECTIVE_DECLARE;
+}
+
 #endif

@@ -240,7 +240,8 @@ static void check_static(Check *check, const Stmt *declaration) {
 
 static void check_directive(Check *check, const Stmt *stmt) {
   DirectiveKind kind = stmt->directive->kind;
-  if (stmt != check->root && kind != DIRECTIVE_CACHE && kind != DIRECTIVE_DECLARE)
+  if (stmt != check->root && kind != DIRECTIVE_CACHE && kind != DIRECTIVE_DECLARE &&
+      !acts_only_on_host(stmt))
     report_error(check->unit->diagnostics, stmt->directive->location,
                  "'%s' cannot be used in code that runs on the device", stmt->directive->name);
 }

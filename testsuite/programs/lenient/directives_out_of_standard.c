@@ -209,7 +209,27 @@ static void openmp_atomics(void) {
   assert(bins[0] == 50 && bins[4] == 100 && doubled[0] == 202 && tallies == 706);
 }
 
+static int factors[2];
+#pragma acc declare create(factors)
+
+#pragma acc routine seq
+static int factor(int which, int value) {
+#pragma acc data copyout(factors)
+  if (value) factors[which] = value;
+#pragma acc update device(factors[which:1]) if(value)
+  return factors[which];
+}
+
+static void data_directives_in_a_routine(void) {
+  int sum = 0;
+  factor(0, 3), factor(1, 4);
+#pragma acc parallel loop reduction(+ : sum)
+  for (int i = 0; i < 10; i++) sum += factor(i % 2, 0);
+  assert(sum == 35);
+}
+
 int main(void) {
+  data_directives_in_a_routine();
   openmp_atomics();
   scratch_for_each_gang();
   flat_grid(5, 7);

@@ -207,7 +207,8 @@ static void check_placement(Checker *checker, const Stmt *stmt) {
     report_error(checker->unit->diagnostics, stmt->location,
                  "'%s' cannot be inside the '%s' region on line %d", directive->name,
                  compute->directive->name, compute->location.line);
-  else if (is_for_host && checker->function->routine && !checker->function->bound)
+  else if (is_for_host && checker->function->routine && !checker->function->bound &&
+           !acts_only_on_host(stmt))
     report_error(checker->unit->diagnostics, stmt->location,
                  "'%s' cannot be in '%s', which is a device routine", directive->name,
                  checker->function->name);
@@ -280,6 +281,23 @@ static void inherit_default(Checker *checker, const Stmt *compute) {
   }
 }
 
+/* nvc takes these in a routine. No compute construct can be inside, so `data` has nothing to serve.
+ */
+static bool settle_host_directive(void *context, Stmt *stmt) {
+  const Checker *checker = context;
+  const Directive *directive = stmt->directive;
+  bool is_data = stmt->kind == STMT_CONSTRUCT && directive->kind == DIRECTIVE_DATA;
+  if (!is_data && !acts_only_on_host(stmt)) return stmt->kind != STMT_CONSTRUCT;
+  report_warning(checker->unit->diagnostics, stmt->location,
+                 "OpenACC does not allow '%s' in '%s', which is a device routine; it is ignored%s",
+                 directive->name, checker->function->name, is_data ? "" : " on the device");
+  if (!is_data) return false;
+  Stmt *body = stmt->body;
+  *stmt = (Stmt){.kind = STMT_BLOCK, .location = body->location, .span = body->span};
+  LIST_ADD(checker->unit->arena, stmt->statements, body);
+  return true;
+}
+
 static bool check_directive(void *context, Stmt *stmt) {
   if (stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_STANDALONE) check_placement(context, stmt);
   if (is_compute_directive(stmt->directive)) inherit_default(context, stmt);
@@ -293,6 +311,8 @@ static bool check_directive(void *context, Stmt *stmt) {
 
 void check_structure(Unit *unit, Function *function, bool is_device_code) {
   Checker checker = {.unit = unit, .function = function, .is_device_code = is_device_code};
+  if (is_device_code && !function->bound)
+    walk_stmt(&(Visitor){.stmt = settle_host_directive, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = adopt, .context = function->body}, function->body);
   walk_stmt(&(Visitor){.stmt = settle_seq, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = find_forms, .context = &checker}, function->body);
