@@ -57,7 +57,8 @@ class KernelText(ScratchCase):
 
     def test_a_group_launches_its_members_kernels_and_names_its_own_after_them(self):
         text = self.kernels(BENCHMARK / "steps/cg.c")
-        self.assertRegex(text, r'"solve_\d+_group_multiply_rows", multiply_\d+_rows<')
+        self.assertRegex(text, r"\n +launch_multiply_\d+\(launch, .*\bv_p\b")
+        self.assertEqual(len(re.findall(r'"multiply_\d+_split"', text)), 1)
         self.assertRegex(text, r"\nsolve_\d+_group_axpby_axpby_dot\(")
 
     def test_neighbouring_loops_keep_the_users_names(self):

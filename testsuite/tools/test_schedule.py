@@ -86,11 +86,11 @@ class Transformations(ScratchCase):
             return self.read("out/case.cu")
 
         red_black = launcher("for (int k = (i + j + c) % 2; k < n; k += 2)")
-        self.assertIn("inner_trips = acc::trip(acc::max((long)n / 2L, 0L))", red_black)
+        self.assertIn("inner_trips = acc::trip(acc::max(n / 2L, 0L))", red_black)
         self.assertNotIn("balanced", red_black)
         self.assertIn("balanced", launcher("for (int k = 0; k < j; k++)"))
         ragged = launcher("for (int k = 0; k < length[j]; k++)")
-        self.assertIn("acc::mean_trips(a_bounds, 4, trips.count)", ragged)
+        self.assertIn("acc::mean_trips(a, 4, trips.count)", ragged)
 
     def test_the_emulator_is_small_enough_to_launch_them(self):
         self.call(["acc2gpu", str(RUN / "tuned_forms.c"), "-o", "tuned"])

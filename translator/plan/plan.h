@@ -424,6 +424,7 @@ typedef struct {
 
 /* Statements that go to the device together. The first variant that applies runs. */
 typedef struct Launch {
+  const char *name;
   StmtList statements;
   VariantList variants;
   const Variant *small; /* That of them which has an instance for few trips, or null. */

@@ -67,7 +67,7 @@ void name_kernels(Arena *arena, const RegionPlan *plan, const char *stem) {
     const char *name = stem;
     if (plan->launches.count > 1 || launch->fusion)
       name = arena_format(arena, "%s_%s", stem, launch_name(arena, plan->region, launch, parts));
-    name = unique_name(arena, &taken, name, "_no");
+    launch->name = name = unique_name(arena, &taken, name, "_no");
     bool is_alone = launch->variants.items[0].kernel == LIST_LAST(launch->variants).kernel;
     FOR_EACH(variant, launch->variants) {
       Kernel *kernel = variant.kernel;

@@ -24,8 +24,6 @@ template <class... Pointers> ACC_DEVICE void assume_aligned(Pointers &...pointer
   ((pointers = assume_aligned_16(pointers)), ...);
 }
 
-template <class Pointer> struct bounded_pointer;
-
 /* One of the region's arguments. */
 struct argument {
   acc2gpu_argument passed;
@@ -38,17 +36,20 @@ struct argument {
     return copy;
   }
   template <class Pointer> Pointer pointer() const { return (Pointer)passed.device; }
-  template <class Pointer> bounded_pointer<Pointer> bounded() const {
-    return {pointer<Pointer>(), *this};
-  }
   trip bytes() const { return passed.high > passed.low ? trip(passed.high) - trip(passed.low) : 0; }
   /* From element 0 to the first that is reached. */
   trip lead() const { return most(trip(passed.low), trip(passed.device)) - trip(passed.device); }
 };
 
-template <class Pointer> struct bounded_pointer {
-  Pointer pointer;
-  argument bounds;
+/* A pointer that knows which memory the region reaches through it. */
+template <class Pointer> struct bounded : argument {
+  Pointer address;
+
+  bounded(const argument &bounds) : argument(bounds), address(bounds.pointer<Pointer>()) {}
+  template <class Other>
+  bounded(const bounded<Other> &other) : argument(other), address(other.address) {}
+  operator Pointer() const { return address; }
+  Pointer operator->() const { return address; }
 };
 
 enum other_pointers { and_any_pointer, and_no_other_pointer };
@@ -89,16 +90,16 @@ struct reader {
 };
 
 /* Whether the first argument's memory overlaps none of the others'. */
-template <class... Others> bool apart(argument one, Others... others) {
+template <class... Others> bool apart(const argument &one, const Others &...others) {
   return ((one.passed.high <= others.passed.low || others.passed.high <= one.passed.low) && ...);
 }
 
-inline bool apart_or_same(argument one, argument other, bool may_be_same = true) {
+inline bool apart_or_same(const argument &one, const argument &other, bool may_be_same = true) {
   return (may_be_same && one.passed.device == other.passed.device) || apart(one, other);
 }
 
-template <class... T> bool aligned_16(T *...pointers) {
-  return ((trip(pointers) % 16 == 0) && ...);
+template <class... Pointers> bool aligned_16(const Pointers &...pointers) {
+  return ((trip((const volatile void *)pointers) % 16 == 0) && ...);
 }
 
 /* The mean length of inner loops that between them walk an array once, as sparse rows do. */
@@ -152,19 +153,17 @@ template <class T> copies<T> make_copies(acc2gpu_launch *launch, int slot, long 
   return {scratch<T>(launch, slot, teams * count), count};
 }
 
+/* Becomes a kernel's acc::total, with a partial result for each block in a slot of scratch. */
+template <class Operator, class T, int length> struct total_request {
+  T *target;
+  int slot;
+  long count;
+};
+
 template <class Operator, int length = 1, class T>
-total<Operator, T, length> make_total(acc2gpu_launch *launch, int slot, const shape &shape,
-                                      volatile T *target, long count = length) {
+total_request<Operator, T, length> total_for(volatile T *target, int slot, long count = length) {
   if (length == any_length) count = target ? most(count, 0L) : 0;
-  total<Operator, T, length> made = {};
-  made.target = (T *)target;
-  made.partials = scratch<T>(launch, slot, shape.blocks() * count);
-  made.given_length = count;
-  made.arrivals = launch->arrivals;
-  made.signal = acc2gpu_next_signal(launch, made.target);
-  made.has_first = count == 1 && sizeof(T) <= sizeof made.first &&
-                   acc2gpu_take_scalar(launch, made.first, made.target, sizeof(T));
-  return made;
+  return {(T *)target, slot, count};
 }
 
 /* For a kernel with this many inner loops, which have this many results between them. */
@@ -195,10 +194,13 @@ inline void limit_to_heap(const acc2gpu_launch *launch, shape &shape) {
     shape.limit(launch->threads_in_heap / (shape.block.x * shape.block.y));
 }
 
+constexpr int usual_shares = 8;
+
 /* A kernel whose blocks are costly to start or end runs as at most `waves` full waves of them, and
  * as fewer until each does the work of `shares_per_block`. */
 template <auto kernel>
-void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves, int shares_per_block = 8) {
+void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves,
+                 int shares_per_block = usual_shares) {
   if (shape.blocks() <= trip(launch->multiprocessors)) return;
   static thread_local struct {
     unsigned threads, shared_bytes;
@@ -211,12 +213,71 @@ void limit_waves(const acc2gpu_launch *launch, shape &shape, int waves, int shar
   shape.limit(wave * least(divide_up(shape.blocks(), wave * shares_per_block), trip(waves)));
 }
 
-/* Static, like all that leads to own_platform: another file may be for another architecture. */
-template <class Kernel, class... Arguments>
-static void run(acc2gpu_launch *launch, const char *name, Kernel kernel, const shape &shape,
-                Arguments... arguments) {
-  start_kernel(launch, name, kernel, shape.grid, shape.block, shape.shared_bytes, arguments...);
+/* A shape that gets that limit when its kernel is known. */
+struct in_waves {
+  shape whole;
+  int waves, shares_per_block;
+
+  in_waves(const shape &whole, int waves, int shares_per_block = usual_shares)
+      : whole(whole), waves(waves), shares_per_block(shares_per_block) {}
+};
+
+/* What a kernel gets for an argument of `run`. */
+template <class T> T kernel_argument(acc2gpu_launch *, const shape &, T value) { return value; }
+
+template <class Pointer>
+Pointer kernel_argument(acc2gpu_launch *, const shape &, bounded<Pointer> pointer) {
+  return pointer;
 }
+
+template <class Operator, class T, int length>
+total<Operator, T, length> kernel_argument(acc2gpu_launch *launch, const shape &shape,
+                                           total_request<Operator, T, length> request) {
+  total<Operator, T, length> made = {};
+  made.target = request.target;
+  made.partials = scratch<T>(launch, request.slot, shape.blocks() * request.count);
+  made.given_length = request.count;
+  made.arrivals = launch->arrivals;
+  made.signal = acc2gpu_next_signal(launch, made.target);
+  made.has_first = request.count == 1 && sizeof(T) <= sizeof made.first &&
+                   acc2gpu_take_scalar(launch, made.first, made.target, sizeof(T));
+  return made;
+}
+
+/* kernel<<<shape.grid, shape.block>>>(arguments...), on the region's queue. Reports show `name`.
+ * Static, like all that leads to own_platform: another file may be for another architecture. */
+template <auto kernel, class... Arguments>
+static void run(acc2gpu_launch *launch, const char *name, const shape &shape,
+                const Arguments &...arguments) {
+  start_kernel(launch, name, kernel, shape.grid, shape.block, shape.shared_bytes,
+               kernel_argument(launch, shape, arguments)...);
+}
+
+template <auto kernel, class... Arguments>
+static void run(acc2gpu_launch *launch, const char *name, in_waves shape,
+                const Arguments &...arguments) {
+  limit_waves<kernel>(launch, shape.whole, shape.waves, shape.shares_per_block);
+  run<kernel>(launch, name, shape.whole, arguments...);
+}
+
+/* The first arguments of several kernels, of which the launcher runs one. */
+template <class Spread> struct call {
+  acc2gpu_launch *launch;
+  Spread spread;
+
+  template <auto kernel, class Shape, class... More>
+  void run(const char *name, const Shape &shape, const More &...more) const {
+    spread([&](const auto &...first) { acc::run<kernel>(launch, name, shape, first..., more...); });
+  }
+};
+
+template <class... Arguments> auto call_with(acc2gpu_launch *launch, Arguments... arguments) {
+  auto spread = [=](auto use) { use(arguments...); };
+  return call<decltype(spread)>{launch, spread};
+}
+
+/* Leaves a group's work to its members. */
+inline void decline(acc2gpu_launch *launch) { launch->declines = 1; }
 
 } // namespace acc
 #endif

@@ -216,6 +216,14 @@ const LocalName *find_local(const Printer *printer, const char *name) {
   return map_get_text(&printer->state->scope.locals, name);
 }
 
+VariableList named_variables(const Printer *printer) {
+  VariableList variables = {0};
+  FOR_EACH(local, printer->state->scope.in_sight) {
+    if (local->variable) LIST_ADD(printer->arena, variables, (Variable *)local->variable);
+  }
+  return variables;
+}
+
 int count_locals(const Printer *printer) { return printer->state->scope.local_count; }
 
 void release_locals(Printer *printer, int first) {

@@ -40,6 +40,8 @@ typedef struct {
 } LocalName;
 
 const LocalName *find_local(const Printer *printer, const char *name);
+/* Those whose names are in sight, in the order in which they got them. */
+VariableList named_variables(const Printer *printer);
 int count_locals(const Printer *printer);
 /* At the end of a block, frees the names given since `first` was that count. */
 void release_locals(Printer *printer, int first);
@@ -72,6 +74,10 @@ void print_stmt(Printer *printer, const Stmt *stmt);
 void print_plain_stmt(Printer *printer, const Stmt *stmt);
 /* A block's statements without its braces, or the one statement. */
 void print_contents(Printer *printer, const Stmt *stmt);
+/* Sets the text so far aside, so that what is printed next can be looked at first. The writer stays
+ * the same one, since print_special may hold its address. */
+Writer begin_capture(Printer *printer);
+const char *end_capture(Printer *printer, Writer saved);
 /* Defines a const array in the function, with its values. */
 void print_table(Printer *printer, const Variable *table);
 /* The directive as a comment. */

@@ -7,15 +7,13 @@ static bool offer_stmt(Printer *printer, const Stmt *stmt) {
   return printer->print_special && printer->print_special(printer, stmt);
 }
 
-/* Sets the text so far aside, so that what is printed next can be looked at first. The writer stays
- * the same one, since print_special may hold its address. */
-static Writer begin_capture(Printer *printer) {
+Writer begin_capture(Printer *printer) {
   Writer saved = *printer->out;
   *printer->out = (Writer){.arena = printer->arena};
   return saved;
 }
 
-static const char *end_capture(Printer *printer, Writer saved) {
+const char *end_capture(Printer *printer, Writer saved) {
   const char *text = writer_text(printer->out);
   *printer->out = saved;
   return text;

@@ -148,9 +148,8 @@ static Spelling spelling_of(Emitter *emitter, const LoopPlan *plan, const char *
 /* Prints it again, aside: with no unrolling, divisors or late store, and with members as values. */
 static Spelling plain_spelling(Emitter *emitter, const LoopPlan *plan, int first_own_name) {
   Printer *printer = emitter->printer;
-  Writer kept = *emitter->out;
+  Writer saved = begin_capture(printer);
   Map divisors = {0};
-  *emitter->out = (Writer){.arena = emitter->arena};
   FOR_EACH(uses, emitter->kernel->divisors) {
     map_put(emitter->arena, &divisors, uses.items, map_get(&printer->substitutes, uses.items[0]));
     substitute_all(emitter, uses, NULL);
@@ -163,9 +162,7 @@ static Spelling plain_spelling(Emitter *emitter, const LoopPlan *plan, int first
   FOR_EACH(member, plan->members) substitute_all(emitter, member.uses, NULL);
   FOR_EACH(uses, emitter->kernel->divisors)
     substitute_all(emitter, uses, map_get(&divisors, uses.items));
-  const char *text = writer_text(emitter->out);
-  *emitter->out = kept;
-  return spelling_of(emitter, plan, text, first_own_name, true);
+  return spelling_of(emitter, plan, end_capture(printer, saved), first_own_name, true);
 }
 
 /* One thread runs it, and the plan has given nothing in it a place of its own. */

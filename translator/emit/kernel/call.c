@@ -1,7 +1,5 @@
 #include "emit/kernel/call.h"
 
-#include "ir/rewrite.h"
-
 #include <string.h>
 
 static const char *argument_text(const Call *call, const Variable *variable) {
@@ -10,6 +8,10 @@ static const char *argument_text(const Call *call, const Variable *variable) {
 
 static const char *count_text(const Call *call) {
   return call->kernel->knows_trips ? TEXT(call, "%s.count", call->trips) : "acc::unknown";
+}
+
+static const char *computed_text(const Call *call, Expr *expr) {
+  return expr_text(call->printer, without_idle_casts(call->arena, expr));
 }
 
 enum { MOST_SPELLED_PAIRS = 256 };
@@ -55,11 +57,11 @@ static const char *inner_trips_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
   if (kernel->mean_trips)
-    return TEXT(call, "acc::trip(%s)", expr_text(call->printer, kernel->mean_trips));
+    return TEXT(call, "acc::trip(%s)", computed_text(call, kernel->mean_trips));
   Type *element = kernel->walked->type->element;
   const char *size = element->kind == TYPE_ARRAY
                          ? TEXT(call, "%ld", innermost_element(element)->size)
-                         : TEXT(call, "sizeof *%s", variable_name(call->printer, kernel->walked));
+                         : TEXT(call, "sizeof *%s", passed_text(call->launcher, kernel->walked));
   return TEXT(call, "acc::mean_trips(%s, %s, %s)", argument_text(call, kernel->walked), size,
               count_text(call));
 }
@@ -72,9 +74,20 @@ static const char *walk_text(const Call *call) {
   return TEXT(call, "acc::in_strides<%d>", kernel->top->unroll);
 }
 
+static const char *symbol_text(const Call *call) {
+  return map_get(&call->launcher->symbols->kernels, printed_instance(call->kernel));
+}
+
+/* For the reports. It starts with the name that stands in the file. */
+static const char *reported_name(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  return TEXT(call, "%s%s", symbol_text(call),
+              call->is_small ? "_small" : kernel->name + strlen(kernel_symbol(kernel)));
+}
+
 static const char *instance_text(const Call *call) {
   const Kernel *kernel = call->kernel;
-  const char *symbol = map_get(call->launcher->symbols, printed_instance(kernel));
+  const char *symbol = symbol_text(call);
   if (kernel->template)
     return TEXT(call, "%s<%s%s>", symbol, walk_text(call),
                 kernel->has_tuned_version ? (call->variant->is_tuned ? ", true" : ", false")
@@ -110,23 +123,11 @@ static const char *marching_test(const Call *call) {
   return marching_call(call, "suits_marching", writer_text(&arrays));
 }
 
-/* Leaves it to the printer which widenings must show. */
-static Expr *implicit_widening(void *arena, const Expr *expr) {
-  bool widens = expr->kind == EXPR_CONVERT && operand(expr, 0)->kind == EXPR_VARIABLE &&
-                same_type(expr->type, long_type());
-  return widens ? converted_expr(arena, expr->type, operand(expr, 0)) : NULL;
-}
-
-static const char *distance_text(const Call *call, Expr *elements) {
-  return expr_text(call->printer,
-                   rewrite_expr(call->arena, elements, implicit_widening, call->arena));
-}
-
 static const char *grid_text(const Call *call, const Cluster *box) {
   Printer *printer = call->printer;
   return TEXT(call, "acc::make_grid<%s>(%s, %s, %s, %s)", value_type_text(printer, box->type),
-              argument_text(call, box->array), distance_text(call, box->origin),
-              distance_text(call, box->plane), distance_text(call, box->row));
+              argument_text(call, box->array), computed_text(call, box->origin),
+              computed_text(call, box->plane), computed_text(call, box->row));
 }
 
 static const char *made_records_text(const Call *call, const Stage *stage) {
@@ -135,7 +136,7 @@ static const char *made_records_text(const Call *call, const Stage *stage) {
   LIST_ADD(call->arena, arguments, argument_text(call, record_array(stage)));
   if (record)
     FOR_EACH(value, record->host_values)
-      LIST_ADD(call->arena, arguments, distance_text(call, value));
+      LIST_ADD(call->arena, arguments, computed_text(call, value));
   return TEXT(call, "%s(%s)", records_type_text(call->printer, call->kernel, stage),
               join_strings(call->arena, arguments, ", "));
 }
@@ -225,7 +226,6 @@ static void add_size_tests(const Call *call, StringList *tests) {
                   count_text(call), bin_ranges_text(call)));
 }
 
-/* Empty if there is none. */
 const char *overlap_test(const Call *call) {
   VariablePairList apart = {0};
   FOR_EACH(pair, call->variant->disjoint) {
@@ -236,17 +236,12 @@ const char *overlap_test(const Call *call) {
   }
   StringList tests = {0};
   add_overlap_tests(call->launcher, apart, &tests);
-  return join_strings(call->arena, tests, " && ");
-}
-
-static void add_pointer_tests(const Call *call, StringList *tests) {
-  const char *test = overlap_test(call), *name = map_get_text(call->names, test);
-  if (*test) LIST_ADD(call->arena, *tests, name ? name : test);
   FOR_EACH(same, call->variant->may_be_same)
-    LIST_ADD(call->arena, *tests,
+    LIST_ADD(call->arena, tests,
              TEXT(call, "acc::apart_or_same(%s, %s%s%s)", argument_text(call, same.pair.first),
                   argument_text(call, same.pair.second), same.condition ? ", " : "",
-                  same.condition ? expr_text(call->printer, same.condition) : ""));
+                  same.condition ? computed_text(call, same.condition) : ""));
+  return join_strings(call->arena, tests, " && ");
 }
 
 StringList tests_of(const Call *call) {
@@ -257,11 +252,18 @@ StringList tests_of(const Call *call) {
   else
     add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
-    LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
-  add_pointer_tests(call, &tests);
-  const char *aligned = aligned_pointers_text(call->printer, call->kernel);
-  if (*aligned && call->variant->is_tuned && !(call->is_small && call->kernel->is_tiled))
-    LIST_ADD(call->arena, tests, TEXT(call, "acc::aligned_16(%s)", aligned));
+    LIST_ADD(call->arena, tests,
+             conjunct_text(call->printer, without_idle_casts(call->arena, condition)));
+  const char *apart = overlap_test(call), *name = map_get_text(call->names, apart);
+  if (*apart) LIST_ADD(call->arena, tests, name ? name : apart);
+  StringList aligned = {0};
+  FOR_EACH(parameter, call->kernel->parameters) {
+    if (parameter->is_aligned)
+      LIST_ADD(call->arena, aligned, passed_text(call->launcher, parameter->variable));
+  }
+  if (aligned.count && call->variant->is_tuned && !(call->is_small && call->kernel->is_tiled))
+    LIST_ADD(call->arena, tests,
+             TEXT(call, "acc::aligned_16(%s)", join_strings(call->arena, aligned, ", ")));
   return tests;
 }
 
@@ -335,6 +337,12 @@ static const char *teams_text(const Call *call, Team owner) {
                                      : "threads");
 }
 
+static const char *waves_text(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  return kernel->shares ? TEXT(call, "%d, %d", kernel->waves, kernel->shares)
+                        : TEXT(call, "%d", kernel->waves);
+}
+
 /* The statements that adjust the shape. */
 static StringList limits_of(const Call *call) {
   const Kernel *kernel = call->kernel;
@@ -350,9 +358,8 @@ static StringList limits_of(const Call *call) {
                   kernel->has_wide_blocks ? "wide_" : "", bin_ranges_text(call)));
   if (kernel->waves)
     LIST_ADD(call->arena, list,
-             TEXT(call, "acc::limit_waves<%s>(%s, %s, %d%s);", instance_text(call), call->handle,
-                  call->shape, kernel->waves,
-                  kernel->shares ? TEXT(call, ", %d", kernel->shares) : ""));
+             TEXT(call, "acc::limit_waves<%s>(%s, %s, %s);", instance_text(call), call->handle,
+                  call->shape, waves_text(call)));
   FOR_EACH(total, kernel->code.totals) {
     if (kernel->may_shrink && total->elements.count && kernel->team == TEAM_THREAD &&
         kernel->knows_trips)
@@ -373,38 +380,48 @@ static StringList limits_of(const Call *call) {
   return list;
 }
 
-static StringList arguments_of(const Call *call) {
+static void add_totals_and_divisors(const Call *call, StringList *list) {
   const Kernel *kernel = call->kernel;
   Printer *printer = call->printer;
-  int slot = call->launcher->slots;
-  StringList list = {0};
-  LIST_ADD(call->arena, list, call->shape);
-  FOR_EACH(parameter, kernel->parameters) {
-    const char *name = variable_name(printer, parameter->variable);
-    if (parameter->kind < PARAMETER_LOCAL)
-      LIST_ADD(call->arena, list,
-               parameter->kind == PARAMETER_REFERENCE ? TEXT(call, "&%s", name) : name);
-  }
-  FOR_EACH(private, kernel->code.scratch) {
-    LIST_ADD(call->arena, list,
-             TEXT(call, "acc::make_copies<%s>(%s, %d, %s, %s)",
-                  type_text(printer, private->elements.leaf), call->handle, slot++,
-                  leaves_text(call, private->elements), teams_text(call, private->owner)));
-  }
   FOR_EACH(total, kernel->code.totals) {
     const char *target = first_leaf_text(printer, variable_name(printer, total->variable),
                                          total->variable->type, total->elements);
     const char *count =
         total->elements.count ? TEXT(call, ", %s", expr_text(printer, total->elements.count)) : "";
-    LIST_ADD(call->arena, list,
-             TEXT(call, "acc::make_total<%s%s>(%s, %d, %s, %s%s)", reduction_text(total->op),
-                  total->elements.count ? ", acc::any_length" : "", call->handle, slot++,
-                  call->shape, target, count));
+    LIST_ADD(call->arena, *list,
+             TEXT(call, "acc::total_for<%s%s>(%s, %d%s)", reduction_text(total->op),
+                  total->elements.count ? ", acc::any_length" : "", target,
+                  kernel->code.scratch.count + total_index, count));
   }
   FOR_EACH(uses, kernel->divisors) {
-    LIST_ADD(call->arena, list,
+    LIST_ADD(call->arena, *list,
              TEXT(call, "%s(%s)", divisor_type_text(uses), expr_text(printer, uses.items[0])));
   }
+}
+
+StringList first_arguments(const Call *call) {
+  StringList list = {0};
+  FOR_EACH(parameter, call->kernel->parameters) {
+    if (parameter->kind >= PARAMETER_LOCAL) continue;
+    const char *name = passed_text(call->launcher, parameter->variable);
+    LIST_ADD(call->arena, list,
+             parameter->kind == PARAMETER_REFERENCE ? TEXT(call, "&%s", name) : name);
+  }
+  if (!call->kernel->code.scratch.count) add_totals_and_divisors(call, &list);
+  return list;
+}
+
+static StringList arguments_of(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  Printer *printer = call->printer;
+  StringList list = first_arguments(call);
+  FOR_EACH(private, kernel->code.scratch) {
+    LIST_ADD(call->arena, list,
+             TEXT(call, "acc::make_copies<%s>(%s, %d, %s, %s)",
+                  type_text(printer, private->elements.leaf), call->handle, private_index,
+                  leaves_text(call, private->elements), teams_text(call, private->owner)));
+  }
+  if (kernel->code.scratch.count) add_totals_and_divisors(call, &list);
   Writer earlier = {.arena = call->arena};
   FOR_EACH(stage, kernel->stages) {
     if (!stage->array) continue;
@@ -420,15 +437,32 @@ static StringList arguments_of(const Call *call) {
   return list;
 }
 
-void print_run(const Call *call) {
+bool starts_with_all(StringList list, StringList first) {
+  FOR_EACH(text, first) {
+    if (text_index == list.count || strcmp(text, list.items[text_index]) != 0) return false;
+  }
+  return true;
+}
+
+/* Returns the shape, which gets a variable only if statements need one. */
+static const char *print_shape(const Call *call) {
+  const Kernel *kernel = call->kernel;
+  StringList limits = limits_of(call);
+  const char *shape = shape_with_records(call);
+  bool has_waves = kernel->waves && !call->is_small;
+  if (limits.count == has_waves && !kernel->is_split && !kernel->has_parts)
+    return has_waves ? TEXT(call, "acc::in_waves(%s, %s)", shape, waves_text(call)) : shape;
+  write_line(call->printer->out, "acc::shape %s = %s;", call->shape, shape);
+  FOR_EACH(limit, limits) write_line(call->printer->out, "%s", limit);
+  return call->shape;
+}
+
+void print_run(const Call *call, const StringList *common) {
   const Kernel *kernel = call->kernel;
   Writer *out = call->printer->out;
-  StringList limits = limits_of(call), arguments = arguments_of(call);
-  if (limits.count || kernel->code.totals.count || kernel->is_split || kernel->has_parts)
-    write_line(out, "acc::shape %s = %s;", call->shape, shape_with_records(call));
-  else
-    arguments.items[0] = shape_with_records(call);
-  FOR_EACH(limit, limits) write_line(out, "%s", limit);
+  StringList arguments = arguments_of(call);
+  const char *shape = print_shape(call);
+  int first_local = count_locals(call->printer);
   if (kernel->is_split) {
     const char *split = fresh_name(call->printer, "split");
     int loops = 0, partials = 0;
@@ -436,22 +470,29 @@ void print_run(const Call *call) {
       if (is_teams_loop(kernel, loop)) loops++, partials += loop->partials.count;
     }
     write_line(out, "acc::split %s = acc::make_split(%s, %d, %s, %d, %d);", split, call->handle,
-               call->launcher->slots + kernel->code.totals.count, call->shape, loops, partials);
+               kernel->code.totals.count, call->shape, loops, partials);
     write_open(out, "while (%s.start_next(%s.grid))", split, call->shape);
     LIST_ADD(call->arena, arguments, split);
   }
   if (kernel->has_parts) {
     const char *parts = fresh_name(call->printer, "parts");
-    write_line(out, "auto %s = acc::cut_sums<%s>(%s, %d, %s, %s, %s, %d);", parts,
-               instance_text(call), call->handle, call->launcher->slots, call->shape, call->trips,
+    write_line(out, "auto %s = acc::cut_sums<%s>(%s, 0, %s, %s, %s, %d);", parts,
+               instance_text(call), call->handle, call->shape, call->trips,
                range_text(call->printer, kernel->contraction.loop),
                kernel->contraction.accumulators->references.count);
     write_open(out, "while (%s.start_next(%s.grid))", parts, call->shape);
     LIST_ADD(call->arena, arguments, parts);
   }
-  write_line(out, "acc::run(%s, \"%s\", %s, %s);", call->handle,
-             call->is_small ? TEXT(call, "%s_small", kernel_symbol(kernel)) : kernel->name,
-             instance_text(call), join_strings(call->arena, arguments, ", "));
+  bool is_common = common && starts_with_all(arguments, *common);
+  if (is_common)
+    write_text(out, "%s.run<%s>(", call->launcher->call, instance_text(call));
+  else
+    write_text(out, "acc::run<%s>(%s, ", instance_text(call), call->handle);
+  write_text(out, "\"%s\", %s", reported_name(call), shape);
+  for (int i = is_common ? common->count : 0; i < arguments.count; i++)
+    write_text(out, ", %s", arguments.items[i]);
+  write_line(out, ");");
+  release_locals(call->printer, first_local);
   out->depth -= kernel->is_split || kernel->has_parts;
 }
 
@@ -480,8 +521,8 @@ Call start_call(Launcher *launcher, const Variant *variant, Map *names) {
     if (!record_array(stage)) continue;
     const char *text = made_records_text(&call, stage), *name = map_get_text(names, text);
     if (!name)
-      name = fresh_name(call.printer, TEXT(&call, "%s_records",
-                                           variable_name(call.printer, record_array(stage))));
+      name = fresh_name(call.printer,
+                        TEXT(&call, "%s_records", passed_text(launcher, record_array(stage))));
     LIST_ADD(call.arena, call.records, name_once(&call, names, name, text));
   }
   return call;

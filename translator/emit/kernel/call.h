@@ -20,8 +20,13 @@ typedef struct {
 Call start_call(Launcher *launcher, const Variant *variant, Map *names);
 /* Declares a variable for what several variants may need, unless `names` has one for that text. */
 const char *name_once(const Call *call, Map *names, const char *wanted, const char *text);
+/* Empty if there is none. */
 const char *overlap_test(const Call *call);
 StringList tests_of(const Call *call);
-void print_run(const Call *call);
+/* The kernel's arguments, as far as they can be computed before it is chosen. */
+StringList first_arguments(const Call *call);
+bool starts_with_all(StringList list, StringList first);
+/* `common` are the arguments that the launcher's acc::call holds, if it has one. */
+void print_run(const Call *call, const StringList *common);
 
 #endif

@@ -3,6 +3,7 @@
 #include "acc2gpu/format.h"
 #include "emit/kernel/emitter.h"
 #include "emit/text/wrap.h"
+#include "resolve/grouped.h"
 
 #include <string.h>
 
@@ -67,8 +68,9 @@ static void print_member_visitors(Printer *printer, const Schedule *schedule) {
 typedef struct {
   Printer *printer;
   DefinitionList definitions;
-  Map symbols;    /* Kernel -> the symbol that is printed for it. */
-  Map by_pattern; /* The symbols of the kernels that are printed. */
+  Symbols symbols;
+  Map by_pattern; /* The symbols of the kernels and launch functions that are printed. */
+  Map members;    /* The names of the regions that a group runs too. */
 } File;
 
 /* What has been printed since the last call. */
@@ -78,28 +80,42 @@ static Definition take_definition(Printer *printer, BodyList bodies) {
   return definition;
 }
 
-/* Many of a group's kernels come out as those of its members did. */
-static void add_kernel(File *file, const RegionPlan *plan, const Launch *launch,
-                       const Kernel *kernel) {
+/* Keeps what has been printed, unless it is like an earlier definition, as a group's often are like
+ * its members'. Returns the symbol of the one that stands in the file. */
+static const char *define_once(File *file, const char *symbol, const Stmt *at, BodyList bodies) {
   Printer *printer = file->printer;
-  const char *symbol = kernel_symbol(kernel);
-  if (map_get(&file->symbols, kernel)) return;
-  Definition definition = take_definition(printer, print_kernel(printer, plan, launch, kernel));
-  Pattern pattern =
-      pattern_of(printer, definition.text, kernel->statements.items[0]->location, 0, symbol);
+  Definition definition = take_definition(printer, bodies);
+  Pattern pattern = pattern_of(printer, definition.text, at->location, 0, symbol);
   const char *earlier = map_get_text(&file->by_pattern, pattern.key);
-  map_put(printer->arena, &file->symbols, kernel, earlier ? earlier : symbol);
-  if (earlier) return;
+  if (earlier) return earlier;
   map_put_text(printer->arena, &file->by_pattern, pattern.key, symbol);
   LIST_ADD(printer->arena, file->definitions, definition);
+  return symbol;
 }
 
+static void add_launch(File *file, const RegionPlan *plan, const Launch *launch, bool is_apart) {
+  Printer *printer = file->printer;
+  Symbols *symbols = &file->symbols;
+  FOR_EACH(variant, launch->variants) {
+    const Kernel *kernel = printed_instance(variant.kernel);
+    if (map_get(&symbols->kernels, kernel)) continue;
+    BodyList bodies = print_kernel(printer, plan, launch, kernel);
+    map_put(printer->arena, &symbols->kernels, kernel,
+            define_once(file, kernel_symbol(kernel), kernel->statements.items[0], bodies));
+  }
+  if (!is_apart || !launch->is_nest || launch->is_optional) return;
+  LaunchFunction *function = print_launch_function(printer, plan, launch, symbols);
+  function->name = define_once(file, function->name, launch->statements.items[0], (BodyList){0});
+  map_put(printer->arena, &symbols->functions, launch, function);
+}
+
+/* A nest's launch is a function if its launcher has others, or if a group may call it. */
 static void add_region(File *file, const RegionPlan *region) {
   Printer *printer = file->printer;
+  bool is_member = map_get_text(&file->members, region->region->name);
   for (const RegionPlan *plan = region; plan; plan = plan->fallback)
     FOR_EACH(launch, plan->launches)
-      FOR_EACH(variant, launch->variants)
-        add_kernel(file, plan, launch, printed_instance(variant.kernel));
+      add_launch(file, plan, launch, plan->launches.count > 1 || (is_member && plan == region));
   print_launcher(printer, region, &file->symbols);
   LIST_ADD(printer->arena, file->definitions, take_definition(printer, (BodyList){0}));
 }
@@ -112,6 +128,11 @@ static void print_file(const Program *program, const Schedule *schedule, Writer 
   print_member_visitors(printer, schedule);
   FOR_EACH(routine, schedule->routines) print_routine(printer, routine);
   LIST_ADD(arena, file.definitions, take_definition(printer, (BodyList){0}));
+  FOR_EACH(plan, schedule->regions) {
+    const Group *group = plan->region->group;
+    if (group)
+      FOR_EACH(member, group->members) map_put_text(arena, &file.members, member->name, member);
+  }
   FOR_EACH(region, schedule->regions) add_region(&file, region);
   write_definitions(printer, file.definitions, &functions);
 

@@ -41,7 +41,6 @@ const char *kernel_symbol(const Kernel *kernel);
 /* Numbers, or arrays of them, made const. Any other type as it is. */
 Type *read_only_type(Arena *arena, Type *type);
 const char *reduction_text(Operator op);
-const char *aligned_pointers_text(Printer *printer, const Kernel *kernel);
 const char *divisor_type_text(ExprList uses);
 /* "4, 2, 1": the template arguments for a tiled kernel's points per thread. */
 const char *points_text(Arena *arena, const Kernel *kernel);
@@ -129,11 +128,26 @@ void print_holding(Emitter *emitter, const Stmt *stmt, const Holding *holding);
 /* contraction.c */
 void print_contraction(Emitter *emitter, const LoopPlan *plan);
 
-/* kernel.c and launcher.c */
+/* kernel.c, launch.c and launcher.c */
 BodyList print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
                       const Kernel *kernel);
 void print_routine(Printer *printer, const RoutinePlan *plan);
-/* `symbols` has the name that stands in the file for each printed_instance. */
-void print_launcher(Printer *printer, const RegionPlan *plan, const Map *symbols);
+
+/* A function that makes one launch. */
+typedef struct {
+  const char *name;
+  VariableList inputs;
+  Map with_bounds; /* Those whose bounds it takes too. */
+} LaunchFunction;
+
+/* What stands in the file for a piece of the plan, which may have been printed for another. */
+typedef struct {
+  Map kernels;   /* A printed_instance -> its name */
+  Map functions; /* Launch -> LaunchFunction, unless its launcher makes it. */
+} Symbols;
+
+LaunchFunction *print_launch_function(Printer *printer, const RegionPlan *plan,
+                                      const Launch *launch, const Symbols *symbols);
+void print_launcher(Printer *printer, const RegionPlan *plan, const Symbols *symbols);
 
 #endif

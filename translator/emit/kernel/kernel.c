@@ -194,12 +194,18 @@ static void print_head(Emitter *emitter, const Launch *launch) {
 
 static void print_alignment(Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
-  const char *aligned = aligned_pointers_text(emitter->printer, kernel);
+  StringList names = {0};
+  FOR_EACH(parameter, kernel->parameters) {
+    if (parameter->is_aligned)
+      LIST_ADD(emitter->arena, names, variable_name(emitter->printer, parameter->variable));
+  }
   const char *test = kernel->has_tuned_version ? TEXT(emitter, "if (%s) ", emitter->version)
                      : emitter->walk && kernel->is_tiled
                          ? TEXT(emitter, "if (%s::is_tiled) ", emitter->walk)
                          : "";
-  if (*aligned) write_line(emitter->out, "%sacc::assume_aligned(%s);", test, aligned);
+  if (names.count)
+    write_line(emitter->out, "%sacc::assume_aligned(%s);", test,
+               join_strings(emitter->arena, names, ", "));
 }
 
 static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) {

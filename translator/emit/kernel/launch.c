@@ -4,6 +4,21 @@
 
 #include <string.h>
 
+Launcher start_launcher(Printer *printer, const RegionPlan *plan, const Symbols *symbols,
+                        const Stmt *root) {
+  Launcher launcher = {printer, printer->arena, plan, .symbols = symbols};
+  begin_function(printer, root);
+  printer->substitutes = (Map){0};
+  printer->print_special = NULL;
+  launcher.handle = fresh_name(printer, "launch");
+  launcher.shape = fresh_name(printer, "shape");
+  launcher.trips = fresh_name(printer, "trips");
+  launcher.inner_trips = fresh_name(printer, "inner_trips");
+  launcher.apart = fresh_name(printer, "apart");
+  launcher.call = fresh_name(printer, "call");
+  return launcher;
+}
+
 static void print_test(Writer *out, StringList tests, bool is_first) {
   out->depth -= !is_first;
   write_open(out, "%sif (%s) {", is_first ? "" : "} else ",
@@ -46,7 +61,9 @@ static const char *traffic_text(const Launcher *launcher, TrafficTerm term, cons
     write_text(&text, " * %s.count", name ? name : nest);
   }
   FOR_EACH(loop, term.loops) write_text(&text, " * %s.count", range_text(printer, loop));
-  FOR_EACH(mean, term.means) write_text(&text, " * acc::trip(%s)", expr_text(printer, mean));
+  FOR_EACH(mean, term.means)
+    write_text(&text, " * acc::trip(%s)",
+               expr_text(printer, without_idle_casts(launcher->arena, mean)));
   return writer_text(&text);
 }
 
@@ -72,25 +89,31 @@ static const char *filling_test(Launcher *launcher, const Filling *filling) {
               join_strings(launcher->arena, key, ", "));
 }
 
-static void print_variants(Launcher *launcher, const Launch *launch, bool is_postponed) {
+/* Declares an acc::call with the last variant's arguments, if others start with them. */
+static const StringList *print_common_arguments(Launcher *launcher, const Launch *launch,
+                                                Map *names) {
+  Call last = start_call(launcher, &LIST_LAST(launch->variants), names);
+  StringList common = first_arguments(&last);
+  int users = 0;
+  FOR_EACH(variant, launch->variants) {
+    Call call = start_call(launcher, &variant, names);
+    if (starts_with_all(first_arguments(&call), common))
+      users += 1 + (launch->small == &launch->variants.items[variant_index]);
+  }
+  if (users < 2 || !common.count || launch->is_optional) return NULL;
+  write_line(launcher->printer->out, "auto %s = acc::call_with(%s, %s);", launcher->call,
+             launcher->handle, join_strings(launcher->arena, common, ", "));
+  return arena_copy(launcher->arena, &common, sizeof common);
+}
+
+static const char *choice_text(Launcher *launcher, const Launch *launch) {
   Writer *out = launcher->printer->out;
-  /* Then nothing follows it in its block. */
-  bool is_alone = (launch->fusion && has_launch_tests(launch)) ||
-                  (launcher->plan->launches.count == 1 &&
-                   launch->statements.items[0] == launcher->plan->region->construct->body);
+  Writer saved = begin_capture(launcher->printer);
   Map names = {0};
-  if (!is_alone) write_open(out, "{");
-  const Stmt *first = launch->statements.items[0];
-  Location at = first->directive ? first->directive->location : first->location;
-  const Region *region = launcher->plan->region;
-  if (region->group)
-    write_line(out, "%s->line = %d;", launcher->handle,
-               strcmp(at.file, region->construct->location.file) ? 0 : at.line);
-  if (launch->memory && !is_postponed)
-    write_line(out, "acc::touch(%s, %s);", launcher->handle, memory_text(launcher, launch->memory));
   if (launch->version)
     FOR_EACH(value, launch->version->values) print_value(launcher, value);
   name_shared_values(launcher, launch, &names);
+  const StringList *common = print_common_arguments(launcher, launch, &names);
   StringList traffic = {0};
   FOR_EACH(term, launch->traffic)
     LIST_ADD(launcher->arena, traffic, traffic_text(launcher, term, &names));
@@ -104,14 +127,14 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
       Call small = call;
       small.is_small = true;
       print_test(out, tests_of(&small), is_first);
-      print_run(&small);
+      print_run(&small, common);
       is_first = false;
     }
     if (variant_index + 1 < launch->variants.count || launch->is_optional)
       print_test(out, tests_of(&call), is_first);
     else if (!is_first)
       print_else(out);
-    print_run(&call);
+    print_run(&call, common);
   }
   if (launch->is_optional) {
     print_else(out);
@@ -119,7 +142,105 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
     print_plain_stmt(launcher->printer, launch->statements.items[0]);
   }
   if (launch->variants.count > 1 || launch->is_optional || launch->small) write_close(out, "}");
-  if (!is_alone) write_close(out, "}");
+  return end_capture(launcher->printer, saved);
+}
+
+/* Whether the kernels only read through the pointer. */
+static bool is_read_only(const Launch *launch, const Variable *pointer) {
+  bool is_passed = false;
+  FOR_EACH(variant, launch->variants) {
+    FOR_EACH(parameter, variant.kernel->parameters)
+      is_passed |= parameter->variable == pointer && parameter->is_read_only;
+    FOR_EACH(total, variant.kernel->code.totals) {
+      if (total->variable == pointer) return false;
+    }
+  }
+  return is_passed;
+}
+
+static const char *input_text(const Launcher *launcher, const Launch *launch,
+                              const Variable *variable) {
+  Printer *printer = launcher->printer;
+  const char *name = passed_text(launcher, variable);
+  Type *type = variable->type;
+  if (type->kind != TYPE_ARRAY && lives_on_device(launcher, variable))
+    return declaration_text(printer, type,
+                            TEXT(launcher, type->is_const ? "const &%s" : "&%s", name));
+  if (type->kind == TYPE_ARRAY || type->kind == TYPE_POINTER)
+    type = pointer_to(launcher->arena, is_read_only(launch, variable)
+                                           ? read_only_type(launcher->arena, type->element)
+                                           : type->element);
+  return is_bounded(launcher, variable)
+             ? TEXT(launcher, "acc::bounded<%s> %s", type_text(printer, type), name)
+             : declaration_text(printer, unqualified_type(launcher->arena, type), name);
+}
+
+LaunchFunction *print_launch_function(Printer *printer, const RegionPlan *plan,
+                                      const Launch *launch, const Symbols *symbols) {
+  Arena *arena = printer->arena;
+  Launcher launcher = start_launcher(printer, plan, symbols, launch->statements.items[0]);
+  note_variants(&launcher, launch);
+  /* The order of naming is that of the parameters. */
+  FOR_EACH(parameter, LIST_LAST(launch->variants).kernel->parameters)
+    variable_name(printer, parameter->variable);
+  FOR_EACH(variable, launcher.measured) name_bounds(&launcher, variable);
+  const char *choice = choice_text(&launcher, launch);
+
+  LaunchFunction *function =
+      NEW(arena, LaunchFunction, .name = TEXT(printer, "launch_%s", launch->name));
+  Map used = variables_named_in(printer, choice);
+  StringList parameters = {0};
+  LIST_ADD(arena, parameters, TEXT(printer, "acc2gpu_launch *%s", launcher.handle));
+  VariableList variables = named_variables(printer);
+  FOR_EACH(variable, variables) {
+    const char *bounds = map_get(&launcher.bounds, variable);
+    if (is_value_of(launch->version, variable) || !(map_get(&used, variable) || bounds)) continue;
+    LIST_ADD(arena, function->inputs, variable);
+    LIST_ADD(arena, parameters, input_text(&launcher, launch, variable));
+    if (!bounds || is_bounded(&launcher, variable)) continue;
+    map_put(arena, &function->with_bounds, variable, variable);
+    LIST_ADD(arena, parameters, TEXT(printer, "const acc::argument &%s", bounds));
+  }
+  print_line_mark(printer, launch->statements.items[0]->location);
+  write_open(printer->out, "static void %s(%s) {", function->name,
+             join_strings(arena, parameters, ", "));
+  write_text(printer->out, "%s", choice);
+  write_close(printer->out, "}\n");
+  return function;
+}
+
+static void print_function_call(const Launcher *launcher, const LaunchFunction *function) {
+  Writer *out = launcher->printer->out;
+  write_text(out, "%s(%s", function->name, launcher->handle);
+  FOR_EACH(variable, function->inputs) {
+    write_text(out, ", %s", passed_text(launcher, variable));
+    if (map_get(&function->with_bounds, variable))
+      write_text(out, ", %s", (const char *)map_get(&launcher->bounds, variable));
+  }
+  write_line(out, ");");
+}
+
+static void print_variants(Launcher *launcher, const Launch *launch, bool is_postponed) {
+  Writer *out = launcher->printer->out;
+  const Region *region = launcher->plan->region;
+  const Stmt *first = launch->statements.items[0];
+  Location at = first->directive ? first->directive->location : first->location;
+  if (region->group)
+    write_line(out, "%s->line = %d;", launcher->handle,
+               strcmp(at.file, region->construct->location.file) ? 0 : at.line);
+  if (launch->memory && !is_postponed)
+    write_line(out, "acc::touch(%s, %s);", launcher->handle, memory_text(launcher, launch->memory));
+  const LaunchFunction *function = map_get(&launcher->symbols->functions, launch);
+  bool is_whole = launcher->plan->launches.count == 1 && first == region->construct->body;
+  if (function) {
+    print_function_call(launcher, function);
+    return;
+  }
+  const char *choice = choice_text(launcher, launch);
+  bool needs_block = !is_whole && strchr(choice, '\n')[1];
+  if (needs_block) write_open(out, "{");
+  write_text(out, "%s", choice);
+  if (needs_block) write_close(out, "}");
 }
 
 void print_launch(Launcher *launcher, const Launch *launch) {
@@ -129,7 +250,9 @@ void print_launch(Launcher *launcher, const Launch *launch) {
   if (fusion) {
     FOR_EACH(value, fusion->values) print_value(launcher, value);
     if (fusion->condition)
-      LIST_ADD(launcher->arena, tests, conjunct_text(launcher->printer, fusion->condition));
+      LIST_ADD(
+          launcher->arena, tests,
+          conjunct_text(launcher->printer, without_idle_casts(launcher->arena, fusion->condition)));
     add_overlap_tests(launcher, fusion->disjoint, &tests);
     FOR_EACH(pair, fusion->disjoint_or_same)
       LIST_ADD(launcher->arena, tests,

@@ -7,16 +7,12 @@
 #include "plan/context.h"
 #include "resolve/scope.h"
 
-static bool is_on_device(const Launcher *launcher, const Variable *variable) {
-  return map_get(&launcher->plan->resident, variable);
-}
-
 /* Makes the loads in an expression print as fetches from the device. */
 static void substitute_fetches(Launcher *launcher, Expr *expr) {
   if (!expr) return;
   FOR_EACH(child, expr->operands) substitute_fetches(launcher, child);
   bool is_load =
-      expr->kind == EXPR_VARIABLE ? is_on_device(launcher, expr->variable) : is_indirect(expr);
+      expr->kind == EXPR_VARIABLE ? lives_on_device(launcher, expr->variable) : is_indirect(expr);
   if (is_load && is_scalar(expr->type))
     map_put(
         launcher->arena, &launcher->printer->substitutes, expr,
@@ -31,7 +27,7 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
   Launcher *launcher = printer->context;
   const Launch *launch = map_get(&launcher->plan->launch_by_statement, stmt);
   if (launch) {
-    if (stmt->kind == STMT_DECLARE && !is_on_device(launcher, stmt->variable) &&
+    if (stmt->kind == STMT_DECLARE && !lives_on_device(launcher, stmt->variable) &&
         is_scalar(stmt->variable->type))
       write_line(
           printer->out, "[[maybe_unused]] %s = {};",
@@ -48,7 +44,8 @@ static bool print_in_launcher(Printer *printer, const Stmt *stmt) {
                variable_name(printer, store->target), expr_text(printer, store->value));
   if (store) return true;
   if (stmt->kind == STMT_DECLARE && !stmt->expr) {
-    if (!is_on_device(launcher, stmt->variable) && map_get(&launcher->needed_set, stmt->variable))
+    if (!lives_on_device(launcher, stmt->variable) &&
+        map_get(&launcher->needed_set, stmt->variable))
       write_line(
           printer->out, "%s = {};",
           declaration_text(printer, stmt->variable->type, variable_name(printer, stmt->variable)));
@@ -70,21 +67,6 @@ static bool note_needed(void *context, Expr *expr) {
   return true;
 }
 
-static bool is_value_of(const Version *version, const Variable *variable) {
-  if (version)
-    FOR_EACH(value, version->values) {
-      if (value.variable == variable) return true;
-    }
-  return false;
-}
-
-static void note_measured(Launcher *launcher, VariablePairList pairs) {
-  FOR_EACH(pair, pairs) {
-    LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.first);
-    LIST_ADD_ONCE(launcher->arena, launcher->measured, pair.second);
-  }
-}
-
 static void note_memory(Launcher *launcher, const Memory *memory) {
   FOR_EACH(variable, memory->written) LIST_ADD_ONCE(launcher->arena, launcher->measured, variable);
   FOR_EACH(variable, memory->read) LIST_ADD_ONCE(launcher->arena, launcher->measured, variable);
@@ -100,17 +82,8 @@ static void note_launch(Launcher *launcher, const Launch *launch) {
   FOR_EACH(member, launch->members) {
     if (may_run_apart(launch, member)) note_launch(launcher, member);
   }
+  note_variants(launcher, launch);
   FOR_EACH(variant, launch->variants) {
-    note_measured(launcher, variant.disjoint);
-    FOR_EACH(stage, variant.kernel->stages) {
-      if (stage->array) LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->array);
-      if (record_array(stage))
-        LIST_ADD_ONCE(launcher->arena, launcher->measured, record_array(stage));
-      if (variant.kernel->march.lanes)
-        LIST_ADD_ONCE(launcher->arena, launcher->measured, stage->cluster->array);
-    }
-    if (variant.kernel->walked)
-      LIST_ADD_ONCE(launcher->arena, launcher->measured, variant.kernel->walked);
     FOR_EACH(parameter, variant.kernel->parameters) {
       if (parameter->kind < PARAMETER_LOCAL && !is_value_of(launch->version, parameter->variable) &&
           !is_value_of(launch->fusion, parameter->variable))
@@ -126,27 +99,9 @@ static bool note_passed(void *context, Stmt *stmt) {
   return !launch || launch->is_optional;
 }
 
-/* The name of the acc::argument of a variable whose bounds the launcher tests. */
-static const char *name_bounds(Launcher *launcher, const Variable *variable) {
-  Printer *printer = launcher->printer;
-  const char *name =
-      fresh_name(printer, TEXT(launcher, "%s_bounds", variable_name(printer, variable)));
-  map_put(launcher->arena, &launcher->bounds, variable, name);
-  return name;
-}
-
 static const char *object_text(Launcher *launcher, const char *argument, const Variable *variable) {
   return TEXT(launcher, "*%s.pointer<%s>()", argument,
               type_text(launcher->printer, pointer_to(launcher->arena, variable->type)));
-}
-
-/* Whether the launcher has to move its value to or from the device. */
-static bool is_moved(const Launcher *launcher, const Variable *variable) {
-  return is_spilled(launcher->plan, variable) || LIST_HAS(launcher->plan->borrowed, variable);
-}
-
-static bool is_passed_by_value(const Capture *capture) {
-  return capture->passing == PASS_VALUE || capture->passing == PASS_CURRENT_VALUE;
 }
 
 static const char *passed_type_text(Launcher *launcher, const Capture *capture) {
@@ -165,10 +120,9 @@ static const char *value_text(Launcher *launcher, const char *argument, const Ca
 static void print_plain_argument(Launcher *launcher, const char *argument, const Capture *capture) {
   Writer *out = launcher->printer->out;
   const char *name = variable_name(launcher->printer, capture->variable);
-  if (LIST_HAS(launcher->measured, capture->variable))
-    write_line(out, "auto [%s, %s] = %s.bounded<%s>();", name,
-               name_bounds(launcher, capture->variable), argument,
-               passed_type_text(launcher, capture));
+  if (is_bounded(launcher, capture->variable))
+    write_line(out, "acc::bounded<%s> %s = %s;", passed_type_text(launcher, capture),
+               name_bounds(launcher, capture->variable), argument);
   else
     write_line(out, "auto %s = %s;", name, value_text(launcher, argument, capture));
 }
@@ -179,7 +133,7 @@ static void print_argument(Launcher *launcher, const Capture *capture) {
   const char *name = variable_name(launcher->printer, variable),
              *argument =
                  TEXT(launcher, "acc::argument(%s, %d)", launcher->handle, capture->argument);
-  bool is_object = variable->type->kind != TYPE_ARRAY && is_on_device(launcher, variable);
+  bool is_object = variable->type->kind != TYPE_ARRAY && lives_on_device(launcher, variable);
   if (!is_object && !is_moved(launcher, variable) && !is_passed_by_value(capture)) {
     print_plain_argument(launcher, argument, capture);
     return;
@@ -210,20 +164,46 @@ static bool is_declared_inside(const Launcher *launcher, const Variable *variabl
   return use && use->is_declared_here;
 }
 
-static void print_arguments(Launcher *launcher, bool moved) {
+typedef struct {
+  const Variable *variable;
+  const char *text;
+} Declaration;
+
+typedef LIST(Declaration) DeclarationList;
+
+static DeclarationList declare_arguments(Launcher *launcher, bool moved) {
   const RegionPlan *plan = launcher->plan;
+  DeclarationList declarations = {0};
   int passed = plan->version && plan->version->hoisted.count ? plan->version->argument_count
                                                              : plan->region->captures.count;
   FOR_EACH(capture, plan->region->captures) {
-    if (capture_index < passed && capture->argument >= 0 && !capture->is_folded &&
-        is_moved(launcher, capture->variable) == moved)
-      print_argument(launcher, capture);
+    if (capture_index >= passed || capture->argument < 0 || capture->is_folded ||
+        is_moved(launcher, capture->variable) != moved)
+      continue;
+    Writer saved = begin_capture(launcher->printer);
+    print_argument(launcher, capture);
+    LIST_ADD(launcher->arena, declarations,
+             ((Declaration){capture->variable, end_capture(launcher->printer, saved)}));
+  }
+  return declarations;
+}
+
+/* An acc::bounded has an operator for `m->n`. */
+static void substitute_arrow(Launcher *launcher, const Expr *place) {
+  for (; place->operands.count; place = operand(place, 0)) {
+    const Expr *whole = operand(place, 0);
+    if (place->kind != EXPR_MEMBER || whole->kind != EXPR_DEREFERENCE) continue;
+    const Expr *pointer = operand(whole, 0);
+    if (pointer->kind == EXPR_VARIABLE)
+      map_put(launcher->arena, &launcher->printer->substitutes, pointer,
+              passed_text(launcher, pointer->variable));
   }
 }
 
 static void print_hoisted(Launcher *launcher, const char *reader, LaunchValue load) {
   Printer *printer = launcher->printer;
   const Capture *capture = find_capture(launcher->plan->region, load.variable);
+  substitute_arrow(launcher, load.value);
   const char *name = variable_name(printer, load.variable), *place = expr_text(printer, load.value);
   if (capture->passing == PASS_VALUE) {
     write_line(printer->out, "auto %s = %s.value(&%s);", name, reader, place);
@@ -242,7 +222,14 @@ static void print_hoisted(Launcher *launcher, const char *reader, LaunchValue lo
     write_line(printer->out, "long %s = %s.pitch;", variable_name(printer, load.pitch), reader);
 }
 
-/* Reads what a version has hoisted, and leaves unless the version's conditions hold. */
+/* Of the launcher for a plan that is not the region's first. */
+static const char *fallback_name(Arena *arena, const RegionPlan *plan) {
+  if (plan->declines) return "acc::decline";
+  return arena_format(arena, "acc2gpu_%s_%s", plan->region->name,
+                      plan->version ? "uneven" : "as_written");
+}
+
+/* Reads what a version has hoisted, and falls back unless the version's conditions hold. */
 static void print_guard(Launcher *launcher, const Version *version) {
   Writer *out = launcher->printer->out;
   const char *reader = fresh_name(launcher->printer, "device");
@@ -253,8 +240,11 @@ static void print_guard(Launcher *launcher, const Version *version) {
   add_overlap_tests(launcher, version->disjoint, &tests);
   if (version->condition)
     LIST_ADD(launcher->arena, tests,
-             TEXT(launcher, "(%s)", expr_text(launcher->printer, version->condition)));
-  write_line(out, "if (!%s) return false;", join_strings(launcher->arena, tests, " || !"));
+             TEXT(launcher, "(%s)",
+                  expr_text(launcher->printer,
+                            without_idle_casts(launcher->arena, version->condition))));
+  write_line(out, "if (!%s) return %s(%s);", join_strings(launcher->arena, tests, " || !"),
+             fallback_name(launcher->arena, launcher->plan->fallback), launcher->handle);
   write_line(out, "%s.rely_on_reads(%s);", reader,
              version->names_all_memory ? "acc::and_no_other_pointer" : "");
 }
@@ -262,12 +252,9 @@ static void print_guard(Launcher *launcher, const Version *version) {
 static void print_variables(Launcher *launcher) {
   Printer *printer = launcher->printer;
   const Region *region = launcher->plan->region;
-  /* A group's argument that only repeats a member leaves the plain name to that. */
-  if (region->group && launcher->plan->version)
-    FOR_EACH(load, launcher->plan->version->hoisted) variable_name(printer, load.variable);
-  print_arguments(launcher, false);
   if (launcher->plan->fallback) print_guard(launcher, launcher->plan->version);
-  print_arguments(launcher, true);
+  DeclarationList moved = declare_arguments(launcher, true);
+  FOR_EACH(argument, moved) write_text(printer->out, "%s", argument.text);
   FOR_EACH(variable, launcher->plan->spilled) need(launcher, variable);
   FOR_EACH(variable, launcher->needed) {
     const Capture *capture = find_capture(region, variable);
@@ -300,22 +287,12 @@ static void print_demand(Launcher *launcher) {
                plan->heap_bytes ? expr_text(launcher->printer, plan->heap_bytes) : "-1");
 }
 
-/* A version with conditions is a function that says whether it ran, and the last plan tries those.
- * `tried` ends with the plan's own name. */
-static void print_function(Printer *printer, const RegionPlan *plan, const Map *symbols,
-                           StringList tried) {
+static void print_function(Printer *printer, const RegionPlan *plan, const Symbols *symbols,
+                           const char *head) {
   const Stmt *construct = plan->region->construct;
-  Launcher launcher = {
-      .printer = printer, .arena = printer->arena, .plan = plan, .symbols = symbols};
-  begin_function(printer, construct);
-  printer->substitutes = (Map){0};
+  Launcher launcher = start_launcher(printer, plan, symbols, construct);
   printer->print_special = print_in_launcher;
   printer->context = &launcher;
-  launcher.handle = fresh_name(printer, "launch");
-  launcher.shape = fresh_name(printer, "shape");
-  launcher.trips = fresh_name(printer, "trips");
-  launcher.inner_trips = fresh_name(printer, "inner_trips");
-  launcher.apart = fresh_name(printer, "apart");
   walk_stmt(&(Visitor){note_passed, note_needed, &launcher}, construct->body);
   if (plan->fallback) {
     note_measured(&launcher, plan->version->disjoint);
@@ -324,36 +301,36 @@ static void print_function(Printer *printer, const RegionPlan *plan, const Map *
     }
   }
 
-  if (plan->fallback)
-    write_line(printer->out, "/* False, with nothing launched, unless %s. */",
-               plan->version->hoisted.count ? "members can be passed as values"
-                                            : "its conditions hold");
   print_line_mark(printer, construct->directive->location);
-  write_open(printer->out, "%s %s(acc2gpu_launch *%s) {",
-             plan->fallback ? "static bool" : "extern \"C\" void", LIST_LAST(tried),
-             launcher.handle);
-  for (int i = 0; !plan->fallback && i < tried.count - 1; i++)
-    write_line(printer->out, "if (%s(%s)) return;", tried.items[i], launcher.handle);
-  if (plan->declines) {
-    write_line(printer->out, "%s->declines = 1;", launcher.handle);
-    write_close(printer->out, "}\n");
-    return;
-  }
+  write_open(printer->out, "%s(acc2gpu_launch *%s) {", head, launcher.handle);
+  /* A group's argument that only repeats a member leaves the plain name to that. */
+  if (plan->region->group && plan->version)
+    FOR_EACH(load, plan->version->hoisted) variable_name(printer, load.variable);
+  DeclarationList arguments = declare_arguments(&launcher, false);
+  Writer saved = begin_capture(printer);
   print_variables(&launcher);
   print_demand(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
   is_whole ? print_stmt(printer, construct->body) : print_contents(printer, construct->body);
-  if (plan->fallback) write_line(printer->out, "return true;");
+  const char *code = end_capture(printer, saved);
+  Map used = variables_named_in(printer, code);
+  FOR_EACH(argument, arguments) {
+    if (map_get(&used, argument.variable) || map_get(&launcher.bounds, argument.variable))
+      write_text(printer->out, "%s", argument.text);
+  }
+  write_text(printer->out, "%s", code);
   write_close(printer->out, "}\n");
 }
 
-void print_launcher(Printer *printer, const RegionPlan *plan, const Map *symbols) {
-  StringList tried = {0};
-  for (; plan; plan = plan->fallback) {
-    LIST_ADD(printer->arena, tried,
-             !plan->fallback ? plan->region->launcher
-                             : TEXT(printer, "acc2gpu_try_%s%s", plan->region->name,
-                                    tried.count ? "_uneven" : ""));
-    print_function(printer, plan, symbols, tried);
-  }
+static void print_fallbacks(Printer *printer, const RegionPlan *plan, const Symbols *symbols) {
+  if (!plan || plan->declines) return;
+  print_fallbacks(printer, plan->fallback, symbols);
+  print_function(printer, plan, symbols,
+                 TEXT(printer, "static void %s", fallback_name(printer->arena, plan)));
+}
+
+void print_launcher(Printer *printer, const RegionPlan *plan, const Symbols *symbols) {
+  print_fallbacks(printer, plan->fallback, symbols);
+  print_function(printer, plan, symbols,
+                 TEXT(printer, "extern \"C\" void %s", plan->region->launcher));
 }

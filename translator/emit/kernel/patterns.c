@@ -5,6 +5,7 @@
 #include "emit/text/lexemes.h"
 #include "support/strings.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* Not a member, a name in a namespace, or a literal's prefix. */
@@ -47,4 +48,13 @@ Pattern pattern_of(Printer *printer, const char *text, Location at, int first_ow
   arena_free(&scratch);
   pattern.key = writer_text(&key);
   return pattern;
+}
+
+Map variables_named_in(Printer *printer, const char *text) {
+  Map named = {0};
+  Pattern pattern = pattern_of(printer, text, (Location){.file = ""}, INT_MAX, NULL);
+  FOR_EACH(local, pattern.free_names) {
+    if (local->variable) map_put(printer->arena, &named, local->variable, local);
+  }
+  return named;
 }

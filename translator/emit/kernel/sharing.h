@@ -17,6 +17,9 @@ typedef struct {
 Pattern pattern_of(Printer *printer, const char *text, Location at, int first_own_name,
                    const char *symbol);
 
+/* The set of the function's variables that a text names. */
+Map variables_named_in(Printer *printer, const char *text);
+
 /* bodies.c */
 
 /* The inside of an innermost loop, parallel or sequential, in one kernel's text. */

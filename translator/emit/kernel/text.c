@@ -45,15 +45,6 @@ const char *reduction_text(Operator op) {
                           [OP_PLACED_MIN] = "acc::best_placed<acc::smallest_ordered>"}[op];
 }
 
-const char *aligned_pointers_text(Printer *printer, const Kernel *kernel) {
-  StringList names = {0};
-  FOR_EACH(parameter, kernel->parameters) {
-    if (parameter->is_aligned)
-      LIST_ADD(printer->arena, names, variable_name(printer, parameter->variable));
-  }
-  return join_strings(printer->arena, names, ", ");
-}
-
 const char *divisor_type_text(ExprList uses) {
   const Type *type = uses.items[0]->type;
   return is_integer(type)  ? "acc::int_divisor"
