@@ -39,6 +39,7 @@ class Scope:
     constants: list[Value] = field(default_factory=list)  # and only read these.
     counters: list[Value] = field(default_factory=list)  # These depend on no reduction.
     twins: list[str] = field(default_factory=list)  # Each may be any of the vectors.
+    may_swap: bool = False
 
     @property
     def values(self) -> list[Value]:
@@ -99,7 +100,7 @@ class Steps:
         writes = not reduces or case.chance(0.35)
         operator, total = rng.choice(["+", "+", "+", "max", "min"]), None
         # A struct's copy on the device has the scalars that it started with.
-        scalars = [value for value in scope.values if "->" not in value.text]
+        scalars = [value for value in scope.values if value.text.isidentifier()]
         if reduces:
             most = MOST * (passes * self.count + 1 if operator == "+" else 1)
             kind = rng.choice([DOUBLE, DOUBLE, FLOAT if most <= LARGEST else DOUBLE, LONG])
@@ -212,7 +213,16 @@ class Steps:
         for _ in range(count):
             roll = rng.random()
             inner = replace(scope, constants=list(scope.constants), counters=list(scope.counters))
-            if roll < 0.12 and depth < 2:
+            if roll > 0.9 and depth < 2:
+                with case.block(f"if ({condition(rng, scope.values)})"):
+                    case.line(assignment(rng.choice(scope.scalars), expression(rng, scope.values)))
+            elif roll > 0.84 and scope.may_swap:
+                one, other = rng.sample(scope.vectors, 2)
+                swap = f"{self.element} *was = {one}; {one} = {other}; {other} = was;"
+                case.line(f"do {{ {swap} }} while (0);")
+            elif roll > 0.8 and scope.counters and not depth:
+                case.line(f"if ({condition(rng, scope.counters)}) continue;")
+            elif roll < 0.12 and depth < 2:
                 tested = scope.counters if scope.counters and case.chance(0.85) else scope.values
                 with case.block(f"if ({condition(rng, tested)})"):
                     self.statements(inner, rng.randint(1, 2), depth + 1)
@@ -221,7 +231,8 @@ class Steps:
                         self.keep(replace(scope, constants=[]), expression(rng, scope.values))
             elif roll < 0.2 and depth < 1:
                 inner.counters.append(Value(k := case.name("k"), INT, 0, 3))
-                with case.block(f"for (int {k} = 0; {k} < ({scope.rows} + 2) % 4; {k}++)"):
+                trips = rng.choice([f"({scope.rows} + 2) % 4", "2"])
+                with case.block(f"for (int {k} = 0; {k} < {trips}; {k}++)"):
                     self.statements(inner, rng.randint(1, 2), depth + 1)
             else:
                 if self.has_regions_in_place and case.chance(0.35):
@@ -287,7 +298,7 @@ def whole_steps(case: Case) -> None:
     scalars = [small(case.global_name("s"), steps.scalar_type()) for _ in range(rng.randint(2, 3))]
     everything = ", ".join(map(scope.section, scope.vectors))
     case.pragma(f"enter data copyin({everything})")
-    home = rng.choice(["locals", "locals", "globals", "struct"])
+    home = rng.choice(["locals", "locals", "globals", "struct", "elements"])
     is_attached = home == "struct" and case.chance(0.5)
     if home == "struct":
         members = [f"{steps.element} *{vector};" for vector in scope.vectors]
@@ -300,12 +311,19 @@ def whole_steps(case: Case) -> None:
         scope.vectors = [f"state->{vector}" for vector in scope.vectors]
         scalars = [replace(scalar, text=f"state->{scalar}") for scalar in scalars]
         steps.has_regions_in_place = is_attached
+    elif home == "elements":
+        # Two of them are one element at some step, and each is another at the next.
+        kind, table = steps.scalar_type(), case.name("table")
+        case.locals.append(f"{kind} {table}[6] = {{1, 2, 3, 4, 5, 6}}, *at = {table} + 2;")
+        case.results += [f"{table}[{k}]" for k in range(6)]
+        places = [f"{table}[step]", f"{table}[step + 1]", "*at", "at[step / 2]"]
+        scalars = [small(place, kind) for place in rng.sample(places, 2)]
     else:
         for scalar in scalars:
             declaration = f"{scalar.type} {scalar} = {rng.randint(1, 5)};"
             (case.locals if home == "locals" else case.definitions).append(declaration)
-    scope.scalars = scalars
-    case.results += map(str, scalars)
+    scope.scalars, scope.may_swap = scalars, not is_attached
+    case.results += map(str, scalars * (home != "elements"))
     if is_attached:
         case.pragma("enter data copyin(state[0:1])")
         case.pragma(f"enter data attach({', '.join(scope.vectors)})")

@@ -15,20 +15,20 @@
  * host as well. */
 static bool add_to_run(Builder *builder, Stmt *stmt) {
   builder->has_read_change = false;
-  require(builder, stmt->kind != STMT_DECLARE || !stmt->variable->is_hidden);
+  require(builder, stmt->kind != STMT_DECLARE ||
+                       (!stmt->variable->is_hidden && is_scalar(stmt->variable->type)));
   if (stmt->kind != STMT_RETURN) {
     add_host_statement(builder, stmt);
   } else {
     require(builder, stmt->expr && is_number(stmt->expr->type) && !builder->site->result->is_enum);
     if (!builder->has_failed) builder->returned = value_of(builder, stmt->expr);
   }
-  require_members_apart(builder);
   if (builder->has_failed) return false;
   if (stmt->kind == STMT_DECLARE) {
     if (!stmt->expr || (!has_side_effects(stmt->expr) && !builder->has_read_change)) return true;
     const Type *type = stmt->variable->type;
-    require(builder, is_number(type) && !type->is_enum &&
-                         map_get(&builder->program->unit->initializers, stmt->variable));
+    require(builder,
+            !type->is_enum && map_get(&builder->program->unit->initializers, stmt->variable));
     /* The host chooses its value with `?:`, which would widen an `__auto_type`. */
     require(builder,
             type->size >= int_type()->size || without_conversions(stmt->expr) != stmt->expr);
@@ -40,7 +40,7 @@ static bool add_to_run(Builder *builder, Stmt *stmt) {
 
 /* Returns how many statements it took. */
 static int run_through(Builder *builder, const Run *run) {
-  enum { MOST_ROUNDS = 8 };
+  enum { MOST_ROUNDS = 12 };
   Arena *arena = run->program->unit->arena;
   Lessons *lessons = NEW(arena, Lessons, 0);
   for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -71,7 +71,7 @@ int longest_run(const Run *run) { return run_through(&(Builder){0}, run); }
 
 typedef struct {
   Variable *target;
-  Expr *value;
+  Expr *place, *value;
   bool may_stay;
 } Wanted;
 
@@ -80,7 +80,7 @@ typedef LIST(Wanted) WantedList;
 /* The host stores a result after the last statement, where its name must still mean the same. */
 static void require_same_place(Builder *builder, const Cell *cell) {
   Arena *arena = builder->arena;
-  const Expr *place = cell->member ? cell->member : variable_expr(arena, cell->variable);
+  const Expr *place = place_of_cell(builder, cell);
   ExprList names = find_subexpressions(arena, place, EXPR_VARIABLE);
   FOR_EACH(stmt, builder->group->statements)
     FOR_EACH(name, names)
@@ -88,8 +88,7 @@ static void require_same_place(Builder *builder, const Cell *cell) {
                            strcmp(stmt->variable->name, name->variable->name) != 0);
   FOR_EACH(other, builder->all_cells) {
     if (other != cell && other->is_changed)
-      require(builder, !mentions(place, other->member ? other->member
-                                                      : variable_expr(arena, other->variable)));
+      require(builder, !mentions(place, place_of_cell(builder, other)));
   }
 }
 
@@ -108,7 +107,7 @@ static WantedList wanted_values(Builder *builder) {
         (!builder->returned &&
          (variable->is_address_taken || is_live_after(builder->analysis, last, variable))))
       LIST_ADD(builder->arena, wanted,
-               (Wanted){variable, cell->value,
+               (Wanted){variable, place_of_cell(builder, cell), cell->value,
                         cell->is_outer && is_exposed(variable) && !cell->is_surely_changed});
   }
   if (builder->returned) LIST_ADD(builder->arena, wanted, (Wanted){.value = builder->returned});
@@ -138,6 +137,10 @@ static void add_outputs(Builder *builder) {
               : NEW(arena, Variable, .name = name, .location = builder->function->location);
     if (!start && is_invariant(builder, output.value)) start = output.value;
     if (start) require_outer_names(builder, start);
+    /* The host takes a pointer's type from its value, which it must not have to load. */
+    const Type *type = output.value->type;
+    require(builder, is_number(type) || (start && (has_extent(type) ? start->kind == EXPR_VARIABLE
+                                                                    : type->element->size > 0)));
     variable->declared_type = variable->type = unqualified_type(arena, output.value->type);
     if (!start)
       LIST_ADD(arena, stores,
@@ -145,7 +148,7 @@ static void add_outputs(Builder *builder) {
                                code_for(builder, NULL, kept_on_host(builder, output.value))));
     variable->storage = STORAGE_EXTERNAL, variable->function = NULL;
     LIST_ADD(arena, builder->group->outputs,
-             (GroupOutput){variable, output.target, start, output.may_stay});
+             (GroupOutput){variable, output.target, output.place, start, output.may_stay});
   }
   StmtList code = {0};
   FOR_EACH(stmt, builder->code) {
@@ -188,9 +191,7 @@ static void settle_captures(Builder *builder, Region *region) {
     if (capture->is_for_callees) continue;
     bool is_known = capture->passing == PASS_OBJECT && !is_scalar(capture->variable->type);
     /* A constant table need not be present if kernels can hold it. */
-    bool is_table = capture->variable->constant_value && !capture->is_written &&
-                    capture->variable->type->kind == TYPE_ARRAY &&
-                    innermost_element(capture->variable->type)->is_const;
+    bool is_table = is_constant_table(capture->variable) && !capture->is_written;
     capture->implicit = is_table ? IMPLICIT_COPYIN : IMPLICIT_NONE;
     capture->item = NULL, capture->named_by = NULL;
     FOR_EACH(input, builder->group->inputs) {

@@ -9,11 +9,11 @@
 
 enum { MOST_MEMBERS = 32, MOST_STEPS = 4000, DEEPEST_CALL = 16, LARGEST_VALUE = 32 /* Nodes. */ };
 
-/* A variable of the host's, or a number in a struct, for which one is made up. */
+/* A variable of the host's, or a member or element, for which one is made up. */
 typedef struct {
   Variable *variable;
   Expr *value;
-  const Expr *member;                 /* That number. */
+  Expr *place;                        /* That member or element. */
   int depth;                          /* Of the branch or loop in which it may be assigned. */
   bool is_outer;                      /* It is there before the group. */
   bool is_changed, is_surely_changed; /* The second: outside any branch or loop. */
@@ -30,7 +30,8 @@ typedef struct {
 typedef struct {
   Map carried;   /* A branch or loop -> the VariableList that it assigns. */
   Map on_device; /* The variables to which one gives a value that is the device's. */
-  LIST(Cell) members;
+  Map unrolled;  /* The loops that it can take only trip by trip. */
+  LIST(Cell) places;
   int count;
 } Lessons;
 
@@ -48,9 +49,11 @@ typedef struct {
   LIST(Cell *) all_cells;
   Map on_device; /* Locals whose values come from a reduction. */
   Lessons *lessons;
-  Map starts;  /* A reduced local that no code reads yet -> the invariant that it starts from. */
-  Map retyped; /* Pointer inputs that have a member's type, with the group's extents. */
+  Map starts;     /* A reduced local that no code reads yet -> the invariant that it starts from. */
+  Map retyped;    /* Pointer inputs that have a member's type, with the group's extents. */
+  Map host_calls; /* The calls among values that the host makes, where the group starts. */
   Expr *returned;
+  Expr *guard;   /* The device's test that decides whether the code at hand has any effect. */
   Clause *queue; /* The members' `async`, or null. */
   FunctionList callers;
   StmtList controls; /* The branches and loops around the code at hand. */
@@ -58,27 +61,40 @@ typedef struct {
   int steps, reductions;
   int waits;    /* Of the members, for their reductions. */
   bool is_lazy; /* C may skip or repeat the expression at hand, so it can have no effect. */
-  bool has_plain_load, has_exposed_store; /* One could be of the other's variable. */
-  bool has_read_change;                   /* Of a variable whose value is the group's alone. */
-  bool has_uncarried_store;               /* Then its code is wrong, and only its lessons count. */
-  bool has_rounded;                       /* A reduction so far has, in an order of its own. */
+  bool has_exposed_store;
+  bool has_read_change;     /* Of a variable whose value is the group's alone. */
+  bool has_uncarried_store; /* Then its code is wrong, and only its lessons count. */
+  bool has_rounded;         /* A reduction so far has, in an order of its own. */
   bool has_failed;
 } Builder;
 
 static inline void require(Builder *builder, bool holds) { builder->has_failed |= !holds; }
+
+/* Whether the host is sure to come to the code at hand. */
+static inline bool is_certain(const Builder *builder) {
+  return !builder->controls.count && !builder->is_lazy && !builder->guard;
+}
 
 /* Whether code that does not name it could reach it. */
 static inline bool is_exposed(const Variable *variable) {
   return has_static_storage(variable) || variable->is_address_taken;
 }
 
+static inline bool is_constant_table(const Variable *variable) {
+  return variable->type->kind == TYPE_ARRAY && innermost_element(variable->type)->is_const &&
+         variable->constant_value;
+}
+
 /* cells.c */
 
 Cell *cell_of(Builder *builder, Variable *variable);
-/* The variable for an lvalue that is one, or a number in a struct. Else null. */
-Variable *variable_at(Builder *builder, Expr *place);
-/* Fails if a load could be of what another name has stored. */
-void require_members_apart(Builder *builder);
+/* Null unless the lvalue is a scalar, at one address throughout. */
+Cell *cell_at(Builder *builder, Expr *place);
+Expr *place_of_cell(const Builder *builder, const Cell *cell);
+/* For a pointer that a directive could attach: if the group has changed it, it must be absent. */
+void need_unattached(Builder *builder, const Cell *cell);
+/* Has the host tolerate that a local has no value yet. */
+void note_if_unset(Builder *builder, const Cell *cell);
 void declare_cell(Builder *builder, Variable *variable, Expr *value);
 void assign_cell(Builder *builder, Variable *variable, Expr *value);
 
@@ -87,8 +103,11 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value);
 Expr *value_of(Builder *builder, const Expr *expr);
 /* Of its operands or arguments. Fails if their order matters, which is the compiler's choice. */
 ExprList operand_values(Builder *builder, const Expr *expr);
-/* Has the host make sure that it can load an lvalue once, at the start. */
-void need_steady(Builder *builder, Expr *place);
+/* Null unless the expression is an lvalue that has one. */
+Cell *cell_named(Builder *builder, const Expr *expr);
+/* A number that is not 0 just where a scalar is not. */
+Expr *truth_of(Builder *builder, Expr *value);
+Expr *negation(Builder *builder, Expr *test);
 bool is_compatible(const Type *a, const Type *b);
 bool is_number(const Type *type);
 
@@ -123,6 +142,10 @@ void need_data_clauses(Builder *builder, const Directive *directive);
 /* statements.c */
 
 void add_host_statement(Builder *builder, const Stmt *stmt);
+/* Whether it is a call of exit or its kin. */
+bool ends_program(const Expr *expr);
+/* The group runs only if the host finds the test true. */
+void need_truth(Builder *builder, Expr *test);
 /* Null for a function without a result. */
 Expr *add_call(Builder *builder, const Expr *call);
 

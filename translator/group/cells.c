@@ -2,6 +2,7 @@
 #include "group/builder.h"
 
 #include "analysis/scalars/liveness.h"
+#include "analysis/trace/alias.h"
 #include "analysis/uses/syntax.h"
 #include "ir/edit.h"
 #include "ir/queries.h"
@@ -11,11 +12,62 @@ static Expr *zero_of(Arena *arena, Type *type) {
   return cast_to(arena, unqualified_type(arena, type), integer_expr(arena, int_type(), 0));
 }
 
+Expr *place_of_cell(const Builder *builder, const Cell *cell) {
+  return cell->place ? cell->place : variable_expr(builder->arena, cell->variable);
+}
+
+static bool is_in_union(const Expr *place) {
+  if (place->kind == EXPR_MEMBER && operand(place, 0)->type->record->is_union) return true;
+  return place->operands.count && is_in_union(operand(place, 0));
+}
+
+static bool may_overlap(const Builder *builder, const Expr *a, const Expr *b) {
+  const Variable *first = enclosing_variable(a), *second = enclosing_variable(b);
+  long long one, other;
+  if (first && second && first != second) return false;
+  if (a->kind == EXPR_SUBSCRIPT && b->kind == EXPR_SUBSCRIPT &&
+      same_expr(operand(a, 0), operand(b, 0)) && constant_integer(operand(a, 1), &one) &&
+      constant_integer(operand(b, 1), &other))
+    return one == other;
+  if (!builder->program->unit->has_strict_aliasing || is_in_union(a) || is_in_union(b)) return true;
+  if (a->kind == EXPR_MEMBER && b->kind == EXPR_MEMBER &&
+      operand(a, 0)->type->record == operand(b, 0)->type->record)
+    return a->field == b->field;
+  return types_may_alias(builder->analysis, a->type, b->type);
+}
+
+/* What the group stores by one name, no other may load or store. The host tests that as soon as it
+ * can, since its later tests rely on what they load. */
+static void need_apart(Builder *builder, const Cell *cell) {
+  if (!cell->is_outer || !is_exposed(cell->variable)) return;
+  Expr *place = place_of_cell(builder, cell);
+  FOR_EACH(other, builder->all_cells) {
+    if (other == cell || !other->is_outer || !is_exposed(other->variable) ||
+        !(cell->is_changed || other->is_changed) || (cell->is_changed && other->is_changed) ||
+        !may_overlap(builder, place, place_of_cell(builder, other)))
+      continue;
+    add_need(builder, (Need){.kind = NEED_APART, place, place_of_cell(builder, other)});
+  }
+}
+
 static Cell *new_cell(Builder *builder, Cell parts) {
   Cell *cell = arena_copy(builder->arena, &parts, sizeof parts);
   map_put(builder->arena, &builder->cells, cell->variable, cell);
   LIST_ADD(builder->arena, builder->all_cells, cell);
+  if (!builder->has_failed) need_apart(builder, cell);
   return cell;
+}
+
+/* Has the host make sure that it can load an lvalue once, at the start. */
+static void need_steady(Builder *builder, Expr *place) {
+  Expr *object = place;
+  while (object->kind == EXPR_MEMBER) object = operand(object, 0);
+  Variable *holder = enclosing_variable(place);
+  require(builder, !(holder && is_scalar(holder->type)));
+  if (!builder->has_failed) require_outer_names(builder, place);
+  if (object->kind != EXPR_VARIABLE && !(holder && is_certain(builder)))
+    add_need(builder,
+             (Need){.kind = is_certain(builder) ? NEED_STEADY : NEED_READABLE, .subject = object});
 }
 
 /* An array declared before the group has the length that its size expression still gives. */
@@ -37,7 +89,7 @@ static Expr *outer_extent(Builder *builder, const Variable *extent) {
 Cell *cell_of(Builder *builder, Variable *variable) {
   Cell *cell = map_get(&builder->cells, variable);
   if (cell) return cell;
-  FOR_EACH(known, builder->lessons->members) {
+  FOR_EACH(known, builder->lessons->places) {
     if (known.variable != variable) continue;
     need_steady(builder, known.value);
     return new_cell(builder, known);
@@ -53,33 +105,31 @@ Cell *cell_of(Builder *builder, Variable *variable) {
   return new_cell(builder, (Cell){variable, value, .is_outer = true});
 }
 
-Variable *variable_at(Builder *builder, Expr *place) {
-  if (place->kind == EXPR_VARIABLE) return place->variable;
-  if (place->kind != EXPR_MEMBER || !is_number(place->type) || !is_invariant(builder, place))
-    return NULL;
-  FOR_EACH(known, builder->lessons->members) {
-    if (same_expr(known.member, place)) return known.variable;
+Cell *cell_at(Builder *builder, Expr *place) {
+  if (place->kind == EXPR_VARIABLE) return cell_of(builder, place->variable);
+  if (!is_invariant(builder, place)) return NULL;
+  FOR_EACH(known, builder->lessons->places) {
+    if (same_expr(known.place, place)) return cell_of(builder, known.variable);
   }
   Variable *variable =
       NEW(builder->arena, Variable, .name = describe_expr(builder->arena, place),
           .type = place->type, .storage = STORAGE_EXTERNAL, .location = place->location);
-  LIST_ADD(builder->arena, builder->lessons->members,
+  LIST_ADD(builder->arena, builder->lessons->places,
            (Cell){variable, place, place, .is_outer = true});
-  return variable;
+  return cell_of(builder, variable);
 }
 
-/* By C's rules on types, only the same member of another struct could be the one that is stored. */
-void require_members_apart(Builder *builder) {
-  FOR_EACH(cell, builder->all_cells) {
-    if (!cell->member || !cell->is_changed) continue;
-    require(builder, builder->program->unit->has_strict_aliasing);
-    for (const Expr *part = cell->member; part->kind == EXPR_MEMBER; part = operand(part, 0))
-      require(builder, !operand(part, 0)->type->record->is_union);
-    FOR_EACH(other, builder->all_cells)
-      require(builder,
-              other == cell || !other->member || other->member->field != cell->member->field);
-  }
-  require(builder, !(builder->has_plain_load && builder->has_exposed_store));
+void need_unattached(Builder *builder, const Cell *cell) {
+  if (cell && cell->variable->type->kind == TYPE_POINTER && cell->is_changed && cell->is_outer &&
+      is_exposed(cell->variable))
+    add_need(builder, (Need){.kind = NEED_ABSENT, .subject = place_of_cell(builder, cell)});
+}
+
+void note_if_unset(Builder *builder, const Cell *cell) {
+  Variable *variable = cell->variable;
+  if (is_variable(cell->value, variable) && variable->storage == STORAGE_AUTOMATIC &&
+      !map_get(&builder->program->unit->initializers, variable))
+    LIST_ADD_ONCE(builder->arena, builder->group->unset, variable);
 }
 
 /* Values that are built on each other could double in size at each step. */
@@ -90,7 +140,7 @@ static Expr *kept_small(Builder *builder, const Variable *variable, Expr *value)
 }
 
 void declare_cell(Builder *builder, Variable *variable, Expr *value) {
-  require(builder, !has_static_storage(variable) &&
+  require(builder, (!has_static_storage(variable) || (variable->type->is_const && value)) &&
                        (!variable->is_hidden || variable->size_expression) &&
                        !variable->type->is_volatile &&
                        (is_number(variable->type) || variable->type->kind == TYPE_POINTER));
@@ -113,8 +163,8 @@ static void learn_carried(Builder *builder, const Stmt *control, Variable *varia
 void assign_cell(Builder *builder, Variable *variable, Expr *value) {
   Cell *cell = cell_of(builder, variable);
   bool is_callees = !cell->is_outer && variable->function != builder->site;
-  require(builder, !builder->is_lazy && (is_number(variable->type) ||
-                                         (is_callees && cell->depth == builder->controls.count)));
+  bool is_straight = cell->depth == builder->controls.count && !builder->guard;
+  require(builder, !builder->is_lazy && (is_number(variable->type) || is_straight));
   /* The host file is C++ too, where a number does not convert to an enum. */
   require(builder, is_callees || !variable->type->is_enum);
   if (builder->has_failed) return;
@@ -124,7 +174,13 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value) {
   }
   builder->has_exposed_store |= cell->is_outer && is_exposed(variable);
   builder->effects.stores += is_exposed(variable);
-  cell->is_surely_changed |= !builder->controls.count;
+  cell->is_surely_changed |= is_certain(builder);
+  if (builder->guard) {
+    note_if_unset(builder, cell);
+    value = conditional_expr(builder->arena, builder->guard, value, cell->value);
+  }
   cell->value = kept_small(builder, variable, value);
+  if (cell->is_changed) return;
   cell->is_changed = true;
+  need_apart(builder, cell);
 }

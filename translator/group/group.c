@@ -64,26 +64,37 @@ static void name_group(Finder *finder, const Function *site, Group *group) {
   region->launcher = arena_format(arena, "acc2gpu_%s_%s", region->name, finder->program->suffix);
 }
 
-/* Returns where the group that starts here ends, or `start` if there is none. `tried` gets the end
- * of a run that came to nothing, so that its parts are not tried in turn. */
-static int try_run(Finder *finder, const Function *site, StmtList statements, int start,
-                   int *tried) {
-  int first = start;
-  while (!is_boundary(statements, first)) first--;
-  Run run = {finder->program, site, &finder->barred, &finder->assigned,
-             part_of(statements, first, statements.count)};
-  int end = first + longest_run(&run), last = end;
+/* The end of the statements from `start` that are worth trying, of those before `end`. */
+static int trimmed_end(Finder *finder, StmtList statements, int start, int end) {
+  int last = end;
   while (last > start && !places_with_regions(finder, statements.items[last - 1])) last--;
   while (last < end && !is_boundary(statements, last)) last++;
   if (last <= start || !is_boundary(statements, last)) return start;
   /* One block or call alone is better grouped from inside. */
   const Stmt *only = last == start + 1 ? statements.items[start] : NULL;
-  if (only && !is_loop(only) &&
-      (only->body || only->statements.count || places_with_regions(finder, only) < 2))
-    return start;
-  run.statements = part_of(statements, first, last);
-  Group *group = build_group(&run);
-  *tried = last;
+  bool is_alone = only && !is_loop(only) &&
+                  (only->body || only->statements.count || places_with_regions(finder, only) < 2);
+  return is_alone ? start : last;
+}
+
+/* Returns where the group that starts here ends, or `start` if there is none. `tried` gets the end
+ * of a run that came to nothing, so that its parts are not tried in turn. */
+static int try_run(Finder *finder, const Function *site, StmtList statements, int start,
+                   int *tried) {
+  enum { MOST_TRIES = 3 }; /* Some obstacles show only at the end. */
+  int first = start;
+  while (!is_boundary(statements, first)) first--;
+  Run run = {finder->program, site, &finder->barred, &finder->assigned,
+             part_of(statements, first, statements.count)};
+  Group *group = NULL;
+  int last = first + longest_run(&run) + 1;
+  for (int tries = 0; !group && tries < MOST_TRIES; tries++) {
+    last = trimmed_end(finder, statements, start, last - 1);
+    if (last == start) break;
+    run.statements = part_of(statements, first, last);
+    group = build_group(&run);
+    *tried = last;
+  }
   if (!group) return start;
   name_group(finder, site, group);
   LIST_ADD(finder->arena, finder->program->regions, group->region);
@@ -148,7 +159,8 @@ void find_groups(Program *program) {
 }
 
 void dump_groups(const Program *program, FILE *stream) {
-  static const char *const needs[] = {"steady", "readable", "absent", "present", "alone"};
+  static const char *const needs[] = {"steady", "readable", "apart", "true",
+                                      "absent", "present",  "alone"};
   Arena *arena = program->unit->arena;
   FOR_EACH(region, program->regions) {
     const Group *group = region->group;

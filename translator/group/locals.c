@@ -8,14 +8,14 @@
 #include "ir/queries.h"
 #include "ir/walk.h"
 
-enum { MOST_INPUTS = 96 };
+enum { MOST_INPUTS = 96, MOST_NEEDS = 256 };
 
 bool is_invariant(const Builder *builder, const Expr *value) {
   if (value->kind == EXPR_VARIABLE) return value->variable->function != builder->function;
   FOR_EACH(child, value->operands) {
     if (!is_invariant(builder, child)) return false;
   }
-  return value->kind != EXPR_CALL;
+  return value->kind != EXPR_CALL || map_get(&builder->host_calls, value);
 }
 
 /* The launcher makes no calls. */
@@ -24,7 +24,7 @@ bool is_on_device(const Builder *builder, const Expr *value) {
   FOR_EACH(child, value->operands) {
     if (is_on_device(builder, child)) return true;
   }
-  return value->kind == EXPR_CALL;
+  return value->kind == EXPR_CALL && !map_get(&builder->host_calls, value);
 }
 
 void add_statement(Builder *builder, Stmt *stmt) {
@@ -150,6 +150,9 @@ Expr *code_for(Builder *builder, const char *name, Expr *value) {
   bool is_invariant_value = is_invariant(builder, value);
   if (is_invariant_value && (is_lvalue(value) || (name && is_integer(value->type))))
     return variable_expr(arena, input_for(builder, name, value, PASS_VALUE));
+  bool tests_pointer = value->operands.count && !is_number(operand(value, 0)->type);
+  if (is_invariant_value && (value->kind == EXPR_CALL || tests_pointer))
+    return variable_expr(arena, input_for(builder, name ? name : "value", value, PASS_VALUE));
   if (value->kind == EXPR_VARIABLE) {
     map_put(arena, &builder->starts, value->variable, NULL);
     builder->group->uses_sums |= builder->has_rounded && is_on_device(builder, value);
@@ -184,5 +187,6 @@ void add_need(Builder *builder, Need need) {
         same_expr(known.length, need.length))
       return;
   }
+  require(builder, builder->group->needs.count < MOST_NEEDS);
   LIST_ADD(builder->arena, builder->group->needs, need);
 }

@@ -50,6 +50,7 @@ static void need_item(Builder *builder, const DataItem *item) {
   for (int i = 1; i < item->bounds.count && !builder->has_failed; i++, element = element->element)
     require(builder, element->kind == TYPE_ARRAY);
   Need need = {NEED_PRESENT, value_of(builder, type->kind == TYPE_POINTER ? base : pointer), 0, 0};
+  if (type->kind == TYPE_POINTER) need_unattached(builder, cell_named(builder, base));
   need.start = bound_or(builder, bounds.start, 0);
   need.length = bound_or(builder, bounds.length, whole);
   add_need(builder, need);
@@ -124,6 +125,16 @@ static bool may_be_present(Builder *builder, const Capture *capture, const Stmt 
          map_get(&index_of_function(builder->analysis, construct)->mapped, variable);
 }
 
+/* Whether the region only ever converts an integer to a floating type. */
+static bool is_only_a_factor(const Member *member, const Variable *variable) {
+  const Stmt *body = member->region->construct->body;
+  int others = count_names(member->arena, body, variable);
+  ExprList conversions = find_expressions(member->arena, body, EXPR_CONVERT);
+  FOR_EACH(conversion, conversions)
+    others -= conversion->type->kind == TYPE_FLOAT && is_variable(operand(conversion, 0), variable);
+  return !others;
+}
+
 static void bind_scalar(Member *member, const Capture *capture, const Use *use) {
   Builder *builder = member->builder;
   const Stmt *construct = member->region->construct;
@@ -143,7 +154,8 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
     require(builder,
             op != OP_NONE && !find_item(construct->directive, CLAUSE_COPYIN, variable, NULL));
   else /* It may bound a loop, and the launcher must count those. */
-    require(builder, !is_integer(variable->type) || !is_on_device(builder, cell->value));
+    require(builder, !is_integer(variable->type) || !is_on_device(builder, cell->value) ||
+                         is_only_a_factor(member, variable));
   if (builder->has_failed) return;
 
   bool is_only_read = !use->is_written && !map_get(&member->named_in_clauses, variable);
@@ -403,12 +415,17 @@ void add_member(Builder *builder, const Stmt *construct) {
   const Region *region = map_get(&builder->program->region_by_construct, construct);
   Member member = {builder, arena, region, .usage = usage_of(builder->analysis, construct->body)};
   StmtList nests = {0}, statements = all_statements(arena, construct->body);
-  require(builder, group->members.count < MOST_MEMBERS && find_nests(&member, &nests));
+  require(builder,
+          group->members.count < MOST_MEMBERS && !builder->guard && find_nests(&member, &nests));
   if (!builder->has_failed) need_data_clauses(builder, construct->directive);
   FOR_EACH(stmt, statements) {
     if (!stmt->directive) continue;
     FOR_EACH(clause, stmt->directive->clauses)
       FOR_EACH(item, clause->items) map_put(arena, &member.named_in_clauses, item->variable, item);
+  }
+  FOR_EACH(cell, builder->all_cells) {
+    if (cell->place && (member.usage->reads_unnamed_memory || member.usage->writes_unnamed_memory))
+      need_unattached(builder, cell);
   }
   int reductions = builder->reductions;
   FOR_EACH(capture, region->captures) {

@@ -2,9 +2,13 @@
  * the device has computed: a test for convergence ends a group, and costs one read. */
 #include "group/builder.h"
 
+#include "analysis/footprints/footprint.h"
 #include "analysis/uses/syntax.h"
 #include "ir/edit.h"
 #include "ir/queries.h"
+#include "ir/walk.h"
+
+#include <string.h>
 
 /* A scalar that a branch or loop may assign, and the local that carries it through and out. */
 typedef struct {
@@ -23,9 +27,7 @@ static CarriedList start_carrying(Builder *builder, const Stmt *stmt) {
     Variable *variable = variables->items[i];
     Cell *cell = cell_of(builder, variable);
     if (cell->depth != builder->controls.count - 1) continue;
-    if (is_variable(cell->value, variable) && variable->storage == STORAGE_AUTOMATIC &&
-        !map_get(&builder->program->unit->initializers, variable))
-      LIST_ADD_ONCE(builder->arena, builder->group->unset, variable);
+    note_if_unset(builder, cell);
     Variable *home = map_get(&builder->lessons->on_device, variable)
                          ? declare_on_device(builder, variable, cell->value)
                          : declare_local(builder, variable, cell->value);
@@ -81,33 +83,143 @@ static Stmt *add_branch(Builder *builder, Stmt *parent, const Stmt *body, const 
   return block;
 }
 
-/* A loop is worth its place only if it keeps a reduction from the host. Its form is left out, so
- * that no pass tries to share it among threads. */
-static void add_control(Builder *builder, const Stmt *stmt) {
+static bool is_in_loop(const Builder *builder) {
+  FOR_EACH(control, builder->controls) {
+    if (is_loop(control)) return true;
+  }
+  return false;
+}
+
+static Expr *test_of(Builder *builder, const Stmt *stmt) {
+  bool was_lazy = builder->is_lazy;
+  builder->is_lazy |= is_loop(stmt) || has_side_effects(stmt->expr);
+  Expr *test = truth_of(builder, value_of(builder, stmt->expr));
+  builder->is_lazy = was_lazy;
+  require(builder, is_number(test->type));
+  return test;
+}
+
+/* A loop's form is left out, so that no pass tries to share it among threads. `test` is a branch's,
+ * from before its variables are carried. */
+static void add_control(Builder *builder, const Stmt *stmt, Expr *test) {
   Arena *arena = builder->arena;
-  require(builder, stmt->expr && !stmt->directive);
-  FOR_EACH(part, stmt->statements) add_host_statement(builder, part);
+  require(builder, !builder->guard);
   if (builder->has_failed) return;
   LIST_ADD(arena, builder->controls, (Stmt *)stmt);
   CarriedList all = start_carrying(builder, stmt);
-  bool was_lazy = builder->is_lazy;
-  builder->is_lazy = true;
-  Expr *test = value_of(builder, stmt->expr);
-  builder->is_lazy = was_lazy;
-  require(builder, is_number(test->type) && !is_on_device(builder, test));
+  if (!test) test = test_of(builder, stmt);
+  require(builder, !is_on_device(builder, test));
   Stmt *copy = NEW(arena, Stmt, .kind = stmt->kind == STMT_IF ? STMT_IF : STMT_WHILE,
                    .location = stmt->location, .expr = code_for(builder, NULL, test));
-  int reductions = builder->reductions;
   copy->body = add_branch(builder, copy, stmt->body, stmt->step, all);
   if (stmt->otherwise) copy->otherwise = add_branch(builder, copy, stmt->otherwise, NULL, all);
   builder->controls.count--;
   FOR_EACH(carried, all) carried.cell->depth = carried.depth;
-  if (is_loop(stmt)) {
-    require(builder, builder->reductions > reductions);
-    builder->group->saves_wait = true;
-  }
   add_statement(builder, copy);
 }
+
+/* Loops */
+
+static void add_trips(Builder *builder, const Stmt *loop) {
+  for (long long goes_on = 1; goes_on && !builder->has_failed;) {
+    require(builder, constant_integer(test_of(builder, loop), &goes_on));
+    if (!goes_on) break;
+    add_host_statement(builder, loop->body);
+    value_of(builder, loop->step);
+  }
+}
+
+/* A loop is worth its place only if it keeps a reduction from the host, or is part of one that
+ * does. A few trips are written out if each has pointers or elements of its own, as stages do. */
+static void add_loop(Builder *builder, const Stmt *loop) {
+  enum { MOST_TRIPS = 4 };
+  require(builder, loop->expr && !loop->directive);
+  FOR_EACH(part, loop->statements) add_host_statement(builder, part);
+  if (builder->has_failed) return;
+  if (map_get(&builder->lessons->unrolled, loop)) {
+    add_trips(builder, loop);
+    return;
+  }
+  int reductions = builder->reductions;
+  size_t lessons = builder->lessons->unrolled.count;
+  add_control(builder, loop, NULL);
+  if (builder->has_failed && lessons == builder->lessons->unrolled.count && loop->step &&
+      constant_trips(loop) && constant_trips(loop) <= MOST_TRIPS) {
+    map_put(builder->arena, &builder->lessons->unrolled, loop, loop);
+    builder->lessons->count++;
+  }
+  builder->group->saves_wait |= builder->reductions > reductions;
+  require(builder, builder->reductions > reductions || is_in_loop(builder) ||
+                       (reductions && builder->callers.count));
+}
+
+/* Branches */
+
+bool ends_program(const Expr *expr) {
+  static const char *const names[] = {"exit", "_Exit", "abort", "__assert_fail"};
+  for (int i = 0; expr->kind == EXPR_CALL && i < COUNT_OF(names); i++)
+    if (!strcmp(expr->function->name, names[i])) return !expr->function->is_defined;
+  return false;
+}
+
+/* Whether a branch only gives up, as a test of arguments does. */
+static bool gives_up(Builder *builder, const Stmt *branch) {
+  StmtList statements = branch ? all_statements(builder->arena, branch) : (StmtList){0};
+  FOR_EACH(stmt, statements) {
+    if (stmt->directive || stmt->kind == STMT_LABEL || stmt->kind == STMT_CASE) return false;
+  }
+  ExprList calls = branch ? find_expressions(builder->arena, branch, EXPR_CALL) : (ExprList){0};
+  FOR_EACH(call, calls) {
+    if (call->function->host_body) return false;
+  }
+  while (branch && branch->kind == STMT_BLOCK && branch->statements.count)
+    branch = LIST_LAST(branch->statements);
+  return branch && (branch->kind == STMT_EXPRESSION
+                        ? ends_program(branch->expr)
+                        : branch->kind >= STMT_GOTO && branch->kind <= STMT_RETURN);
+}
+
+void need_truth(Builder *builder, Expr *test) {
+  long long holds;
+  if (builder->has_failed) return;
+  while (test->op == OP_NOT && operand(test, 0)->op == OP_NOT) test = operand(operand(test, 0), 0);
+  if (constant_integer(test, &holds))
+    require(builder, holds);
+  else
+    add_need(builder, (Need){.kind = NEED_TRUE, .subject = test});
+}
+
+/* The device's test cannot steer the launcher, but it can choose between values. */
+static void add_guarded(Builder *builder, const Stmt *branch, Expr *test) {
+  Expr *outer = builder->guard;
+  builder->guard = outer ? binary_expr(builder->arena, OP_AND, int_type(), outer, test) : test;
+  if (branch) add_host_statement(builder, branch);
+  builder->guard = outer;
+}
+
+static void add_if(Builder *builder, const Stmt *stmt) {
+  Expr *test = test_of(builder, stmt);
+  long long holds;
+  if (builder->has_failed) return;
+  const Stmt *taken = NULL;
+  if (constant_integer(test, &holds)) {
+    taken = holds ? stmt->body : stmt->otherwise;
+  } else if (gives_up(builder, stmt->body)) {
+    need_truth(builder, negation(builder, test));
+    taken = stmt->otherwise;
+  } else if (gives_up(builder, stmt->otherwise)) {
+    need_truth(builder, test);
+    taken = stmt->body;
+  } else if (builder->guard || is_on_device(builder, test)) {
+    add_guarded(builder, stmt->body, test);
+    add_guarded(builder, stmt->otherwise, negation(builder, test));
+  } else {
+    add_control(builder, stmt, test);
+  }
+  if (taken) add_host_statement(builder, taken);
+}
+
+/* Statements */
 
 void add_host_statement(Builder *builder, const Stmt *stmt) {
   require(builder, builder->steps++ < MOST_STEPS);
@@ -118,11 +230,21 @@ void add_host_statement(Builder *builder, const Stmt *stmt) {
     break;
   case STMT_EXPRESSION: value_of(builder, stmt->expr); break;
   case STMT_DECLARE:
-    declare_cell(builder, stmt->variable, stmt->expr ? value_of(builder, stmt->expr) : NULL);
+    if (is_constant_table(stmt->variable))
+      require(builder, !find_expressions(builder->arena, stmt, EXPR_VARIABLE).count &&
+                           !has_side_effects(stmt->expr));
+    else
+      declare_cell(builder, stmt->variable, stmt->expr ? value_of(builder, stmt->expr) : NULL);
     break;
-  case STMT_IF:
+  case STMT_IF: add_if(builder, stmt); break;
   case STMT_FOR:
-  case STMT_WHILE: add_control(builder, stmt); break;
+  case STMT_WHILE: add_loop(builder, stmt); break;
+  case STMT_DO: {
+    long long repeats;
+    require(builder, constant_integer(stmt->expr, &repeats) && !repeats);
+    add_host_statement(builder, stmt->body);
+    break;
+  }
   case STMT_CONSTRUCT:
     if (is_compute_construct(stmt)) {
       add_member(builder, stmt);

@@ -1,11 +1,13 @@
-/* The values of the host's expressions. A group stores only to whole scalars, and its kernels only
- * to device memory, so whatever else the host loads is the same throughout. */
+/* The values of the host's expressions. Each scalar that the host loads or stores has a cell, and
+ * kernels store only to device memory. */
 #include "group/builder.h"
 
 #include "ir/edit.h"
 #include "ir/library.h"
 #include "ir/queries.h"
+#include "support/strings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool is_number(const Type *type) {
@@ -60,7 +62,7 @@ ExprList operand_values(Builder *builder, const Expr *expr) {
 static Expr *safe_to_move(Builder *builder, Expr *value) {
   long long divisor = 0;
   if (is_integer(value->type) && (value->op == OP_DIVIDE || value->op == OP_REMAINDER) &&
-      (builder->controls.count || builder->is_lazy))
+      !is_certain(builder))
     require(builder, constant_integer(operand(value, 1), &divisor) && divisor > 0);
   return value;
 }
@@ -77,35 +79,41 @@ static Expr *place_of(Builder *builder, const Expr *lvalue) {
     return with_operands(builder, lvalue, value_of(builder, operand(lvalue, 0)), NULL);
   case EXPR_SUBSCRIPT: {
     ExprList parts = operand_values(builder, lvalue);
+    long long index;
+    if (constant_integer(parts.items[1], &index) && index == (int)index)
+      parts.items[1] = integer_expr(builder->arena, int_type(), index);
     return with_operands(builder, lvalue, parts.items[0], parts.items[1]);
   }
   default: return failure(builder, lvalue);
   }
 }
 
-void need_steady(Builder *builder, Expr *place) {
-  Expr *object = place;
-  while (object->kind == EXPR_MEMBER) object = operand(object, 0);
-  Variable *holder = enclosing_variable(place);
-  bool is_certain = !builder->controls.count && !builder->is_lazy;
-  require(builder, is_invariant(builder, place) && !(holder && is_scalar(holder->type)));
-  /* A pointer into a struct may lead to any of its members, where an array's name cannot. */
-  builder->has_plain_load |= object == place && place->kind != EXPR_VARIABLE &&
-                             !(holder && operand(place, 0)->kind == EXPR_CONVERT);
-  if (!builder->has_failed) require_outer_names(builder, place);
-  if (object->kind != EXPR_VARIABLE && !(holder && is_certain))
-    add_need(builder, (Need){.kind = is_certain ? NEED_STEADY : NEED_READABLE, .subject = object});
+Cell *cell_named(Builder *builder, const Expr *expr) {
+  Expr *place = place_of(builder, expr);
+  return builder->has_failed ? NULL : cell_at(builder, place);
+}
+
+/* What its initializer gives an element of a constant table, or null. */
+static Expr *constant_element(const Expr *place) {
+  long long index;
+  if (place->kind == EXPR_VARIABLE) return place->variable->constant_value;
+  if (place->kind != EXPR_SUBSCRIPT || operand(place, 0)->kind != EXPR_CONVERT ||
+      !constant_integer(operand(place, 1), &index))
+    return NULL;
+  const Expr *table = constant_element(operand(operand(place, 0), 0));
+  return table && table->kind == EXPR_INITIALIZER && index >= 0 && index < table->operands.count
+             ? operand(table, (int)index)
+             : NULL;
 }
 
 static Expr *loaded(Builder *builder, Expr *place) {
   if (builder->has_failed) return place;
-  Variable *variable = variable_at(builder, place);
-  builder->effects.loads += !variable || is_exposed(variable);
-  if (!variable) {
-    need_steady(builder, place);
-    return place;
-  }
-  const Cell *cell = cell_of(builder, variable);
+  const Variable *table = place->kind == EXPR_SUBSCRIPT ? enclosing_variable(place) : NULL;
+  Expr *known = table && is_constant_table(table) ? constant_element(place) : NULL;
+  if (known && is_number(known->type)) return value_of(builder, known);
+  const Cell *cell = cell_at(builder, place);
+  if (!cell) return failure(builder, place);
+  builder->effects.loads += is_exposed(cell->variable);
   builder->has_read_change |= cell->is_changed || cell->is_deferred;
   return cell->value ? cell->value : failure(builder, place);
 }
@@ -114,8 +122,8 @@ static Expr *assigned(Builder *builder, const Expr *expr) {
   Arena *arena = builder->arena;
   Expr *place = place_of(builder, operand(expr, 0));
   require(builder, !has_side_effects(operand(expr, 0)));
-  Variable *variable = builder->has_failed ? NULL : variable_at(builder, place);
-  if (!variable) return failure(builder, expr);
+  const Cell *cell = builder->has_failed ? NULL : cell_at(builder, place);
+  if (!cell) return failure(builder, expr);
   Type *type = unqualified_type(arena, place->type);
   Expr *value = expr->kind == EXPR_ASSIGN
                     ? value_of(builder, operand(expr, 1))
@@ -131,25 +139,108 @@ static Expr *assigned(Builder *builder, const Expr *expr) {
     value = binary_expr(arena, expr->op, computed, cast_to(arena, computed, before), value);
     value = cast_to(arena, type, safe_to_move(builder, value));
   }
-  assign_cell(builder, variable, value);
+  assign_cell(builder, cell->variable, value);
   return expr->is_postfix ? before : loaded(builder, place);
 }
 
 /* Those that the host and every device round alike. */
-static bool is_exact_function(Arena *arena, const Function *function) {
+static bool is_exact_function(const Function *function) {
   static const char *const names[] = {"sqrt", "sqrtf", "fabs", "fabsf",
                                       "fmax", "fmaxf", "fmin", "fminf"};
-  LibraryFunction library;
   for (int i = 0; i < COUNT_OF(names); i++)
-    if (!strcmp(function->name, names[i])) return find_library_function(arena, function, &library);
+    if (!strcmp(function->name, names[i])) return true;
   return false;
 }
 
+/* acc_on_device is not the same on the host, and the gamma functions set `signgam`. */
+static bool is_formula(Arena *arena, const Function *function) {
+  LibraryFunction library;
+  return find_library_function(arena, function, &library) && library.effect == LIBRARY_PURE &&
+         !starts_with(function->name, "acc_") && !strstr(function->name, "gamma");
+}
+
+/* Any function of <math.h> is as good as exact if the host calls it, as it would have. */
+static Expr *library_value(Builder *builder, const Expr *call) {
+  const Function *function = call->function;
+  Expr *value = arena_copy(builder->arena, call, sizeof *call);
+  value->operands = operand_values(builder, call);
+  bool is_for_host = is_certain(builder) &&
+                     !map_get_text(&builder->site->local_names, function->name) &&
+                     function->location.offset < builder->site->host_body->span.begin;
+  FOR_EACH(child, value->operands) {
+    require(builder, is_number(child->type));
+    is_for_host &= is_invariant(builder, child);
+  }
+  if (is_for_host) map_put(builder->arena, &builder->host_calls, value, value);
+  require(builder, is_for_host || is_exact_function(function));
+  return value;
+}
+
+static Expr *truth(Builder *builder, bool is_true) {
+  return integer_expr(builder->arena, int_type(), is_true);
+}
+
+Expr *negation(Builder *builder, Expr *test) {
+  Expr *value = NEW(builder->arena, Expr, .kind = EXPR_UNARY, .type = int_type(),
+                    .location = test->location, .op = OP_NOT);
+  LIST_ADD(builder->arena, value->operands, test);
+  return value;
+}
+
+Expr *truth_of(Builder *builder, Expr *value) {
+  if (builder->has_failed || value->type->kind != TYPE_POINTER) return value;
+  if (value->kind == EXPR_CONVERT && enclosing_variable(operand(value, 0)))
+    return truth(builder, true);
+  /* The host's compiler would warn of any other test that cannot fail. */
+  require(builder, is_lvalue(value));
+  return negation(builder, negation(builder, value));
+}
+
+static bool is_null_pointer(const Expr *expr) {
+  long long value;
+  if (expr->type->kind != TYPE_POINTER) return false;
+  while (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER) expr = operand(expr, 0);
+  return is_integer(expr->type) && constant_integer(expr, &value) && !value;
+}
+
+/* A constant that every floating type holds exactly, as in axpby(1, x, 0, y). */
+static bool is_small_whole(const Expr *value, long long *whole) {
+  enum { LARGEST = 1 << 20 };
+  if (is_integer(value->type)) return constant_integer(value, whole) && llabs(*whole) < LARGEST;
+  if (value->kind == EXPR_FLOAT) {
+    long double number = strtold(value->text, NULL);
+    return number < LARGEST && number == (long double)(*whole = (long long)number);
+  }
+  bool is_negated = value->kind == EXPR_UNARY && value->op == OP_NEGATE;
+  if ((!is_negated && value->kind != EXPR_CONVERT) || !is_small_whole(operand(value, 0), whole))
+    return false;
+  if (is_negated) *whole = -*whole;
+  return true;
+}
+
 static Expr *computed(Builder *builder, const Expr *expr) {
+  bool is_equation = expr->op == OP_EQUAL || expr->op == OP_NOT_EQUAL;
+  if (is_equation && is_null_pointer(operand(expr, 1))) {
+    Expr *is_set = truth_of(builder, value_of(builder, operand(expr, 0)));
+    return expr->op == OP_EQUAL ? negation(builder, is_set) : is_set;
+  }
   Expr *value = arena_copy(builder->arena, expr, sizeof *expr);
   value->operands = operand_values(builder, expr);
-  FOR_EACH(child, value->operands)
-    require(builder, is_number(child->type) || expr->type->kind == TYPE_POINTER);
+  if (builder->has_failed) return value;
+  long long left, right;
+  if (is_equation && is_small_whole(operand(value, 0), &left) &&
+      is_small_whole(operand(value, 1), &right))
+    return truth(builder, (left == right) == (expr->op == OP_EQUAL));
+  if (is_equation && operand(value, 0)->type->kind != TYPE_FLOAT &&
+      same_expr(operand(value, 0), operand(value, 1)))
+    return truth(builder, expr->op == OP_EQUAL);
+  FOR_EACH(child, value->operands) {
+    if (expr->op == OP_NOT || expr->op == OP_AND || expr->op == OP_OR ||
+        (expr->kind == EXPR_CONDITIONAL && !child_index))
+      value->operands.items[child_index] = child = truth_of(builder, child);
+    require(builder, is_number(child->type) || expr->type->kind == TYPE_POINTER ||
+                         (is_equation && is_lvalue(child)));
+  }
   return safe_to_move(builder, value);
 }
 
@@ -189,7 +280,7 @@ Expr *value_of(Builder *builder, const Expr *expr) {
   case EXPR_ASSIGN:
   case EXPR_INCREMENT: return assigned(builder, expr);
   case EXPR_CALL: {
-    if (is_exact_function(builder->arena, expr->function)) return computed(builder, expr);
+    if (is_formula(builder->arena, expr->function)) return library_value(builder, expr);
     Expr *result = add_call(builder, expr);
     return result ? result : type->kind == TYPE_VOID ? (Expr *)expr : failure(builder, expr);
   }
@@ -200,7 +291,17 @@ Expr *value_of(Builder *builder, const Expr *expr) {
   case EXPR_UNARY:
     return expr->op == OP_REAL || expr->op == OP_IMAGINARY ? failure(builder, expr)
                                                            : computed(builder, expr);
-  case EXPR_CONDITIONAL: return is_number(type) ? computed(builder, expr) : failure(builder, expr);
+  case EXPR_CONDITIONAL:
+    require(builder, !has_extent(type));
+    if (type->kind != TYPE_VOID) return computed(builder, expr);
+    /* An assertion has this form, or the next. */
+    require(builder, ends_program(operand(expr, 2)) && !has_side_effects(operand(expr, 1)));
+    need_truth(builder, truth_of(builder, value_of(builder, operand(expr, 0))));
+    return (Expr *)expr;
+  case EXPR_STATEMENTS:
+    require(builder, type->kind == TYPE_VOID);
+    add_host_statement(builder, expr->statements);
+    return (Expr *)expr;
   default: return failure(builder, expr);
   }
 }

@@ -17,6 +17,7 @@ typedef struct {
 /* Where the group leaves a variable's last value, or with no `target`, what is returned. */
 typedef struct {
   Variable *variable, *target;
+  Expr *place;   /* The target, as the host names it. */
   Expr *start;   /* The host's value that the variable starts with, or null. */
   bool may_stay; /* The statements may not store to it, while another thread does. */
 } GroupOutput;
@@ -25,7 +26,9 @@ typedef struct {
 typedef enum {
   NEED_STEADY,   /* No kernel can change `subject`, an lvalue, */
   NEED_READABLE, /* and it can be read, though the statements might not have read it. */
-  NEED_ABSENT,   /* The variable `subject` has no copy on the device. */
+  NEED_APART,    /* The lvalues `subject` and `start` do not overlap. */
+  NEED_TRUE,     /* `subject` is not 0. */
+  NEED_ABSENT,   /* The lvalue `subject` has no copy on the device. */
   NEED_PRESENT,  /* A section of the pointer `subject` lies in that pointer's own data there, */
   NEED_ALONE     /* or at least in no other. */
 } NeedKind;

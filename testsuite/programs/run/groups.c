@@ -1,4 +1,5 @@
 /* Runs of regions that become one: each gives what its statements would, one by one. */
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -176,6 +177,77 @@ static void conversions(const double *x, unsigned char byte, _Bool flag) {
   CHECK(sizeof narrow + narrow + cube, 91);
 }
 
+/* `old` may be the element that is stored first. */
+static double in_elements(double *x, double *y, double *h, const double *old, int k) {
+  fill(x, 1), fill(y, 2);
+  h[k] = dot(N, x, y) / N;
+  axpy(N, h[k] + *old, x, y);
+  h[k + 1] = dot(N, x, y) / N;
+  return h[k] + h[k + 1];
+}
+
+#define SWAP(a, b) do { double *kept = a; a = b, b = kept; } while (0)
+
+static double swapped(Pair *p, const Pair *same) {
+  fill(p->x, 1), fill(p->y, 2);
+  double before = dot(N, p->x, p->x);
+  SWAP(p->x, p->y);
+  double *first = same->x;
+  double after = dot(N, first, first);
+  return first == p->x ? before + after : -after;
+}
+
+static void stage(int s, double *const k[], double time) {
+  static const double weight[] = {0.5, 2, 4};
+  assert(k[s] != k[s + 1]);
+  if (!k[s + 1]) return;
+  axpy(N, weight[s] * exp2(time), k[s], k[s + 1]);
+}
+
+static double stages(double *const k[], double time) {
+  fill(k[0], 1), fill(k[1], 0);
+  double start = dot(N, k[0], k[0]);
+  for (int s = 0; s < 3; s++) stage(s, k, time);
+  return dot(N, k[0], k[0]) / start;
+}
+
+/* The device chooses the step, and counts what it divides by. */
+static double clamped(double *x, double *y, int steps, double most, double *cut) {
+  double time = 0;
+  fill(x, 1), fill(y, 1);
+  for (int step = 0; step < steps; step++) {
+    int count = 0;
+#pragma acc parallel loop reduction(+:count)
+    for (int i = 0; i < N; i++) count += y[i] > 0;
+    double dt = dot(N, x, y) / N;
+    if (dt > most) {
+      if (dt > 2 * most) *cut = dt;
+      dt = most;
+    }
+    for (int sweep = 0; sweep < steps; sweep++) {
+#pragma acc parallel loop
+      for (int i = 0; i < N; i++) y[i] += dt * N / count;
+    }
+    time += dt;
+  }
+  return time;
+}
+
+static void host_memory(double *x, double *y) {
+  double h[3] = {10}, cut = -1;
+  CHECK(in_elements(x, y, h, h, 1), 16);
+  CHECK(in_elements(x, y, h, h, 0), 8);
+  CHECK(h[0] + 10 * h[1] + 100 * h[2], 1462);
+  Pair pair = {N, x, y, 0}, twin = pair;
+  CHECK(swapped(&pair, &twin), -N);
+  CHECK(pair.x == y && pair.y == x, 1);
+  CHECK(swapped(&pair, &pair), 5 * N);
+  CHECK(stages((double *[]){x, y, x, y}, 1), 25);
+  CHECK(stages((double *[]){x, y, x, NULL}, 0), 4);
+  CHECK(clamped(x, y, 2, 2, &cut) + cut, 2);
+  CHECK(clamped(x, y, 3, 2, &cut) + cut, 15);
+}
+
 int main(void) {
   double *x = malloc(N * sizeof *x), *y = malloc(N * sizeof *y), older;
   Pair pair = {N, x, y, 2};
@@ -200,11 +272,15 @@ int main(void) {
   fill(y, 0);
   in_members(&pair, &pair);
   CHECK(last, 4 + 7 * N);
+  in_members(&pair, &(Pair){.scale = 1});
+  CHECK(last, 1 + 18 * N);
   pair.scale = 2;
   CHECK(with_extents(N / 10, 10, (void *)x), 4 * 58 + 3);
   CHECK(hidden_extent(3, 10, (void *)x), 3 * 58 + 6);
   CHECK(hidden_global(x), 9 * N + 9);
   conversions(x, 250, 0);
+  host_memory(x, y);
+  fill(x, 3);
 
   /* The same pointer twice, and then data that each region has to copy. */
   pair.y = x;

@@ -30,12 +30,38 @@ static const char *operand_text(Arena *arena, const Expr *value) {
                                                              : c_operand(arena, value);
 }
 
+/* The host is to take its address. */
+static void drop_register_of(Site *site, const Expr *place) {
+  if (enclosing_variable(place)) drop_register(site->host, enclosing_variable(place));
+}
+
+static const char *address_text(Site *site, const Expr *place) {
+  drop_register_of(site, place);
+  return place->kind == EXPR_DEREFERENCE
+             ? operand_text(site->arena, operand(place, 0))
+             : arena_format(site->arena, "&%s", c_text(site->arena, place));
+}
+
+static const char *test_text(Site *site, Need need) {
+  Arena *arena = site->arena;
+  if (need.kind == NEED_TRUE) return operand_text(arena, need.subject);
+  const char *address = address_text(site, need.subject);
+  if (need.kind != NEED_APART)
+    return arena_format(arena, "acc2gpu_is_steady(%s, sizeof %s, %d)", address,
+                        c_text(arena, need.subject), need.kind == NEED_READABLE);
+  /* A scalar is aligned to its size. */
+  long one = need.subject->type->size, other = need.start->type->size;
+  const char *unit = one == other ? "" : arena_format(arena, " / %ld", one > other ? one : other);
+  return arena_format(arena, "(unsigned long)%s%s != (unsigned long)%s%s", address, unit,
+                      address_text(site, need.start), unit);
+}
+
 static void add_need(Site *site, Need need, Map *seen) {
   Arena *arena = site->arena;
   const Type *type = need.subject->type;
   const char *subject = operand_text(arena, need.subject);
   bool is_absent = need.kind == NEED_ABSENT;
-  if (is_absent) drop_register(site->host, need.subject->variable);
+  if (is_absent) drop_register_of(site, need.subject);
   Dimension dimension = {.length = "1"};
   if (!is_absent) {
     dimension.start = c_long_field(site, need.start);
@@ -65,20 +91,22 @@ static void write_attempt(Site *site, Grouping *grouping) {
              site->directive->name);
   /* Nothing is loaded before the tests of its needs. */
   bool has_tests = group->unset.count;
-  FOR_EACH(need, group->needs) has_tests |= need.kind <= NEED_READABLE;
+  FOR_EACH(need, group->needs) has_tests |= need.kind < NEED_ABSENT;
   StringList steps = {0};
   FOR_EACH(output, group->outputs) {
     const char *name = output.variable->host_text =
         generated_name(site, output.target ? table_name(site, output.target->name) : "result");
-    const char *type = number_type(arena, output.variable->type);
     const char *start = output.start ? c_text(arena, output.start) : "0";
+    const char *type = output.variable->type->kind == TYPE_POINTER
+                           ? arena_format(arena, "__typeof__(%s + 0)", grouped(arena, start))
+                           : number_type(arena, output.variable->type);
     bool is_late =
         has_tests && output.start && find_subexpressions(arena, output.start, EXPR_VARIABLE).count;
     write_line(&site->out, "%s %s = %s;", type, name, is_late ? "0" : start);
     if (is_late) add_field(arena, &steps, "%s = %s", name, start);
     if (!output.may_stay) continue;
     write_line(&site->out, "%s %s_before = 0;", type, name);
-    add_field(arena, &steps, "%s_before = %s", name, output.target->name);
+    add_field(arena, &steps, "%s_before = %s", name, c_text(arena, output.place));
   }
   FOR_EACH(input, group->inputs) {
     if (input.variable->is_hidden ||
@@ -92,14 +120,10 @@ static void write_attempt(Site *site, Grouping *grouping) {
   }
   Map seen = {0};
   FOR_EACH(need, group->needs) {
-    const char *subject = c_text(arena, need.subject);
-    if (need.kind > NEED_READABLE)
+    if (need.kind >= NEED_ABSENT)
       add_need(site, need, &seen);
     else
-      add_field(arena, &tests, "acc2gpu_is_steady(%s, sizeof %s, %d)",
-                need.subject->kind == EXPR_DEREFERENCE ? c_text(arena, operand(need.subject, 0))
-                                                       : arena_format(arena, "&%s", subject),
-                subject, need.kind == NEED_READABLE);
+      LIST_ADD(arena, tests, test_text(site, need));
   }
   LIST_ADD(arena, steps, describe_region(site, group->region, "group", "acc2gpu_run_group"));
   add_field(arena, &tests, steps.count > 1 ? "(%s)" : "%s", join_strings(arena, steps, ", "));
@@ -132,8 +156,9 @@ static const char *output_for(const Group *group, const Variable *target) {
 static void write_verification(Site *site, const Group *group) {
   StringList steps = {0};
   FOR_EACH(output, group->outputs) {
-    if (output.target)
-      add_field(site->arena, &steps, "%s = %s", output.variable->host_text, output.target->name);
+    if (output.target && output.variable->type->kind != TYPE_POINTER)
+      add_field(site->arena, &steps, "%s = %s", output.variable->host_text,
+                c_text(site->arena, output.place));
   }
   LIST_ADD(site->arena, steps, "acc2gpu_verify_group()");
   const char *function = quoted(site->arena, site->host->function);
@@ -160,7 +185,7 @@ static void write_results(Site *site, const Grouping *grouping) {
     if (output.may_stay)
       test = arena_format(site->arena, "%s && __builtin_memcmp(&%s, &%s_before, sizeof %s)", test,
                           name, name, name);
-    write_line(&site->out, "if (%s) %s = %s;", test, output.target->name, name);
+    write_line(&site->out, "if (%s) %s = %s;", test, c_text(site->arena, output.place), name);
   }
   if (output_for(group, NULL)) write_line(&site->out, "return %s;", output_for(group, NULL));
 }
