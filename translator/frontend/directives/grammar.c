@@ -122,6 +122,7 @@ static const struct { const char *old, *current; } old_spellings[] = {
   {"dtype",    "device_type"},
   {"region",   "kernels"}, {"region for", "kernels loop"}, {"region loop", "kernels loop"},
   {"for",      "loop"},    {"data region", "data"}, {"data update", "update"},
+  {"kernels for", "kernels loop"}, {"parallel for", "parallel loop"},
 };
 /* clang-format on */
 
