@@ -1,5 +1,6 @@
 /* A subscript is a length if that element does not exist, by the array's declaration or allocation,
- * or if the regions that the clause serves use other elements and not that one. */
+ * or if the regions that the clause serves use other elements and not that one. A program that
+ * writes some lengths so writes the rest alike, so those settle the cases that remain. */
 #include "resolve/lengths.h"
 
 #include "analysis/reach/coverage.h"
@@ -15,8 +16,10 @@ typedef struct {
   const Stmt *stmt; /* Null at file scope. */
   const Function *function;
   Expr *array, *subscript;
-  int depth; /* How many subscripts of the item's base come after the array. */
-  const char *reason;
+  int depth;          /* How many subscripts of the item's base come after the array. */
+  const char *reason; /* Why it is a length. */
+  bool is_element;    /* Something says that it is none. */
+  bool is_in_doubt;   /* A region may use other elements. */
 } Candidate;
 
 typedef LIST(Candidate) CandidateList;
@@ -186,14 +189,13 @@ static bool has_company(const Candidate *candidate) {
   return false;
 }
 
-static bool regions_use_others(const Program *program, const Candidate *candidate,
-                               CandidateList all) {
+static bool regions_use_others(const Program *program, Candidate *candidate, CandidateList all) {
   Arena *arena = program->unit->arena;
   const Stmt *scope = candidate->stmt;
   long long value;
-  if (!scope || has_company(candidate) ||
-      (constant_integer(candidate->subscript, &value) && value <= 0))
-    return false;
+  candidate->is_element = (scope && has_company(candidate)) ||
+                          (constant_integer(candidate->subscript, &value) && value <= 0);
+  if (!scope || candidate->is_element) return false;
   if (scope->kind == STMT_FOR) return member_use(arena, scope, candidate) == ELEMENTS_OTHERS;
   StmtList constructs = find_statements(arena, scope, STMT_CONSTRUCT);
   if (scope->kind != STMT_CONSTRUCT) {
@@ -203,12 +205,13 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
       FOR_EACH(construct, found) LIST_ADD(arena, constructs, construct);
     }
     FOR_EACH(other, all) {
-      if (can_create(other.clause) && same_expr(other.array, candidate->array) &&
-          !same_value(other.subscript, candidate->subscript))
-        return false;
+      candidate->is_element = can_create(other.clause) &&
+                              same_expr(other.array, candidate->array) &&
+                              !same_value(other.subscript, candidate->subscript);
+      if (candidate->is_element) return false;
     }
   }
-  bool uses_others = false, is_in_doubt = false;
+  bool uses_others = false;
   FOR_EACH(region, constructs) {
     if (!is_compute_directive(region->directive)) continue;
     const Expr *array = candidate->array;
@@ -216,8 +219,9 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
         array->kind == EXPR_VARIABLE
             ? element_use(program->analysis, region, array->variable, candidate->subscript)
             : member_use(arena, region, candidate);
-    if (use == ELEMENTS_THAT_ONE) return false;
-    is_in_doubt |= use == ELEMENTS_BY_DATA;
+    candidate->is_element = use == ELEMENTS_THAT_ONE;
+    if (candidate->is_element) return false;
+    candidate->is_in_doubt |= use == ELEMENTS_BY_DATA;
     /* Data may select any element, but what a loop counts up to is a number of them. */
     StmtList loops =
         use == ELEMENTS_BY_DATA ? find_statements(arena, region, STMT_FOR) : (StmtList){0};
@@ -226,16 +230,10 @@ static bool regions_use_others(const Program *program, const Candidate *candidat
                    (use == ELEMENTS_UNKNOWN && candidate->stmt->kind == STMT_CONSTRUCT &&
                     !may_select_it(arena, region, candidate->subscript));
   }
-  if (is_in_doubt && !uses_others)
-    report_warning(program->unit->diagnostics, candidate->item->location,
-                   "'%s' is one element; write [0:length] if it is meant as a length, or "
-                   "[index:1] if not",
-                   candidate->item->text);
   return uses_others;
 }
 
-static const char *why_length(const Program *program, const Candidate *candidate,
-                              CandidateList all) {
+static const char *why_length(const Program *program, Candidate *candidate, CandidateList all) {
   Arena *arena = program->unit->arena;
   if (is_declared_length(arena, candidate)) return "it is the declared length";
   if (is_allocated_length(arena, candidate)) return "it is the allocated length";
@@ -265,8 +263,12 @@ static void add_directive(Arena *arena, CandidateList *list, const Directive *di
       FOR_EACH(bounds, item->bounds) has_no_colon &= bounds.is_subscript;
       if (has_no_colon)
         add_candidates(arena, list,
-                       (Candidate){item, clause, stmt, function, item->base.expr,
-                                   item->bounds.items[0].start.expr, 0, NULL});
+                       (Candidate){.item = item,
+                                   .clause = clause,
+                                   .stmt = stmt,
+                                   .function = function,
+                                   .array = item->base.expr,
+                                   .subscript = item->bounds.items[0].start.expr});
     }
   }
 }
@@ -294,6 +296,39 @@ static void rewrite(const Program *program, const Candidate *candidate) {
   item->text = text;
 }
 
+/* The lengths that are known: by directive, by the name of the length, and by both names. */
+typedef struct {
+  Map directives, lengths, items;
+} Habit;
+
+/* Learns from a length, or lets the habit make this one. It never does so for an element
+ * that may be a struct or a row, nor by its length alone for `update self(offsets[n])`. */
+static void follow_habit(Arena *arena, Habit *habit, Candidate *candidate) {
+  if (candidate->depth || candidate->array->kind == EXPR_SUBSCRIPT || !candidate->stmt) return;
+  const char *length = describe_expr(arena, without_casts(candidate->subscript));
+  const char *item = arena_format(arena, "%s[%s]", describe_expr(arena, candidate->array), length);
+  long long value;
+  if (candidate->reason) {
+    map_put(arena, &habit->directives, candidate->stmt, candidate);
+    map_put_text(arena, &habit->items, item, candidate);
+    if (!constant_integer(candidate->subscript, &value))
+      map_put_text(arena, &habit->lengths, length, candidate);
+    return;
+  }
+  const Type *element = candidate->array->type->element;
+  if (candidate->is_element || !element || !is_arithmetic(element)) return;
+  const Candidate *model = map_get_text(&habit->items, item);
+  ClauseKind kind = candidate->clause->kind;
+  if (!model && (can_create(candidate->clause) || kind == CLAUSE_PRESENT) &&
+      candidate->stmt->directive->kind != DIRECTIVE_EXIT_DATA) {
+    model = map_get(&habit->directives, candidate->stmt);
+    if (!model) model = map_get_text(&habit->lengths, length);
+  }
+  if (model)
+    candidate->reason =
+        arena_format(arena, "so is '%s' on line %d", model->item->text, model->item->location.line);
+}
+
 void read_subscripts_as_lengths(const Program *program) {
   Arena *arena = program->unit->arena;
   CandidateList all = {0}, lengths = {0};
@@ -307,18 +342,30 @@ void read_subscripts_as_lengths(const Program *program) {
       }
     }
   }
-  FOR_EACH(candidate, all) {
-    const char *reason = all.items[candidate_index].reason = why_length(program, &candidate, all);
-    if (reason) LIST_ADD(arena, lengths, candidate);
+  Candidate *end = all.items + all.count;
+  for (Candidate *at = all.items; at < end; at++) {
+    at->reason = why_length(program, at, all);
+    if (at->reason) LIST_ADD(arena, lengths, *at);
   }
-  for (int i = 0; i < all.count; i++) {
-    Candidate candidate = all.items[i];
+  for (Candidate *at = all.items; at < end; at++)
     FOR_EACH(other, lengths) {
-      if (!candidate.reason && is_alike(other.array, candidate.array) &&
-          is_alike(other.subscript, candidate.subscript))
-        candidate.reason = arena_format(arena, "so it is on line %d", other.item->location.line);
+      if (!at->reason && is_alike(other.array, at->array) &&
+          is_alike(other.subscript, at->subscript))
+        at->reason = arena_format(arena, "so it is on line %d", other.item->location.line);
     }
-    if (candidate.reason && candidate.item->bounds.items[0].is_subscript)
+  /* Each round learns what the last one found. Programs need three or four. */
+  enum { ROUNDS = 8 };
+  Habit habit = {0};
+  for (int round = 0; lengths.count && round < ROUNDS; round++)
+    for (Candidate *at = all.items; at < end; at++) follow_habit(arena, &habit, at);
+  FOR_EACH(candidate, all) {
+    if (!candidate.item->bounds.items[0].is_subscript) continue;
+    if (candidate.reason)
       rewrite(program, &candidate);
+    else if (candidate.is_in_doubt && !candidate.is_element)
+      report_warning(program->unit->diagnostics, candidate.item->location,
+                     "'%s' is one element; write [0:length] if it is meant as a length, or "
+                     "[index:1] if not",
+                     candidate.item->text);
   }
 }

@@ -114,7 +114,25 @@ static void branches_that_leave_gaps(void) {
   for (int i = 2; i < N; i += 3) assert(a[i - 2] == -1 && a[i - 1] == -2 && a[i] == i);
 }
 
+/* Only `sums[nodes]` shows that it is a length. */
+static void gather_weights(int nodes, int links, int *sums, const int *weights, const int *ends) {
+#pragma acc parallel loop present(sums[nodes], weights[links])
+  for (int i = 0; i < nodes; i++) sums[i] = weights[ends[i] - 1];
+}
+
+static void lengths_by_habit(int nodes, int links, int *sums, int *weights, int *ends) {
+#pragma acc data copyin(weights[links], ends[0:nodes + 1]) create(sums[nodes])
+  {
+    gather_weights(nodes, links, sums, weights, ends);
+#pragma acc serial
+    ends[nodes] = 77;
+#pragma acc update self(sums[nodes], ends[nodes])
+  }
+  assert(sums[0] == 20 && sums[1] == 50 && ends[nodes] == 77);
+}
+
 int main(void) {
+  lengths_by_habit(2, 5, (int[2]){0}, (int[]){10, 20, 30, 40, 50}, (int[]){2, 5, 0});
   maxima(N);
   counters(10);
   globals_of_routines();
