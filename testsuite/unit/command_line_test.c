@@ -60,6 +60,8 @@ START_TEST(nvc_flags_have_equivalents) {
   ck_assert_str_eq(quoted_words(&arena, line.nvcc_flags), "-G");
   ck_assert_str_eq(quoted_words(&arena, line.hipcc_flags), "-O1");
   ck_assert(parse("-target=multicore a.c").wants_multicore);
+  line = parse("-ta=multicore,tesla,8.0 -mp -Mnoopenmp a.c");
+  ck_assert(!line.warnings.count && !line.wants_multicore && !line.has_openmp);
 }
 END_TEST
 

@@ -84,7 +84,7 @@ static void read_gpu_option(FlagParser *parser, const char *option) {
   const Flag *flag = find_flag(gpu_options, option);
   if (flag)
     apply_flag(parser, flag, joined_value(flag, option));
-  else
+  else if (!isdigit((unsigned char)*option)) /* PGI's spelling of cuda8.0 */
     warn_ignored(parser, option);
 }
 
@@ -94,8 +94,7 @@ static StringList split_options(Arena *arena, const char *list) {
   StringList pieces = split_at(arena, list, ",:"), options = {0};
   for (int i = 0; i < pieces.count; i++) {
     const char *option = pieces.items[i];
-    if (i + 1 < pieces.count &&
-        (isdigit((unsigned char)*pieces.items[i + 1]) || is_one_of(option, "loadcache tripcount")))
+    if (i + 1 < pieces.count && is_one_of(option, "loadcache tripcount maxregcount stacklimit"))
       option = arena_format(arena, "%s:%s", option, pieces.items[++i]);
     LIST_ADD(arena, options, option);
   }
@@ -240,6 +239,7 @@ const Flag nvc_flags[] = {
     {"-fastsse", .means = "-O3"},
     {"-mp", FORM_OPTIONAL, .means = "-fopenmp"},
     {"-nomp", .means = "-fno-openmp"},
+    {"-Mnoopenmp", .means = "-nomp"},
     {"-gopt", .means = "-g"},
     {"-c89", .means = "-std=gnu89"},
     {"-c99", .means = "-std=gnu99"},
