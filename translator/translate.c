@@ -14,6 +14,7 @@
 #include "resolve/sections.h"
 #include "resolve/verify.h"
 #include "schedule/host/host.h"
+#include "schedule/kernels/templates.h"
 #include "schedule/regions/demands.h"
 #include "transform/regions/transform.h"
 
@@ -49,6 +50,7 @@ static void run_passes(Program *program, Writer *host, Writer *device) {
   if (dumps(unit, "transform")) dump_versions(program, &versions, unit->options->diagnostics);
   Schedule schedule = has_device ? schedule_program(program, &versions) : (Schedule){0};
   if (!*errors) find_demands(program, &schedule);
+  if (!*errors) add_small_instances(program, &schedule);
   if (*errors) return;
   HostPlan host_plan = schedule_host(program);
   if (dumps(unit, "schedule")) {

@@ -284,6 +284,18 @@ class Transformations(ScratchCase):
             remarks = self.remarks_on(parameters, loops % offset)
             self.assertEqual("prefetched:" in remarks, is_prefetched, offset)
 
+    def test_only_a_call_that_may_use_the_heap_rules_out_the_small_instance(self):
+        for callee, is_small in (
+            ("static int g(int i) { return i; }", True),
+            ("static int g(int i) { int a[i + 1]; a[i] = 1; return a[i]; }", False),
+            ("#include <stdlib.h>\nstatic int g(int i) { return !malloc(i); }", False),
+            ("#pragma acc routine seq\nint g(int i);", False),
+        ):
+            loop = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) x[i] = g(i);"
+            source = self.write("case.c", f"{callee}\nvoid f(int n, int *x) {{\n{loop}\n}}\n")
+            self.remarks(source, "--disable=inline")
+            self.assertEqual("acc::at_once" in self.read("out/case.cu"), is_small, callee)
+
     def test_an_optimization_can_be_left_out(self):
         source = str(RUN / "axes_and_stages.c")
         command = ["acc2gpu", "--explain", "-fsyntax-only", source, "--disable=inline,balance"]

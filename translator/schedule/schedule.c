@@ -7,7 +7,6 @@
 #include "schedule/code/code.h"
 #include "schedule/explain.h"
 #include "schedule/kernels/tables.h"
-#include "schedule/kernels/templates.h"
 #include "schedule/names.h"
 #include "schedule/regions/fallbacks.h"
 #include "schedule/regions/fusions.h"
@@ -93,10 +92,7 @@ static RegionPlan *plan_region(const Program *program, Region *region, const Ver
     const char *suffix = !choice_index ? "" : choice.plan->version ? "_uneven" : "_as_written";
     name_kernels(arena, choice.plan, arena_format(arena, "%s%s", region->name, suffix));
     finish_kernels(&choice);
-    if (!choice_index) {
-      FOR_EACH(launch, choice.plan->launches) add_small_instance(&choice, launch);
-      continue;
-    }
+    if (!choice_index) continue;
     RegionPlan *preferred = choices.items[choice_index - 1].plan;
     preferred->fallback = choice.plan;
     choice.plan->is_fallback = true;

@@ -1,7 +1,6 @@
 #include "schedule/kernels/templates.h"
 
 #include "analysis/uses/syntax.h"
-#include "ir/library.h"
 #include "ir/walk.h"
 #include "plan/cost.h"
 
@@ -89,29 +88,25 @@ static bool uses_no_memory_before_trips(const Kernel *kernel) {
          !kernel->code.scratch.count;
 }
 
-/* Then the heap decides how many threads run, and some take several trips. */
-static bool may_use_heap(const Context *context, const Kernel *kernel) {
-  ExprList calls = find_expressions(context->arena, kernel->top->nest.body, EXPR_CALL);
-  FOR_EACH(call, calls) {
-    LibraryFunction library;
-    if (!find_library_function(context->arena, device_callee(call), &library) ||
-        library.effect == LIBRARY_ORDERED)
-      return true;
-  }
-  return kernel->code.heap.count;
-}
-
-void add_small_instance(const Context *context, Launch *launch) {
-  if (!is_enabled(context->program, "small")) return;
+static void add_small_instance(const Context *context, Launch *launch) {
   FOR_EACH(variant, launch->variants) {
     Kernel *kernel = variant.kernel;
     if (!has_lone_trips(kernel) || kernel->is_in_order || variant.forgone ||
-        !uses_no_memory_before_trips(kernel) || may_use_heap(context, kernel) ||
-        !may_be_latency_bound(context, &kernel->top->nest))
+        !uses_no_memory_before_trips(kernel) || !may_be_latency_bound(context, &kernel->top->nest))
       continue;
     make_template(context->arena, kernel);
     kernel->template->has_small_instance = true;
     launch->small = &launch->variants.items[variant_index];
     return;
+  }
+}
+
+void add_small_instances(const Program *program, const Schedule *schedule) {
+  if (!is_enabled(program, "small")) return;
+  FOR_EACH(plan, schedule->regions) {
+    /* The heap would decide how many threads run, and some would take several trips. */
+    if (plan->demand.uses_heap || plan->demand.calls_out) continue;
+    Context context = context_for(program, plan->region->construct);
+    FOR_EACH(launch, plan->launches) add_small_instance(&context, launch);
   }
 }

@@ -9,7 +9,8 @@ void share_template(const Context *context, Kernel *tuned, Kernel *plain);
 /* An instance of the parallel kernel that does what the serial one does, or else the serial one. */
 Kernel *in_order_instance(const Context *context, Kernel *parallel, Kernel *serial);
 
-/* Gives the first variant that can have one an instance for few trips. Kernels have their names. */
-void add_small_instance(const Context *context, Launch *launch);
+/* Gives each launch's first variant that can have one an instance for few trips. It needs the
+ * regions' demands. */
+void add_small_instances(const Program *program, const Schedule *schedule);
 
 #endif
