@@ -4,8 +4,8 @@
 #include "analysis/uses/syntax.h"
 #include "analysis/uses/usage.h"
 #include "infer/building.h"
+#include "ir/edit.h"
 #include "ir/queries.h"
-#include "ir/rewrite.h"
 #include "ir/walk.h"
 
 typedef struct {
@@ -32,6 +32,15 @@ static Expr *computed(Arena *arena, Operator op, Expr *left, Expr *right) {
   return constant_integer(result, &a) ? integer_expr(arena, type, a) : result;
 }
 
+/* The same for a part of a counter's value, which may pass an int's range unless the counter must
+ * stay in it. */
+static Expr *counted(Arena *arena, const Variable *counter, Operator op, Expr *left, Expr *right) {
+  const Type *type = counter->type;
+  if (left && right && (type->size > int_type()->size || wraps_around(type)))
+    left = cast_to(arena, long_type(), left);
+  return computed(arena, op, left, right);
+}
+
 static Expr *number(Arena *arena, long long value) {
   return integer_expr(arena, value == (int)value ? int_type() : long_type(), value);
 }
@@ -53,7 +62,8 @@ static Expr *steps_to(Arena *arena, const LoopForm *form, Expr *end, int roundin
 }
 
 /* `amount` for each trip. It is not evaluated if there is none. */
-static Expr *over_all_trips(Arena *arena, const LoopForm *form, Expr *amount) {
+static Expr *over_all_trips(Arena *arena, const Variable *counter, const LoopForm *form,
+                            Expr *amount) {
   if (!amount) return NULL;
   Operator comparison = form->comparison;
   Expr *limit = copy_expr(arena, form->limit);
@@ -62,7 +72,7 @@ static Expr *over_all_trips(Arena *arena, const LoopForm *form, Expr *amount) {
                                 copy_expr(arena, limit));
   Expr *trips = steps_to(arena, form, limit, (comparison == OP_LESS) - (comparison == OP_GREATER));
   if (comparison != OP_NOT_EQUAL) trips = computed(arena, OP_ADD, trips, number(arena, 1));
-  Expr *total = computed(arena, OP_MULTIPLY, trips, amount);
+  Expr *total = counted(arena, counter, OP_MULTIPLY, trips, amount);
   Expr *result = conditional_expr(arena, has_trips, total, integer_expr(arena, total->type, 0));
   long long constant;
   return constant_integer(result, &constant) ? number(arena, constant) : result;
@@ -114,7 +124,8 @@ static Expr *amount_of(const Search *search, const Expr *store) {
   if ((op != OP_ADD && op != OP_SUBTRACT) || !is_integer(amount->type) ||
       !is_invariant(search, amount))
     return NULL;
-  return computed(arena, op, number(arena, 0), copy_expr(arena, without_conversions(amount)));
+  return counted(arena, search->variable, op, number(arena, 0),
+                 copy_expr(arena, without_conversions(amount)));
 }
 
 static bool writes_counter(const Search *search, const Usage *usage) {
@@ -132,7 +143,8 @@ static Expr *advance_in_expr(const Search *search, const Expr *root, const Expr 
       writes_counter(search, usage_of_expr(search->analysis, expr)))
     return NULL;
   FOR_EACH(child, expr->operands)
-    total = computed(search->arena, OP_ADD, total, advance_in_expr(search, root, child));
+    total = counted(search->arena, search->variable, OP_ADD, total,
+                    advance_in_expr(search, root, child));
   return total;
 }
 
@@ -145,18 +157,18 @@ static Expr *advance_in(const Search *search, const Stmt *stmt) {
   case STMT_DECLARE: return total;
   case STMT_BLOCK:
     FOR_EACH(child, stmt->statements)
-      total = computed(arena, OP_ADD, total, advance_in(search, child));
+      total = counted(arena, search->variable, OP_ADD, total, advance_in(search, child));
     return total;
   case STMT_IF: {
     Expr *taken = advance_in(search, stmt->body);
     return same_expr(taken, advance_in(search, stmt->otherwise))
-               ? computed(arena, OP_ADD, total, taken)
+               ? counted(arena, search->variable, OP_ADD, total, taken)
                : NULL;
   }
   case STMT_FOR:
     if (!has_invariant_trips(search, stmt->form) || stmt->form->index == search->variable)
       return NULL;
-    return over_all_trips(arena, stmt->form, advance_in(search, stmt->body));
+    return over_all_trips(arena, search->variable, stmt->form, advance_in(search, stmt->body));
   default: return NULL;
   }
 }
@@ -202,7 +214,7 @@ static Expr *advanced_by(Arena *arena, Variable *variable, Expr *amount) {
   Expr *value = variable_expr(arena, variable);
   Type *type = unqualified_type(arena, variable->type);
   if (type->kind == TYPE_POINTER) return binary_expr(arena, OP_ADD, type, value, amount);
-  return converted_expr(arena, type, computed(arena, OP_ADD, value, amount));
+  return converted_expr(arena, type, counted(arena, variable, OP_ADD, value, amount));
 }
 
 void substitute_counter(Arena *arena, Counter counter, Function *function) {
@@ -217,10 +229,12 @@ void substitute_counter(Arena *arena, Counter counter, Function *function) {
     first = hidden_variable(arena, arena_format(arena, "%s_first", first->name), first->type);
     first->host_text = counter.variable->name;
   }
-  Expr *start = advanced_by(arena, first, computed(arena, OP_MULTIPLY, trip, counter.advance));
+  Expr *start =
+      advanced_by(arena, first, counted(arena, first, OP_MULTIPLY, trip, counter.advance));
   insert_before(arena, loop->body, declaration(arena, loop, own, start));
   if (!counter.is_left) return;
-  Expr *total = over_all_trips(arena, loop->form, copy_expr(arena, counter.advance));
+  Expr *total =
+      over_all_trips(arena, counter.variable, loop->form, copy_expr(arena, counter.advance));
   insert_after(
       arena, loop,
       assignment(arena, loop, counter.variable, advanced_by(arena, counter.variable, total)));
