@@ -18,6 +18,8 @@
 extern "C" {
 #else
 #define ACC2GPU_EXTERN extern
+/* The tables keep their layout under -fpack-struct, and hold no enum for -fshort-enums. */
+#pragma pack(push, 16)
 #endif
 
 /* One dimension of a section. A whole variable is one element of its own size. */
@@ -61,7 +63,7 @@ typedef struct acc2gpu_data {
 } acc2gpu_data;
 
 /* How a variable reaches a region's kernels. */
-typedef enum acc2gpu_passing {
+enum acc2gpu_passing {
   ACC2GPU_VALUE,          /* The `size` bytes at `host`. */
   ACC2GPU_CURRENT_VALUE,  /* The same, but read from the device's copy where there is one. */
   ACC2GPU_OBJECT,         /* The device address of the variable at `host`, mapped by some clause. */
@@ -69,7 +71,7 @@ typedef enum acc2gpu_passing {
   ACC2GPU_POINTER,        /* The device address that matches the host address `host`. */
   ACC2GPU_DEVICE_POINTER, /* `host` is a device address already. */
   ACC2GPU_SNAPSHOT        /* As POINTER, to a temporary copy of `reach`: firstprivate data. */
-} acc2gpu_passing;
+};
 
 enum {
   ACC2GPU_DEREFERENCED = 1 << 0,    /* A pointer that leads nowhere is an error. */
@@ -105,7 +107,7 @@ typedef struct acc2gpu_bound {
 } acc2gpu_bound;
 
 typedef struct acc2gpu_argument {
-  acc2gpu_passing passing;
+  int passing;
   const char *name;
   const volatile void *host;
   unsigned long size;
@@ -137,6 +139,7 @@ typedef struct acc2gpu_link {
   unsigned use;             /* DEREFERENCED only if no test can keep the region from it. */
   acc2gpu_section reach;    /* The same for every pointer of a table. */
   const char *layout;
+  long partner; /* If not 0, it is only compared with the pointer this many bytes further on. */
 } acc2gpu_link;
 
 /* What a launcher knows of the device and queue that it launches on. */
@@ -303,11 +306,11 @@ void acc2gpu_end_atomic(void);
 void *acc2gpu_host_allocate(unsigned long bytes);
 void acc2gpu_host_free(void *memory);
 
-typedef enum acc2gpu_global_kind {
+enum acc2gpu_global_kind {
   ACC2GPU_VARIABLE,
   ACC2GPU_FUNCTION, /* Device code knows it by its host address. */
   ACC2GPU_MAILBOX   /* See acc2gpu/mailbox.h. */
-} acc2gpu_global_kind;
+};
 
 /* A global that routines use. Device code reaches it through a pointer that the runtime sets. */
 typedef struct acc2gpu_global {
@@ -315,7 +318,7 @@ typedef struct acc2gpu_global {
   const volatile void *host;
   unsigned long size;
   const volatile void *(*locate)(void); /* In place of `host`, for a thread-local variable. */
-  acc2gpu_global_kind kind;
+  int kind;
 } acc2gpu_global;
 
 /* An external function that batches call, and what --wrap would put in its place. */
@@ -442,5 +445,7 @@ void acc2gpu_run(acc2gpu_launch *launch, const acc2gpu_kernel *kernel);
 
 #ifdef __cplusplus
 }
+#else
+#pragma pack(pop)
 #endif
 #endif

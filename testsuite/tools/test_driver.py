@@ -158,6 +158,10 @@ class CompilerTest(ScratchCase):
         self.assertIn("'-ftrapv' does not apply to the device code of 'd.c'", done.stderr)
         self.assertEqual(self.output("./a.out"), "-56 4")
 
+    def test_packed_structs_leave_the_tables_alone(self):
+        self.call("acc2gpu --backend=emu -fpack-struct -DN=5 a.c")
+        self.assertEqual(self.output("./a.out"), "10")
+
     @needs("clang-16")
     def test_host_compiler_that_starts_from_c23(self):
         self.write("d.c", DIALECT)

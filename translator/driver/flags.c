@@ -180,6 +180,8 @@ const Flag cc_flags[] = {
     LANGUAGE_FLAG("-fno-short-enums", FORM_ALONE),
     LANGUAGE_FLAG("-fshort-wchar", FORM_ALONE),
     LANGUAGE_FLAG("-fno-short-wchar", FORM_ALONE),
+    /* With no number, GCC would ignore the pragma that protects the runtime's tables. */
+    {"-fpack-struct", .means = "-fpack-struct=1"},
     LANGUAGE_FLAG("-fpack-struct", FORM_OPTIONAL),
     LANGUAGE_FLAG("-fno-pack-struct", FORM_ALONE),
     LANGUAGE_FLAG("-fms-extensions", FORM_ALONE),

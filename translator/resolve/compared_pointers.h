@@ -10,5 +10,8 @@ void pair_compared_pointers(Arena *arena, const Region *region);
 /* Pointers that it also follows cannot be moved, so their data must lie in one block. Sets
  * `kept_with`. */
 void pair_followed_pointers(Arena *arena, const Region *region, CaptureUse *uses);
+/* Adds a link for each member that is only compared with another of its struct, as `v.end` is with
+ * `v.begin`. */
+void link_compared_members(Arena *arena, const Region *region, LinkList *links);
 
 #endif

@@ -119,5 +119,6 @@ DataUse resolve_data_use(const Program *program, const Region *region) {
       remark_on_link(program, region, link);
     LIST_ADD(program->unit->arena, data.links, link);
   }
+  link_compared_members(program->unit->arena, region, &data.links);
   return data;
 }

@@ -104,7 +104,7 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
   uintptr_t place = base + link->offset;
   if (parent && is_firstprivate(parent->argument)) {
     found->place = place;
-    bind_target(region, link, found, link->use);
+    if (!link->partner) bind_target(region, link, found, link->use);
     return;
   }
   long count = link->pointers.length;
@@ -118,6 +118,12 @@ static void find_link(Region *region, const acc2gpu_link *link, Link *found) {
     if (is_unknown(all) || all.high < place + sizeof(void *)) return;
     if (all.low > place) place += round_up(all.low - place, link->stride);
     count = (long)((all.high - sizeof(void *) - place) / link->stride) + 1;
+  }
+
+  if (link->partner) {
+    found->place = place;
+    found->unattached = link->stride ? count : 1;
+    return;
   }
 
   Mapping *holder = parent ? parent->mapping : NULL;
@@ -200,17 +206,56 @@ static void patch_copy(Region *region, Binding *parent, long offset, void *addre
   memcpy((char *)parent->value + offset, &address, sizeof address);
 }
 
+/* An end pointer may lead past its data, or to a neighbour's start, so it is not looked up. */
+static void move_with_partner(Region *region, PointerWriter *writer, const acc2gpu_link *link,
+                              uintptr_t place) {
+  Mapping *holder = find_containing(region->queue->device, place);
+  if (!holder || !covers(holder->host, pointer_at(place))) return;
+  /* An implicit copy has attached it to whatever section starts there. */
+  bool is_guessed = holder->born >= region->born && !(link->use & ACC2GPU_DEREFERENCED);
+  if (attached_at(holder, place).is_attached && !is_guessed) return;
+  const Mapping *target = attached_at(holder, place + link->partner).mapping;
+  uintptr_t host = read_pointer(place), on_device = host;
+  if (!target || !is_host_address(host)) return;
+  if (holder->may_differ && !is_guessed)
+    load(region->queue, &on_device, device_address(holder, place), sizeof on_device, false);
+  if (on_device != host) return;
+  if (holder->born < region->born) run_alone(region);
+  attach_for_region(region, writer, place, (Mapping *)target);
+}
+
+/* The same in a firstprivate struct. */
+static void move_in_copy(Region *region, Binding *parent, const acc2gpu_link *link,
+                         uintptr_t place) {
+  const Binding *partner = NULL;
+  for (const Link *at = region->links; at < region->links + region->directive->link_count; at++) {
+    if (at->binding && at->binding->mapping && at->place == place) return;
+    if (at->binding && at->place == place + link->partner) partner = at->binding;
+  }
+  uintptr_t host = read_pointer(place);
+  if (partner && is_host_address(host))
+    patch_copy(region, parent, link->offset,
+               (char *)partner->argument->device + (host - host_of(partner->argument)));
+}
+
 void attach_links(Region *region) {
   PointerWriter writer = {.queue = region->queue};
   for (int i = 0; i < region->directive->link_count; i++) {
     const Link *found = &region->links[i];
     const Binding *binding = found->binding;
     const acc2gpu_link *link = &region->directive->links[i];
-    if (found->unattached) attach_table(region, &writer, link, found);
+    Binding *parent =
+        binding || (link->partner && found->place) ? holding_argument(region, link) : NULL;
+    if (link->partner && parent && is_firstprivate(parent->argument))
+      move_in_copy(region, parent, link, found->place);
+    else if (link->partner)
+      for (long at = 0; at < found->unattached; at++)
+        move_with_partner(region, &writer, link, found->place + at * link->stride);
+    else if (found->unattached)
+      attach_table(region, &writer, link, found);
     if (!binding) continue;
     Mapping window = {.host = binding->pieces,
                       .offset = (uintptr_t)binding->argument->device - found->target};
-    Binding *parent = holding_argument(region, link);
     if (parent && is_firstprivate(parent->argument))
       patch_copy(region, parent, link->offset, binding->argument->device);
     else if (binding->mapping)

@@ -41,6 +41,7 @@ typedef struct Link {
   Reach pointers;      /* Which of a table's are loaded. Both reaches may be null. */
   Reach reach;
   VariableList holders; /* See reach_by_members. */
+  long partner;         /* If not 0, it moves as the pointer this many bytes further on does. */
   bool is_exact, is_written;
   bool is_in_global; /* It is, or lies in, a global that routines use where it is stored. */
   bool is_followed;  /* Under no test, other than those of loops. */

@@ -80,6 +80,7 @@ static const char *link_initializer(Site *site, const Region *region, const Link
   add_section(site, &fields, "reach", link, link->reach,
               link->element->kind == TYPE_VOID ? 1 : link->element->size);
   add_layout(arena, &fields, link->element);
+  if (link->partner) add_field(arena, &fields, ".partner = %ld", link->partner);
   return braced(arena, fields);
 }
 
