@@ -120,8 +120,10 @@ class InferenceTest(ScratchCase):
         for directive, body, told in [
             ("serial", "e += a[i]", "'e' is firstprivate"),
             ("parallel loop seq", "e += a[i]", "'e' is firstprivate"),
-            ("parallel loop reduction(+:e)", "{ e += a[i]; b[i] = e; }", "one thread's part"),
-            ("parallel loop reduction(max:e)", "if (a[i] > e) e = a[i], k = i", "thread's part"),
+            ("parallel loop reduction(+:e)", "{ e += a[i]; b[i] = e; }", "needs the 'e' so far"),
+            ("parallel loop reduction(max:e)", "if (a[i] > e) e = a[i], k = i", "is ignored"),
+            ("parallel loop reduction(*:e)", "e += a[i]", "updates 'e' by +, and"),
+            ("parallel loop private(e)", "b[i] = e", "never sets its private 'e'"),
         ]:
             with self.subTest(body):
                 self.assertIn(told, self.messages(SCALARS % (directive, body)))

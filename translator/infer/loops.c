@@ -7,11 +7,13 @@
 #include "analysis/uses/usage.h"
 #include "infer/building.h"
 #include "infer/counters.h"
+#include "infer/false_clauses.h"
 #include "infer/recurrences.h"
 #include "infer/restarts.h"
 #include "infer/scratch.h"
 #include "infer/updates.h"
 #include "ir/queries.h"
+#include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "resolve/scope.h"
 
@@ -267,40 +269,63 @@ static void infer_scratch(Inference *inference, const Stmt *loop) {
   }
 }
 
-/* Whether a statement's own expression stores what it reads of `variable` in memory, or decides by
- * it what `where` gets in `if (x > most) most = x, where = i`. */
-static bool passes_on(const Inference *inference, const Stmt *loop, const Stmt *stmt,
-                      Variable *variable) {
-  Analysis *analysis = inference->analysis;
-  const Expr *name = variable_expr(inference->arena, variable);
-  if (!stmt->expr || !mentions(stmt->expr, name)) return false;
-  if (stmt->kind == STMT_EXPRESSION)
-    return stmt->expr->kind == EXPR_ASSIGN && operand(stmt->expr, 0)->kind == EXPR_SUBSCRIPT;
-  if (stmt->kind != STMT_IF) return false;
-  FOR_EACH(other, loop_scalars(analysis, loop)->temporaries) {
-    if (find_use(usage_of(analysis, stmt->body), other) &&
-        is_finding(inference->arena, analysis, loop, other) && is_live_after(analysis, loop, other))
-      return true;
+/* Gangs that each run the code around a loop cannot take turns, so its clause must stay. */
+static bool can_drop_reduction(const Inference *inference, StmtList holders) {
+  FOR_EACH(holder, holders) {
+    if (holder->kind == STMT_FOR ? is_bound_to_gangs(inference, holder)
+                                 : find_clause(holder->directive, CLAUSE_NUM_GANGS) != NULL)
+      return false;
   }
-  return false;
+  return true;
 }
 
-static void check_reduced_reads(const Inference *inference, const Stmt *loop) {
-  FOR_EACH(reduction, loop_scalars(inference->analysis, loop)->reductions) {
-    Variable *variable = reduction.variable;
-    if (!reduction.item || !is_arithmetic(variable->type) ||
-        !is_live_into(inference->analysis, loop->body, variable) ||
-        reduction_operator(inference->analysis, loop->body, variable))
-      continue;
-    StmtList statements = all_statements(inference->arena, loop->body);
-    FOR_EACH(stmt, statements) {
-      if (!passes_on(inference, loop, stmt, variable)) continue;
-      report_warning(inference->diagnostics, stmt->location,
-                     "'%s' is only one thread's part of the reduction here; use it after the loop",
-                     variable->name);
-      break;
-    }
+static bool drop_false_reduction(const Inference *inference, StmtList statements, const Stmt *loop,
+                                 Variable *variable) {
+  Arena *arena = inference->arena;
+  Clause *clause;
+  if (!find_item(loop->directive, CLAUSE_REDUCTION, variable, &clause) &&
+      (!inference->construct || is_under_trusted_loop(inference, loop) ||
+       !find_item(inference->construct->directive, CLAUSE_REDUCTION, variable, &clause)))
+    return false;
+  const char *fault = fault_of_reduction(
+      arena, inference->analysis, loop, (Reduction){.variable = variable, .op = clause->reduction});
+  if (!fault) return false;
+  StmtList holders = {0};
+  FOR_EACH(stmt, statements) {
+    if ((is_inside(stmt, loop) || is_inside(loop, stmt)) &&
+        find_item(stmt->directive, CLAUSE_REDUCTION, variable, NULL))
+      LIST_ADD(arena, holders, stmt);
   }
+  bool can_drop = can_drop_reduction(inference, holders);
+  report_warning(inference->diagnostics, loop->location, "%s; %s", fault,
+                 can_drop ? "the clause is ignored" : "give the loop a construct of its own");
+  if (!can_drop) return false;
+  FOR_EACH(holder, holders)
+    *holder->directive = *without_item(arena, holder->directive, CLAUSE_REDUCTION, variable);
+  return true;
+}
+
+/* Takes a scalar out of the clauses that contradict what its loop does, so that it is inferred
+ * instead. True if there was one. */
+static bool drop_false_clauses(const Inference *inference, const Stmt *scope) {
+  Arena *arena = inference->arena;
+  StmtList statements = all_statements(arena, scope);
+  bool has_dropped = false;
+  FOR_EACH(loop, statements) {
+    if (loop->kind != STMT_FOR || !loop->directive || !loop->form) continue;
+    Variable *unset;
+    while ((unset = unset_private(inference->analysis, loop))) {
+      report_warning(inference->diagnostics, loop->location,
+                     "this loop never sets its private '%s', so it gets the value from outside",
+                     unset->name);
+      *loop->directive = *without_item(arena, loop->directive, CLAUSE_PRIVATE, unset);
+      has_dropped = true;
+    }
+    if (find_clause(loop->directive, CLAUSE_SEQ)) continue;
+    FOR_EACH(use, usage_of(inference->analysis, loop)->uses)
+      has_dropped |= drop_false_reduction(inference, statements, loop, use->variable);
+  }
+  return has_dropped;
 }
 
 static bool is_sticky_already(const Inference *inference, const Stmt *loop,
@@ -376,7 +401,6 @@ static bool infer_loop(void *context, Stmt *loop) {
     infer_updates(inference, loop);
     infer_scratch(inference, loop);
     check_header(inference, loop);
-    check_reduced_reads(inference, loop);
   }
   if (inference->has_device) infer_restarts(inference, loop);
   if (!is_trusted) return true;
@@ -421,7 +445,7 @@ void infer_loops(Program *program) {
   Unit *unit = program->unit;
   Arena *arena = unit->arena;
   LIST(Inference) scopes = {0};
-  bool has_new_privates = false;
+  bool has_new_clauses = false;
   FOR_EACH(function, unit->functions) {
     Inference scope = {program, arena, .diagnostics = unit->diagnostics,
                        .has_device = unit->options->backend != BACKEND_MULTICORE,
@@ -438,9 +462,14 @@ void infer_loops(Program *program) {
           LIST_ADD(arena, trusted, loop);
       }
     }
-    has_new_privates |= privatize_scratch(unit, program->analysis, trusted);
+    has_new_clauses |= privatize_scratch(unit, program->analysis, trusted);
   }
-  if (has_new_privates) restart_analysis(program);
+  FOR_EACH(scope, scopes) {
+    scope.analysis = program->analysis;
+    has_new_clauses |=
+        drop_false_clauses(&scope, scope.construct ? scope.construct : scope.function->body);
+  }
+  if (has_new_clauses) restart_analysis(program);
   bool has_changes = false;
   FOR_EACH(scope, scopes) {
     Inference *inference = &scopes.items[scope_index];

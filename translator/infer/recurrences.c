@@ -110,15 +110,27 @@ bool is_recurrence(Arena *arena, Analysis *analysis, const Stmt *loop, const Var
   if (is_reset_for_next(arena, analysis, loop, scan.stores, variable)) return false;
   if (!scan.users.count) return false;
   const Stmt *first = scan.users.items[0], *repeated = NULL;
-  for (const Stmt *stmt = first; stmt != loop; stmt = stmt->parent)
-    if (is_loop(stmt)) repeated = stmt;
+  /* An inner loop may set it for its later trips, if a test can keep the first from reading it. */
+  bool is_guarded = first->kind == STMT_FOR;
+  const Expr *first_name = NULL;
+  ExprList names = find_subexpressions(arena, first->expr, EXPR_VARIABLE);
+  FOR_EACH(name, names) {
+    if (!first_name && name->variable == variable) first_name = name;
+  }
+  is_guarded |= first_name && !is_always_evaluated(first->expr, first_name);
+  for (const Stmt *stmt = first; stmt != loop; stmt = stmt->parent) {
+    is_guarded |= stmt != first && stmt->kind != STMT_BLOCK && !is_loop(stmt);
+    if (is_loop(stmt) && (is_guarded || find_statements(arena, stmt, STMT_CONTINUE).count))
+      repeated = stmt;
+  }
   StmtList fresh = {0}; /* The stores that do not build on the old value. */
   bool may_start_fresh = false;
   FOR_EACH(store, scan.stores) {
     if (store.expr->op != OP_NONE || mentions(operand(store.expr, 1), operand(store.expr, 0)))
       continue;
     LIST_ADD(arena, fresh, (Stmt *)store.stmt);
-    may_start_fresh |= store.stmt == first || (repeated && is_inside(store.stmt, repeated));
+    bool is_first = store.stmt == first && (is_guarded || operand(store.expr, 0) == first_name);
+    may_start_fresh |= is_first || (repeated && is_inside(store.stmt, repeated));
   }
   return !may_start_fresh ||
          (fresh.count == 1 && is_set_sometimes(analysis, loop, &scan, fresh.items[0]));

@@ -177,6 +177,35 @@ static bool is_under_gang_loop(const Stmt *loop) {
   return false;
 }
 
+/* Whether the loop may store to the member under another spelling: in one place throughout, or in
+ * a function that is given the struct. */
+static bool has_other_name(Arena *arena, const Stmt *loop, const DataItem *item) {
+  const Expr *member = item->base.expr;
+  StmtList code = {0};
+  LIST_ADD(arena, code, (Stmt *)loop);
+  FOR_EACH(stmt, code) {
+    ExprList calls = find_expressions(arena, stmt, EXPR_CALL);
+    FOR_EACH(call, calls)
+      FOR_EACH(argument, call->operands) {
+        if (call->function->body && argument->type->kind == TYPE_POINTER &&
+            (stmt != loop || mentions(argument, variable_expr(arena, item->variable))))
+          LIST_ADD_ONCE(arena, code, call->function->body);
+      }
+    for (ExprKind kind = EXPR_ASSIGN; kind <= EXPR_INCREMENT; kind++) {
+      ExprList stores = find_expressions(arena, stmt, kind);
+      FOR_EACH(store, stores) {
+        const Expr *target = operand(store, 0);
+        if (member->kind == EXPR_MEMBER && target->kind == EXPR_MEMBER &&
+            target->field == member->field && !enclosing_variable(target) &&
+            (stmt != loop ||
+             (!same_expr(target, member) && !survey_loop(arena, loop, target).is_moved)))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
 /* False if the item is to leave its clause. */
 static bool normalize_member(const Normalizer *normalizer, Stmt *loop, const DataItem *item) {
   const Unit *unit = normalizer->unit;
@@ -188,7 +217,7 @@ static bool normalize_member(const Normalizer *normalizer, Stmt *loop, const Dat
   if (!is_under_gang_loop(loop)) require_one_gang(normalizer, compute, item);
   bool has_device = unit->options->backend != BACKEND_MULTICORE;
   if (has_device && survey.names && !survey.is_moved && is_arithmetic(survey.member->type) &&
-      !has_side_effects(survey.member)) {
+      !has_side_effects(survey.member) && !has_other_name(normalizer->arena, loop, item)) {
     replace_with_scalar(normalizer, loop, item->base.expr);
     return true;
   }
@@ -214,15 +243,20 @@ static void normalize_loop(const Normalizer *normalizer, Stmt *loop) {
 }
 
 /* A bound that reads memory, as in reduction(+:count[0:options.bins]), cannot shape a launch. The
- * host computes it, unless the construct may change it. */
-static void compute_on_host(Arena *arena, const Stmt *construct, ClauseValue *bound,
-                            const char *name) {
-  bool reads_memory = false, is_changed = has_side_effects(bound->expr);
+ * host computes it, unless the construct may change it. It makes a combined construct's calls. */
+static void compute_on_host(Arena *arena, const Stmt *construct, const Clause *clause,
+                            ClauseValue *bound, const char *name) {
+  bool calls = construct->directive->is_combined &&
+               clause->location.offset < construct->directive->span.end &&
+               find_subexpressions(arena, bound->expr, EXPR_CALL).count;
+  bool reads_memory = false;
   ExprList names = find_subexpressions(arena, bound->expr, EXPR_VARIABLE);
   FOR_EACH(use, names) reads_memory |= !is_arithmetic(use->type);
-  if (!reads_memory) return;
-  Survey survey = survey_loop(arena, construct, bound->expr);
-  if (is_changed || survey.is_moved || survey.is_assigned) return;
+  if (!calls) {
+    if (!reads_memory || clause->kind != CLAUSE_REDUCTION || has_side_effects(bound->expr)) return;
+    Survey survey = survey_loop(arena, construct, bound->expr);
+    if (survey.is_moved || survey.is_assigned) return;
+  }
   Variable *value = hidden_variable(arena, name, long_type());
   value->host_text = bound->text;
   bound->expr = variable_expr(arena, value);
@@ -234,9 +268,9 @@ static void pass_bounds(Arena *arena, const Stmt *construct) {
     if (!loop->directive || is_under_gang_loop(loop)) continue;
     FOR_EACH(clause, loop->directive->clauses)
       FOR_EACH(item, clause->items) {
-        if (clause->kind != CLAUSE_REDUCTION || !item->bounds.count) continue;
-        compute_on_host(arena, construct, &item->bounds.items[0].start, "start");
-        compute_on_host(arena, construct, &item->bounds.items[0].length, "length");
+        if (!item->bounds.count) continue;
+        compute_on_host(arena, construct, clause, &item->bounds.items[0].start, "start");
+        compute_on_host(arena, construct, clause, &item->bounds.items[0].length, "length");
       }
   }
 }

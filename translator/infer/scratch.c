@@ -5,6 +5,7 @@
 #include "analysis/uses/usage.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
+#include "support/strings.h"
 
 /* Whether every iteration of `loop`, and of those around it, gives the value the same range. */
 static bool repeats_in(Arena *arena, const Loop *loop, const Polynomial *value) {
@@ -16,6 +17,27 @@ static bool repeats_in(Arena *arena, const Loop *loop, const Polynomial *value) 
       return false;
   }
   return true;
+}
+
+/* Whether an address is the iteration's own by its index. */
+static bool moves_with(const Loop *loop, const Polynomial *bytes) {
+  for (const Term *term = bytes->terms; term < bytes->terms + bytes->count; term++)
+    for (int i = 0; i < term->degree; i++)
+      if (term->atoms[i]->kind == ATOM_COUNTER && term->atoms[i]->loop->depth <= loop->depth)
+        return true;
+  return false;
+}
+
+/* As memset and memcpy do, for which the trace has no offset. */
+static bool fills_from_start(Analysis *analysis, const Reference *write) {
+  const Expr *call = write->access.expr;
+  if (call->kind != EXPR_CALL || !write->access.is_write ||
+      !callee_of(analysis, call)->is_library ||
+      !is_one_of(callee_of(analysis, call)->library.device_name, "memset memcpy strcpy"))
+    return false;
+  const Expr *target = operand(call, 0);
+  while (target->kind == EXPR_CONVERT || target->kind == EXPR_ADDRESS) target = operand(target, 0);
+  return is_variable(target, write->address->variable);
 }
 
 /* Iterations that store the same values do each other no harm. */
@@ -58,15 +80,22 @@ ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     if (address->root == ROOT_OPAQUE || address->home ||
         (address->root == ROOT_STORAGE && is_plain(address->variable->type)))
       continue;
+    bool is_filling = fills_from_start(analysis, reference),
+         is_read = reference->access.is_read && !is_filling;
     Tally *tally = map_get(&by_variable, address->variable);
     if (!tally) {
-      tally = NEW(arena, Tally, reference, .is_other = reference->access.is_read);
+      tally = NEW(arena, Tally, reference, .is_other = is_read);
       map_put(arena, &by_variable, address->variable, tally);
       LIST_ADD(arena, tallies, tally);
     }
-    tally->is_read |= reference->access.is_read;
+    tally->is_read |= is_read;
     if (!reference->access.is_write || tally->is_other) continue;
-    tally->is_other = reference->access.is_atomic || !repeats_in(arena, loop, address->bytes);
+    /* What each iteration has cleared, it may go on to fill in places of its own choosing. */
+    bool is_cleared = tally->first->loop != loop || fills_from_start(analysis, tally->first);
+    tally->is_other =
+        reference->access.is_atomic || !(repeats_in(arena, loop, address->bytes) || is_filling ||
+                                         (is_cleared && reference != tally->first &&
+                                          address->bytes && !moves_with(loop, address->bytes)));
     tally->differs = tally->differs || stores_own_value(analysis, stmt, reference);
   }
   FOR_EACH(tally, tallies) {

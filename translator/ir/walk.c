@@ -70,6 +70,24 @@ ExprList find_subexpressions(Arena *arena, const Expr *root, ExprKind kind) {
   return search.expressions;
 }
 
+static bool collect_in_bounds(void *context, Stmt *stmt) {
+  if (stmt->kind != STMT_FOR || !stmt->directive) return true;
+  const Visitor visitor = {.expr = collect_expr, .context = context};
+  FOR_EACH(clause, stmt->directive->clauses)
+    FOR_EACH(item, clause->items)
+      FOR_EACH(bounds, item->bounds) {
+        walk_expr(&visitor, bounds.start.expr);
+        walk_expr(&visitor, bounds.length.expr);
+      }
+  return true;
+}
+
+ExprList find_evaluated(Arena *arena, const Stmt *root, ExprKind kind) {
+  Search search = {.arena = arena, .kind = kind};
+  walk_stmt(&(Visitor){collect_in_bounds, collect_expr, &search}, root);
+  return search.expressions;
+}
+
 int count_names(Arena *arena, const Stmt *root, const Variable *variable) {
   int count = 0;
   ExprList names = find_expressions(arena, root, EXPR_VARIABLE);

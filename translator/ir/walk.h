@@ -23,6 +23,8 @@ StmtList find_statements(Arena *arena, const Stmt *root, StmtKind kind);
 StmtList all_statements(Arena *arena, const Stmt *root);
 ExprList find_expressions(Arena *arena, const Stmt *root, ExprKind kind);
 ExprList find_subexpressions(Arena *arena, const Expr *root, ExprKind kind);
+/* With those in the bounds of the loops' private and reduced sections, which the code evaluates. */
+ExprList find_evaluated(Arena *arena, const Stmt *root, ExprKind kind);
 
 /* How often a tree names a variable. */
 int count_names(Arena *arena, const Stmt *root, const Variable *variable);

@@ -164,7 +164,7 @@ static void follow_call(Reachability *reach, const Expr *call) {
 static void visit_device_code(Reachability *reach, const Stmt *root) {
   LIST_ADD(reach->unit->arena, reach->code, (Stmt *)root);
   check_device_code(reach->unit, reach->program->analysis, root);
-  ExprList calls = find_expressions(reach->unit->arena, root, EXPR_CALL);
+  ExprList calls = find_evaluated(reach->unit->arena, root, EXPR_CALL);
   FOR_EACH(call, calls) follow_call(reach, call);
 }
 
@@ -195,34 +195,15 @@ static bool has_own_copy(Arena *arena, const Variable *variable) {
          variable->constant_value && is_device_constant(arena, variable->constant_value);
 }
 
-static bool note_global(void *context, Expr *expr) {
-  Reachability *reach = context;
+static void note_global(Reachability *reach, Variable *variable) {
   Arena *arena = reach->unit->arena;
-  if (expr->kind != EXPR_VARIABLE) return true;
-  Variable *variable = expr->variable;
   bool is_global = variable->storage == STORAGE_EXTERNAL ||
                    (variable->storage == STORAGE_STATIC && !variable->function);
-  if (!is_global || !is_new(reach, variable)) return true;
+  if (!is_global || !is_new(reach, variable)) return;
   if (has_own_copy(arena, variable))
     LIST_ADD(arena, reach->program->constants, variable);
   else
     LIST_ADD(arena, reach->program->globals, variable);
-  return true;
-}
-
-/* An orphaned loop evaluates the bounds of its private sections on the device. */
-static bool note_clause_globals(void *context, Stmt *stmt) {
-  if (stmt->kind != STMT_FOR || !stmt->directive) return true;
-  Visitor visitor = {.expr = note_global, .context = context};
-  FOR_EACH(clause, stmt->directive->clauses) {
-    FOR_EACH(item, clause->items) {
-      FOR_EACH(bounds, item->bounds) {
-        walk_expr(&visitor, bounds.start.expr);
-        walk_expr(&visitor, bounds.length.expr);
-      }
-    }
-  }
-  return true;
 }
 
 void resolve_device_code(Program *program) {
@@ -233,7 +214,8 @@ void resolve_device_code(Program *program) {
   }
   FOR_EACH(routine, program->routines) {
     visit_device_code(&reach, routine->body);
-    walk_stmt(&(Visitor){note_clause_globals, note_global, &reach}, routine->body);
+    ExprList names = find_evaluated(reach.unit->arena, routine->body, EXPR_VARIABLE);
+    FOR_EACH(name, names) note_global(&reach, name->variable);
   }
   check_alignments(program, reach.code);
 }

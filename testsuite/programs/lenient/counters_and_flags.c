@@ -102,6 +102,61 @@ static void counted_limit(void) {
     EXPECT(calls == 11 && out[9] == -9);
 }
 
+static void past_the_range_of_int(int stride) {
+    static long offsets[N];
+    long offset = 0, cells = 0;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) offsets[i] = offset, offset += stride;
+    EXPECT(offsets[N - 1] == (N - 1L) * stride && offset == (long)N * stride);
+#pragma acc kernels
+    for (int i = 0; i < N; i++) {
+        offsets[i] = cells;
+        for (int j = 0; j < 30; j++) cells += stride;
+    }
+    EXPECT(offsets[N - 1] == 30L * (N - 1) * stride && cells == 30L * N * stride);
+}
+
+static void carried_through_inner_loop(void) {
+    int before = -1;
+#pragma acc parallel loop
+    for (int r = 0; r < 30; r++)
+        for (int c = 0; c < 10; c++) out[10 * r + c] = before, before = 10 * r + c;
+    EXPECT(out[0] == -1 && out[10] == 9 && out[290] == 289);
+}
+
+/* Each clause contradicts its loop. */
+static void false_clauses(void) {
+    int best = 0, where = -1, kept = 0, least = N, scale = 3;
+#pragma acc parallel loop reduction(max:best)
+    for (int i = 0; i < N; i++)
+        if (in[i] % 100 > best) best = in[i] % 100, where = i;
+    EXPECT(best == 99 && where == 98);
+#pragma acc parallel loop gang
+    for (int r = 0; r < 3; r++) {
+        int nearest = N;
+#pragma acc loop vector reduction(min:nearest)
+        for (int i = 0; i < N; i++) {
+            int distance = (i - 90 * r) * (i - 90 * r);
+            if (distance < nearest) nearest = distance, out[r] = i;
+        }
+    }
+    EXPECT(out[0] == 0 && out[1] == 90 && out[2] == 180);
+#pragma acc parallel reduction(+:kept)
+#pragma acc loop
+    for (int i = 0; i < N; i++) out[kept++] = i;
+    EXPECT(kept == N && out[N - 1] == N - 1);
+#pragma acc parallel loop reduction(+:kept)
+    for (int i = 0; i < N; i++)
+        if (in[i] % 7 == 0) {
+            int slot = kept++;
+            out[slot - N] = in[i];
+        }
+    EXPECT(kept == N + 42 && out[41] == 294);
+#pragma acc parallel loop reduction(max:least) private(scale)
+    for (int i = 0; i < N; i++) least = scale * in[i] < least ? scale * in[i] : least;
+    EXPECT(least == 3);
+}
+
 static void add_one(int *a, int n) {
 #pragma acc loop gang
     for (int i = 0; i < n; i++) a[i] += 1;
@@ -129,6 +184,9 @@ int main(void) {
     flags(123);
     flags(0);
     counted_limit();
+    past_the_range_of_int(10000000);
+    carried_through_inner_loop();
+    false_clauses();
     gang_loop_without_routine();
     return failures != 0;
 }

@@ -2,6 +2,7 @@
  * region may leave or never uses. */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { N = 1000 };
 static double x[N], shared[2];
@@ -103,9 +104,74 @@ static void all_rows_as_one(double (*rows)[10], int n) {
   assert(x[n - 1] == n - 1);
 }
 
+static void cleared_scratch(void) {
+  int marks[3], counts[8];
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    memset(marks, 0, sizeof marks);
+    marks[i % 3] = i;
+    for (int k = 0; k < 8; k++) counts[k] = 0;
+    for (int k = 0; k < 20; k++) counts[i * k & 7]++;
+    x[i] = marks[0] + marks[1] + marks[2] + N * counts[0];
+  }
+  for (int i = 0; i < N; i++) assert(x[i] == i + N * (i % 2 ? 3 : i % 4 ? 5 : i % 8 ? 10 : 20));
+}
+
+struct span {
+  double *begin, *end;
+};
+
+static long length_of(const struct span *span) { return span->end - span->begin; }
+static long distance(const double *from, const double *to) { return to - from; }
+
+static double sum_of(const double *at, const double *end) {
+  double sum = 0;
+  while (at != end) sum += *at++;
+  return sum;
+}
+
+/* Each end is where the next section starts, or where nothing is present. */
+static void end_pointers(void) {
+  struct span parts[4], one = {x + 25, x + 50};
+  double sums[4], *first = x, *second = x + 25, *third = x + 50, *far = x + 500;
+  for (int i = 0; i < 100; i++) x[i] = i / 25 + 1;
+  for (int i = 0; i < 4; i++) parts[i] = (struct span){x + 25 * i, x + 25 * i + 25};
+#pragma acc enter data copyin(parts)
+  for (int i = 0; i < 4; i++) {
+#pragma acc enter data copyin(parts[i].begin[0:25])
+  }
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++) sums[i] = sum_of(parts[i].begin, parts[i].end);
+  assert(sums[0] == 25 && sums[3] == 100);
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++) sums[i] = parts[i].end - parts[i].begin;
+  assert(sums[0] == 25 && sums[3] == 25);
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++) sums[i] = one.begin[i] * length_of(&one);
+  assert(sums[3] == 50);
+#pragma acc parallel loop firstprivate(one)
+  for (int i = 0; i < 4; i++) sums[i] = sum_of(one.begin + i, one.end);
+  assert(sums[3] == 44);
+#pragma acc serial
+  {
+    sums[0] = sum_of(first, second);
+    sums[1] = first[0] + third[0] + distance(first, third);
+    sums[2] = distance(first, far);
+  }
+  assert(sums[0] == 25 && sums[1] == 54 && sums[2] == 500);
+  /* An end that the device has set stays as it is. */
+#pragma acc serial
+  parts[1].end = parts[1].begin + 3;
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++) sums[i] = sum_of(parts[i].begin, parts[i].end);
+  assert(sums[1] == 6 && sums[2] == 75);
+}
+
 int main(int argc, char **argv) {
   scratch(argc);
   lists();
   all_rows_as_one((double (*)[10])x, N - 5);
   sections(argc - 1);
+  cleared_scratch();
+  end_pointers();
 }

@@ -12,6 +12,20 @@ static void check(int value, int *is_bad) {
   if (value == 77) *is_bad = 1;
 }
 
+struct tally {
+  int sum;
+};
+
+static void add_to(struct tally *tally, int term) { tally->sum += term; }
+
+static void reduced_member(struct tally *tally) {
+#pragma acc parallel loop copy(tally[0:1]) reduction(+:tally->sum)
+  for (int i = 0; i < N; i++) tally->sum += 1, tally[0].sum += 2;
+#pragma acc parallel loop copy(tally[0:1]) reduction(+:tally->sum)
+  for (int i = 0; i < N; i++) tally->sum += 4, add_to(tally, 8);
+  assert(tally->sum == 15 * N);
+}
+
 int main(void) {
   struct {
     int count, items[N];
@@ -62,4 +76,5 @@ int main(void) {
 #pragma acc parallel loop
   for (int i = 0; i < N; i++) check(i, &is_bad);
   assert(is_bad);
+  reduced_member(&(struct tally){0});
 }

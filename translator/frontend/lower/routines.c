@@ -102,7 +102,7 @@ static void reach(Reachability *search, Function *function) {
 static void reach_callees(Reachability *search, const Stmt *code) {
   FunctionList named = lower_function_pointers(search->lowering, code);
   FOR_EACH(function, named) reach(search, function);
-  ExprList calls = find_expressions(search->lowering->arena, code, EXPR_CALL);
+  ExprList calls = find_evaluated(search->lowering->arena, code, EXPR_CALL);
   FOR_EACH(call, calls) reach(search, call->function);
 }
 

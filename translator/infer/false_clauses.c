@@ -1,0 +1,85 @@
+#include "infer/false_clauses.h"
+
+#include "analysis/uses/syntax.h"
+#include "infer/recurrences.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+
+static bool is_extreme(Operator op) { return op == OP_MAX || op == OP_MIN; }
+
+static bool reads_any(Analysis *analysis, const Expr *expr, VariableList variables) {
+  FOR_EACH(variable, variables) {
+    if (find_use(usage_of_expr(analysis, expr), variable)) return true;
+  }
+  return false;
+}
+
+/* Whether the branch leaves a trace of the iteration, as in `if (x > most) most = x, at = i`. */
+static bool keeps_place(Arena *arena, Analysis *analysis, const Stmt *loop, const Stmt *branch) {
+  const Usage *usage = usage_of(analysis, branch);
+  const LoopScalars *scalars = loop_scalars(analysis, loop);
+  FOR_EACH(use, usage->uses) {
+    Variable *variable = use->variable;
+    if (find_use(usage_of(analysis, loop), variable)->is_declared_here) continue;
+    if (stores_into(use) ||
+        (LIST_HAS(scalars->temporaries, variable) && is_finding(arena, analysis, loop, variable) &&
+         is_live_after(analysis, loop, variable)))
+      return true;
+  }
+  return false;
+}
+
+/* Whether the value so far, which a thread would have only its part of, decides what is stored. */
+static bool uses_value_so_far(Arena *arena, Analysis *analysis, const Stmt *loop,
+                              Reduction reduction) {
+  VariableList partial = {0};
+  LIST_ADD(arena, partial, reduction.variable);
+  StmtList statements = all_statements(arena, loop->body);
+  FOR_EACH(stmt, statements) {
+    if (!stmt->expr || !reads_any(analysis, stmt->expr, partial)) continue;
+    if (stmt->kind == STMT_DECLARE && is_scalar(stmt->variable->type))
+      LIST_ADD_ONCE(arena, partial, stmt->variable);
+    if (stmt->kind == STMT_IF && is_extreme(written_operator(reduction.op)) &&
+        keeps_place(arena, analysis, loop, stmt->body))
+      return true;
+    if (stmt->kind != STMT_EXPRESSION || stmt->expr->kind != EXPR_ASSIGN) continue;
+    const Expr *target = operand(stmt->expr, 0);
+    const Variable *whole = enclosing_variable(target);
+    if (target->kind == EXPR_VARIABLE)
+      LIST_ADD_ONCE(arena, partial, target->variable);
+    else if (!whole || !find_use(usage_of(analysis, loop), whole)->is_declared_here)
+      return true;
+  }
+  return false;
+}
+
+const char *fault_of_reduction(Arena *arena, Analysis *analysis, const Stmt *loop,
+                               Reduction reduction) {
+  const Variable *variable = reduction.variable;
+  if (!is_arithmetic(variable->type) || variable->is_address_taken ||
+      !is_live_into(analysis, loop->body, variable))
+    return NULL;
+  Operator written = written_operator(reduction.op),
+           used = reduction_operator(analysis, loop->body, variable);
+  if (!used && uses_value_so_far(arena, analysis, loop, reduction))
+    return arena_format(arena, "this loop needs the '%s' so far, which 'reduction' would not give",
+                        variable->name);
+  /* On truth values several operators come to the same. */
+  bool are_numeric = (is_extreme(used) || used == OP_ADD || used == OP_MULTIPLY) &&
+                     (is_extreme(written) || written == OP_ADD || written == OP_MULTIPLY);
+  if (are_numeric && used != written)
+    return arena_format(arena, "this loop updates '%s' by %s, and 'reduction' says %s",
+                        variable->name, operator_text(used), operator_text(written));
+  return NULL;
+}
+
+Variable *unset_private(Analysis *analysis, const Stmt *loop) {
+  FOR_EACH(clause, loop->directive->clauses)
+    FOR_EACH(item, clause->items) {
+      const Use *use = find_use(usage_of(analysis, loop), item->variable);
+      if (clause->kind == CLAUSE_PRIVATE && is_arithmetic(item->variable->type) && use &&
+          use->is_read && !use->is_written && !use->is_address_taken)
+        return item->variable;
+    }
+  return NULL;
+}
