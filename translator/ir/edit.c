@@ -9,7 +9,7 @@ Expr *cast_to(Arena *arena, Type *type, Expr *expr) {
   /* A bit-field is promoted by its width, whatever its type. */
   if (has_type && same_type(written->type, type) && !source_bit_field(written)) return written;
   Expr *cast = NEW(arena, Expr, .kind = EXPR_CONVERT, .type = type, .location = expr->location,
-                   .is_explicit = true);
+                   .is_explicit = true, .is_added = is_integer(type) && is_integer(written->type));
   LIST_ADD(arena, cast->operands, has_type && expr->kind == EXPR_CONVERT ? operand(expr, 0) : expr);
   return cast;
 }

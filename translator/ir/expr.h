@@ -127,6 +127,7 @@ struct Expr {
   ExprList operands;
   Operator op;
   bool is_postfix, is_explicit;
+  bool is_added; /* A cast that the user did not write, which shows only where it matters. */
   const char *text;
   union {
     long long integer;

@@ -1,4 +1,5 @@
-/* The ways in which the instances of one kernel template share out its loops. */
+/* The ways in which the instances of one kernel template share out its loops. `fewest_blocks` is
+ * for __launch_bounds__: how many a multiprocessor must have registers for, or 0. */
 #ifndef ACC2GPU_WALKS_H
 #define ACC2GPU_WALKS_H
 
@@ -9,6 +10,7 @@ namespace acc {
 /* Each thread takes boxes with this many points along the last loops. */
 template <int... points> struct in_tiles {
   static constexpr bool is_tiled = true, is_small = false;
+  static constexpr int fewest_blocks(int if_tiled = 0) { return if_tiled; }
   template <class Trips, class Body> static ACC_DEVICE void for_each(Trips trips, Body body) {
     for_each_tile<points...>(trips, body);
   }
@@ -17,6 +19,7 @@ template <int... points> struct in_tiles {
 /* The loops run as one grid-stride loop, of which a thread starts `unroll` trips at once. */
 template <int unroll = 1> struct in_strides {
   static constexpr bool is_tiled = false, is_small = false;
+  static constexpr int fewest_blocks(int = 0) { return 0; }
   template <class Trips, class Body> static ACC_DEVICE void for_each(Trips trips, Body body) {
     acc::for_each<gang_worker_vector, unroll>(trips, body);
   }
@@ -27,6 +30,7 @@ template <int unroll = 1> struct in_strides {
  * next do the same. The grid must have a thread for each trip. */
 struct at_once {
   static constexpr bool is_tiled = false, is_small = true;
+  static constexpr int fewest_blocks(int = 0) { return 1; }
   template <class Trips, class Body> static ACC_DEVICE void for_each(Trips trips, Body body) {
     const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
     if (at >= trips.count) return await_earlier_kernels();
@@ -42,6 +46,7 @@ struct at_once {
 /* The kernel has one thread, which runs the loops as they are written. */
 struct in_order {
   static constexpr bool is_tiled = false, is_small = false;
+  static constexpr int fewest_blocks(int = 0) { return 0; }
   template <class Index, class Body> static ACC_DEVICE void for_each(range<Index> loop, Body body) {
 #pragma unroll 1
     for (trip at = 0; at < loop.count; at++) body(loop[at]);

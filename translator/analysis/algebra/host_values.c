@@ -5,7 +5,7 @@
 
 static Expr *cast(Arena *arena, const Type *type, Expr *expr) {
   Expr *converted = converted_expr(arena, (Type *)type, expr);
-  if (converted != expr) converted->is_explicit = true;
+  if (converted != expr) converted->is_explicit = converted->is_added = true;
   return converted;
 }
 

@@ -40,7 +40,8 @@ static bool computes_alike(const Type *a, const Type *b) {
 }
 
 static bool is_implicit(const Printer *printer, const Expr *expr) {
-  return expr->kind == EXPR_CONVERT && !expr->is_explicit && !is_substituted(printer, expr);
+  return expr->kind == EXPR_CONVERT && (!expr->is_explicit || expr->is_added) &&
+         !is_substituted(printer, expr);
 }
 
 /* One that C++ could make by itself. To and from its class for long double, it takes a cast. */

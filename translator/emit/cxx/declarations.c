@@ -42,6 +42,7 @@ static const char *signature_text(Printer *printer, const Function *function, co
 }
 
 const char *routine_head(Printer *printer, const Function *function) {
+  map_put(printer->arena, &printer->state->defined_routines, function, function);
   return arena_format(printer->arena, "static __device__ %s",
                       signature_text(printer, function, routine_name(printer, function)));
 }
@@ -64,9 +65,13 @@ static void print_export(Printer *printer, Writer *out, const Function *routine)
 
 static void print_prototypes(Printer *printer, Writer *out) {
   const Program *program = printer->program;
+  size_t start = out->length;
   FOR_EACH(import, program->imports) write_line(out, "%s;", external_head(printer, import));
-  FOR_EACH(routine, program->routines) write_line(out, "%s;", routine_head(printer, routine));
-  if (program->imports.count || program->routines.count) write_text(out, "\n");
+  FOR_EACH(routine, program->routines) {
+    if (is_exported_routine(routine) || map_get(&printer->state->early_routines, routine))
+      write_line(out, "%s;", routine_head(printer, routine));
+  }
+  if (out->length > start) write_text(out, "\n");
   FOR_EACH(routine, program->routines) {
     if (is_exported_routine(routine)) print_export(printer, out, routine);
   }

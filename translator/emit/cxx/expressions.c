@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool is_substituted(const Printer *printer, const Expr *expr) {
-  return map_get(&printer->substitutes, expr);
+  return map_get(&printer->substitutes, expr) || map_get(&printer->redirections, expr);
 }
 
 Expr *verbatim_expr(Printer *printer, Type *type, Phrase *phrase) {
@@ -169,8 +169,7 @@ static Phrase *unsubstituted_phrase(Printer *printer, const Expr *expr) {
   case EXPR_MEMBER: return qualified_member_phrase(printer, expr);
   case EXPR_CALL: return call_phrase(printer, expr);
   case EXPR_INITIALIZER: return initializer_phrase(printer, expr->type, expr);
-  case EXPR_COMPOUND_LITERAL:
-    return late_initializer_phrase(printer, expr->variable, operand(expr, 0));
+  case EXPR_COMPOUND_LITERAL: return compound_literal_phrase(printer, expr);
   case EXPR_STATEMENTS: return statement_expression_phrase(printer, expr);
   case EXPR_UNSUPPORTED: break; /* The user's were refused, so it is one of ours. */
   }
@@ -180,7 +179,12 @@ static Phrase *unsubstituted_phrase(Printer *printer, const Expr *expr) {
 Phrase *object_phrase(Printer *printer, const Expr *expr) {
   require_definition(printer, expr->type);
   const char *substitute = map_get(&printer->substitutes, expr);
-  return substitute ? atom_phrase(printer, substitute) : unsubstituted_phrase(printer, expr);
+  const Redirection *to = map_get(&printer->redirections, expr);
+  Phrase *phrase =
+      substitute ? atom_phrase(printer, substitute) : unsubstituted_phrase(printer, expr);
+  if (!to) return phrase;
+  return compose_phrase(printer, BINDS_POSTFIX, "$(@$$)", to->function, phrase,
+                        to->offset ? ", " : "", to->offset ? expr_text(printer, to->offset) : "");
 }
 
 Phrase *copyable_phrase(Printer *printer, const Expr *expr) {

@@ -2,6 +2,8 @@
  * initialization. */
 #include "emit/cxx/internal.h"
 
+#include "ir/walk.h"
+
 static Phrase *braced_phrase(Printer *printer, PhraseList elements) {
   return compose_phrase(printer, BINDS_POSTFIX, "{@}", list_phrase(printer, elements));
 }
@@ -91,6 +93,39 @@ Phrase *late_initializer_phrase(Printer *printer, const Variable *variable,
                         type_text(printer, type), name, value);
 }
 
+static void note_copied(Printer *printer, const Expr *value) {
+  if (value && value->kind == EXPR_COMPOUND_LITERAL && value->type->kind == TYPE_RECORD &&
+      !value->type->is_volatile && operand(value, 0)->kind == EXPR_INITIALIZER)
+    map_put(printer->arena, &printer->state->scope.value_literals, value->variable, value);
+}
+
+static bool note_copies_of_stmt(void *printer, Stmt *stmt) {
+  if (stmt->kind == STMT_RETURN || stmt->kind == STMT_DECLARE) note_copied(printer, stmt->expr);
+  return true;
+}
+
+static bool note_copies_of_expr(void *printer, Expr *expr) {
+  if (expr->kind == EXPR_ASSIGN) note_copied(printer, operand(expr, 1));
+  if (expr->kind == EXPR_CALL || expr->kind == EXPR_INITIALIZER)
+    FOR_EACH(value, expr->operands) note_copied(printer, value);
+  return true;
+}
+
+void find_value_literals(Printer *printer, const Stmt *root) {
+  walk_stmt(&(Visitor){note_copies_of_stmt, note_copies_of_expr, printer}, root);
+}
+
+bool needs_object(const Printer *printer, const Variable *variable) {
+  return !map_get(&printer->state->scope.value_literals, variable);
+}
+
+Phrase *compound_literal_phrase(Printer *printer, const Expr *literal) {
+  if (needs_object(printer, literal->variable))
+    return late_initializer_phrase(printer, literal->variable, operand(literal, 0));
+  return compose_phrase(printer, BINDS_POSTFIX, "$@", value_type_text(printer, literal->type),
+                        initializer_phrase(printer, literal->type, operand(literal, 0)));
+}
+
 static void print_variable_array(Printer *printer, const Variable *array, const char *name) {
   const char *storage = fresh_name(printer, arena_format(printer->arena, "%s_storage", name));
   write_line(printer->out, "acc::variable_array<%s> %s(%s);",
@@ -124,7 +159,7 @@ void print_table(Printer *printer, const Variable *table) {
 
 void print_variable(Printer *printer, const Stmt *declaration) {
   const Variable *variable = declaration->variable;
-  if (variable->storage == STORAGE_EXTERNAL ||
+  if (variable->storage == STORAGE_EXTERNAL || !needs_object(printer, variable) ||
       (!variable->function && variable->storage == STORAGE_STATIC))
     return;
   const char *name = variable_name(printer, variable);

@@ -58,6 +58,7 @@ typedef struct {
   Map given, spoken_for; /* Sets of names: those given out, and those that the root uses. */
   Map last_numbers;      /* Name -> the last number that was put after it. */
   Map bypassed;          /* The declarations that a jump may pass. */
+  Map value_literals;    /* The variables of compound literals that need no object. */
 } Scope;
 
 typedef enum { GLOBAL_NONE, GLOBAL_CONSTANT, GLOBAL_POINTER } GlobalKind;
@@ -65,8 +66,9 @@ typedef enum { GLOBAL_NONE, GLOBAL_CONSTANT, GLOBAL_POINTER } GlobalKind;
 struct PrinterState {
   Scope scope;
   Map routine_by_body, global_kinds;
-  Map symbol_names;   /* Of records, fields, functions and globals. */
-  Map ordinary_names; /* Every name that a record's could be hidden by. */
+  Map defined_routines, early_routines; /* Those printed so far, and those called before that. */
+  Map symbol_names;                     /* Of records, fields, functions and globals. */
+  Map ordinary_names;                   /* Every name that a record's could be hidden by. */
   Map record_names, file_names;
   Map undefined; /* The set of `maybe_macros`. */
   StringList maybe_macros;
@@ -188,6 +190,8 @@ Phrase *late_initializer_phrase(Printer *printer, const Variable *variable,
                                 const Expr *initializer);
 const char *static_definition(Printer *printer, const Variable *variable, const char *name,
                               const Expr *initializer);
+void find_value_literals(Printer *printer, const Stmt *root);
+Phrase *compound_literal_phrase(Printer *printer, const Expr *literal);
 void print_variable(Printer *printer, const Stmt *declaration);
 Phrase *statement_expression_phrase(Printer *printer, const Expr *expr);
 void find_bypassed_declarations(Printer *printer, const Stmt *root);

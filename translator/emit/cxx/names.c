@@ -184,6 +184,8 @@ static bool speak_for_expr(void *context, Expr *expr) {
   LibraryFunction library;
   const Function *callee = device_callee(expr);
   bool is_library = find_library_function(printer->arena, callee, &library);
+  if (!map_get(&printer->state->defined_routines, callee))
+    map_put(printer->arena, &printer->state->early_routines, callee, callee);
   add_name(printer, &printer->state->scope.given,
            is_library ? library.device_name : routine_name(printer, callee));
   return true;
@@ -192,10 +194,12 @@ static bool speak_for_expr(void *context, Expr *expr) {
 void begin_function(Printer *printer, const Stmt *root) {
   const Function *routine = root ? map_get(&printer->state->routine_by_body, root) : NULL;
   printer->state->scope = (Scope){.routine = routine};
+  printer->substitutes = printer->redirections = (Map){0};
   if (routine)
     FOR_EACH(parameter, routine->parameters) speak_for(printer, parameter);
   walk_stmt(&(Visitor){speak_for_stmt, speak_for_expr, printer}, root);
   find_bypassed_declarations(printer, root);
+  find_value_literals(printer, root);
 }
 
 static bool is_available(const Printer *printer, const char *name) {

@@ -8,12 +8,19 @@
 
 typedef struct Printer Printer;
 
+/* A reference that is printed as an argument: `function(reference)`, or with an offset after it. */
+typedef struct {
+  const char *function;
+  const Expr *offset;
+} Redirection;
+
 struct Printer {
   const Program *program;
   Arena *arena;
   Writer *out;
   /* Expr -> text of a primary expression to print in its place. Null text prints it as usual. */
   Map substitutes;
+  Map redirections; /* Expr -> Redirection */
   /* Offered each statement first, at any depth; returns true if it printed it. May be null. */
   bool (*print_special)(Printer *printer, const Stmt *stmt);
   void *context;
@@ -23,10 +30,12 @@ struct Printer {
 Printer *new_printer(const Program *program, Writer *out);
 
 /* Starts a kernel, launcher or routine whose code comes from `root`. Names given from here on
- * differ from each other and from every name that `root` uses. */
+ * differ from each other and from every name that `root` uses. It has no substitutes yet. */
 void begin_function(Printer *printer, const Stmt *root);
 /* The user's name, unless C++, CUDA, HIP or another variable of the function has it. */
 const char *variable_name(Printer *printer, const Variable *variable);
+/* False for the variable of a compound literal that is only copied. */
+bool needs_object(const Printer *printer, const Variable *variable);
 /* From here on, this operand stands for it. */
 void print_variable_as(Printer *printer, const Variable *variable, const char *text);
 /* `wanted`, or that with a number if it is taken. */

@@ -1,6 +1,8 @@
 /* Statements. Every body gets braces, since print_special may turn one statement into several. */
 #include "emit/cxx/internal.h"
 
+#include "support/strings.h"
+
 #include <string.h>
 
 static bool offer_stmt(Printer *printer, const Stmt *stmt) {
@@ -44,13 +46,45 @@ static bool needs_final_return(const Printer *printer, const Stmt *block) {
          (is_empty(block) || LIST_LAST(block->statements)->kind != STMT_RETURN);
 }
 
+static bool is_one_clause(const char *text) {
+  const char *end = strchr(text, '\n');
+  return end && end > text && !end[1] && end[-1] == ';' && strchr(text, ';') == end - 1 &&
+         strncmp(text, "if ", strlen("if ")) != 0;
+}
+
+/* Numbers of one type from one line of the user's share a declaration. `open` is the one that has
+ * just been printed, or null. Returns whether another can join this one. */
+static bool print_number(Printer *printer, const Stmt *stmt, const Stmt *open) {
+  Writer saved = begin_capture(printer);
+  if (!offer_stmt(printer, stmt)) print_plain_stmt(printer, stmt);
+  const char *text = end_capture(printer, saved), *type = type_text(printer, stmt->variable->type);
+  bool is_plain = is_one_clause(text) &&
+                  starts_with(text, declaration_text(printer, stmt->variable->type,
+                                                     variable_name(printer, stmt->variable)));
+  if (is_plain && open && open->location.line == stmt->location.line &&
+      !strcmp(type, type_text(printer, open->variable->type))) {
+    printer->out->length -= strlen(";\n");
+    write_text(printer->out, ",%s", text + strlen(type));
+  } else {
+    print_line_mark(printer, stmt->location);
+    write_text(printer->out, "%s", text);
+  }
+  return is_plain;
+}
+
 void print_contents(Printer *printer, const Stmt *stmt) {
   if (stmt->kind != STMT_BLOCK) {
     print_stmt(printer, stmt);
     return;
   }
+  const Stmt *open = NULL;
   FOR_EACH(inner, stmt->statements) {
-    if (!is_empty(inner)) print_stmt(printer, inner);
+    if (inner->kind == STMT_DECLARE && is_arithmetic(inner->variable->type)) {
+      open = print_number(printer, inner, open) ? inner : NULL;
+    } else if (!is_empty(inner)) {
+      print_stmt(printer, inner);
+      open = NULL;
+    }
   }
   if (needs_final_return(printer, stmt)) write_line(printer->out, "return {};");
 }
@@ -203,12 +237,6 @@ static void print_labelled(Printer *printer, const Stmt *stmt) {
 }
 
 /* Loops */
-
-static bool is_one_clause(const char *text) {
-  const char *end = strchr(text, '\n');
-  return end && end > text && !end[1] && end[-1] == ';' && strchr(text, ';') == end - 1 &&
-         strncmp(text, "if ", strlen("if ")) != 0;
-}
 
 /* The first part goes in front of the loop if it is more than one simple statement. */
 static void print_for(Printer *printer, const Stmt *loop) {

@@ -10,10 +10,6 @@ static const char *count_text(const Call *call) {
   return call->kernel->knows_trips ? TEXT(call, "%s.count", call->trips) : "acc::unknown";
 }
 
-static const char *computed_text(const Call *call, Expr *expr) {
-  return expr_text(call->printer, without_idle_casts(call->arena, expr));
-}
-
 enum { MOST_SPELLED_PAIRS = 256 };
 
 /* Names each variable once, and so asks a little more: that no pair's first overlaps any other. */
@@ -57,7 +53,7 @@ static const char *inner_trips_text(const Call *call) {
   const Kernel *kernel = call->kernel;
   if (kernel->inner) return TEXT(call, "%s.count", nest_text(call->printer, kernel->inner));
   if (kernel->mean_trips)
-    return TEXT(call, "acc::trip(%s)", computed_text(call, kernel->mean_trips));
+    return TEXT(call, "acc::trip(%s)", expr_text(call->printer, kernel->mean_trips));
   Type *element = kernel->walked->type->element;
   const char *size = element->kind == TYPE_ARRAY
                          ? TEXT(call, "%ld", innermost_element(element)->size)
@@ -126,8 +122,8 @@ static const char *marching_test(const Call *call) {
 static const char *grid_text(const Call *call, const Cluster *box) {
   Printer *printer = call->printer;
   return TEXT(call, "acc::make_grid<%s>(%s, %s, %s, %s)", value_type_text(printer, box->type),
-              argument_text(call, box->array), computed_text(call, box->origin),
-              computed_text(call, box->plane), computed_text(call, box->row));
+              argument_text(call, box->array), expr_text(call->printer, box->origin),
+              expr_text(call->printer, box->plane), expr_text(call->printer, box->row));
 }
 
 static const char *made_records_text(const Call *call, const Stage *stage) {
@@ -136,7 +132,7 @@ static const char *made_records_text(const Call *call, const Stage *stage) {
   LIST_ADD(call->arena, arguments, argument_text(call, record_array(stage)));
   if (record)
     FOR_EACH(value, record->host_values)
-      LIST_ADD(call->arena, arguments, computed_text(call, value));
+      LIST_ADD(call->arena, arguments, expr_text(call->printer, value));
   return TEXT(call, "%s(%s)", records_type_text(call->printer, call->kernel, stage),
               join_strings(call->arena, arguments, ", "));
 }
@@ -240,7 +236,7 @@ const char *overlap_test(const Call *call) {
     LIST_ADD(call->arena, tests,
              TEXT(call, "acc::apart_or_same(%s, %s%s%s)", argument_text(call, same.pair.first),
                   argument_text(call, same.pair.second), same.condition ? ", " : "",
-                  same.condition ? computed_text(call, same.condition) : ""));
+                  same.condition ? expr_text(call->printer, same.condition) : ""));
   return join_strings(call->arena, tests, " && ");
 }
 
@@ -252,8 +248,7 @@ StringList tests_of(const Call *call) {
   else
     add_size_tests(call, &tests);
   FOR_EACH(condition, call->variant->conditions)
-    LIST_ADD(call->arena, tests,
-             conjunct_text(call->printer, without_idle_casts(call->arena, condition)));
+    LIST_ADD(call->arena, tests, conjunct_text(call->printer, condition));
   const char *apart = overlap_test(call), *name = map_get_text(call->names, apart);
   if (*apart) LIST_ADD(call->arena, tests, name ? name : apart);
   StringList aligned = {0};

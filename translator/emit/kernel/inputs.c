@@ -1,7 +1,6 @@
 /* How a launcher has the region's variables, and the bounds of their memory. */
 #include "emit/kernel/launch.h"
 
-#include "ir/rewrite.h"
 #include "resolve/scope.h"
 
 bool lives_on_device(const Launcher *launcher, const Variable *variable) {
@@ -70,15 +69,4 @@ bool is_value_of(const Version *version, const Variable *variable) {
       if (value.variable == variable) return true;
     }
   return false;
-}
-
-/* Leaves it to the printer which widenings must show. */
-static Expr *implicit_widening(void *arena, const Expr *expr) {
-  bool widens = expr->kind == EXPR_CONVERT && operand(expr, 0)->kind == EXPR_VARIABLE &&
-                same_type(expr->type, long_type());
-  return widens ? converted_expr(arena, expr->type, operand(expr, 0)) : NULL;
-}
-
-Expr *without_idle_casts(Arena *arena, Expr *expr) {
-  return rewrite_expr(arena, expr, implicit_widening, arena);
 }

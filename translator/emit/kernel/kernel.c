@@ -110,15 +110,13 @@ static bool has_small_instance(const Kernel *kernel) {
 static const char *bounds_text(const Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   const char *threads = kernel->has_wide_blocks ? "acc::wide_block_threads" : "acc::block_threads";
-  const char *if_small =
-      has_small_instance(kernel) ? TEXT(emitter, "%s::is_small ? 1 : ", emitter->walk) : "";
-  if (!kernel->fewest_blocks)
-    return *if_small ? TEXT(emitter, "%s, %s0", threads, if_small) : threads;
+  if (!kernel->fewest_blocks && !has_small_instance(kernel)) return threads;
   const char *blocks = kernel->fewest_blocks == FILLING_BLOCKS
                            ? "acc::filling_blocks"
                            : TEXT(emitter, "%d", kernel->fewest_blocks);
   if (emitter->walk)
-    return TEXT(emitter, "%s, %s%s::is_tiled ? %s : 0", threads, if_small, emitter->walk, blocks);
+    return TEXT(emitter, "%s, %s::fewest_blocks(%s)", threads, emitter->walk,
+                kernel->fewest_blocks ? blocks : "");
   if (kernel->has_tuned_version)
     return TEXT(emitter, "%s, %s ? %s : 0", threads, emitter->version, blocks);
   return TEXT(emitter, "%s, %s", threads, blocks);
@@ -131,7 +129,9 @@ static const char *purpose_text(const Kernel *kernel) {
     return "For long loops over separate arrays: operands are reused from shared memory.";
   if (crossing_stage(kernel))
     return "For long loops over separate arrays: strided loads go through a tile.";
-  if (kernel->march.lanes) return "For large grids: blocks march, and keep the planes around them.";
+  if (kernel->march.lanes)
+    return "For large grids: blocks march, and keep the planes around them. a_near(0, 1, -2) is "
+           "the element of a that lies one row on and two elements back.";
   if (kernel->fixed.lanes) return "Each iteration has a team of a fixed size for its inner loops.";
   if (kernel->line_bytes)
     return "For separate arrays: lanes copy each other's lines to shared memory.";
@@ -159,6 +159,25 @@ static void print_origin(Emitter *emitter, const Launch *launch) {
                region->group ? TEXT(emitter, ", in %s", function_name_at(region, at)) : "");
 }
 
+/* Whoever edits a routine must know of its copies. */
+static void print_inlined(Emitter *emitter) {
+  Map blocks = {0};
+  FOR_EACH(top, emitter->kernel->statements) {
+    StmtList statements = all_statements(emitter->arena, top);
+    FOR_EACH(stmt, statements) {
+      const Stmt *source = stmt;
+      while (source->original) source = source->original;
+      if (source->parent) map_put(emitter->arena, &blocks, source->parent, source);
+    }
+  }
+  StringList names = {0};
+  FOR_EACH(routine, emitter->printer->program->routines) {
+    if (map_get(&blocks, routine->body)) LIST_ADD(emitter->arena, names, routine->name);
+  }
+  if (names.count)
+    write_line(emitter->out, "/* With %s inlined. */", join_strings(emitter->arena, names, ", "));
+}
+
 static void print_template_parameters(Emitter *emitter) {
   const Kernel *kernel = emitter->kernel;
   Printer *printer = emitter->printer;
@@ -181,6 +200,7 @@ static void print_head(Emitter *emitter, const Launch *launch) {
   const Kernel *kernel = emitter->kernel;
   print_directive(emitter->printer, emitter->region->region->construct->directive);
   print_origin(emitter, launch);
+  print_inlined(emitter);
   if (emitter->region->is_fallback)
     write_line(emitter->out, "/* Runs only where the kernels above cannot. */");
   else if ((!kernel->template || kernel->holdings.arrays.count) && purpose_text(kernel))

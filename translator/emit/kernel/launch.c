@@ -8,7 +8,6 @@ Launcher start_launcher(Printer *printer, const RegionPlan *plan, const Symbols 
                         const Stmt *root) {
   Launcher launcher = {printer, printer->arena, plan, .symbols = symbols};
   begin_function(printer, root);
-  printer->substitutes = (Map){0};
   printer->print_special = NULL;
   launcher.handle = fresh_name(printer, "launch");
   launcher.shape = fresh_name(printer, "shape");
@@ -61,9 +60,7 @@ static const char *traffic_text(const Launcher *launcher, TrafficTerm term, cons
     write_text(&text, " * %s.count", name ? name : nest);
   }
   FOR_EACH(loop, term.loops) write_text(&text, " * %s.count", range_text(printer, loop));
-  FOR_EACH(mean, term.means)
-    write_text(&text, " * acc::trip(%s)",
-               expr_text(printer, without_idle_casts(launcher->arena, mean)));
+  FOR_EACH(mean, term.means) write_text(&text, " * acc::trip(%s)", expr_text(printer, mean));
   return writer_text(&text);
 }
 
@@ -250,9 +247,7 @@ void print_launch(Launcher *launcher, const Launch *launch) {
   if (fusion) {
     FOR_EACH(value, fusion->values) print_value(launcher, value);
     if (fusion->condition)
-      LIST_ADD(
-          launcher->arena, tests,
-          conjunct_text(launcher->printer, without_idle_casts(launcher->arena, fusion->condition)));
+      LIST_ADD(launcher->arena, tests, conjunct_text(launcher->printer, fusion->condition));
     add_overlap_tests(launcher, fusion->disjoint, &tests);
     FOR_EACH(pair, fusion->disjoint_or_same)
       LIST_ADD(launcher->arena, tests,

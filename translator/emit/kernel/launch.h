@@ -37,8 +37,6 @@ const char *name_bounds(Launcher *launcher, const Variable *variable);
 /* The variable as an argument of a helper or function, for which it keeps its bounds. */
 const char *passed_text(const Launcher *launcher, const Variable *variable);
 bool is_value_of(const Version *version, const Variable *variable);
-/* An expression that the translator has made for the launcher. */
-Expr *without_idle_casts(Arena *arena, Expr *expr);
 
 void add_overlap_tests(const Launcher *launcher, VariablePairList pairs, StringList *tests);
 void print_launch(Launcher *launcher, const Launch *launch);

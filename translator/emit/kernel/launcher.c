@@ -240,9 +240,7 @@ static void print_guard(Launcher *launcher, const Version *version) {
   add_overlap_tests(launcher, version->disjoint, &tests);
   if (version->condition)
     LIST_ADD(launcher->arena, tests,
-             TEXT(launcher, "(%s)",
-                  expr_text(launcher->printer,
-                            without_idle_casts(launcher->arena, version->condition))));
+             TEXT(launcher, "(%s)", expr_text(launcher->printer, version->condition)));
   write_line(out, "if (!%s) return %s(%s);", join_strings(launcher->arena, tests, " || !"),
              fallback_name(launcher->arena, launcher->plan->fallback), launcher->handle);
   write_line(out, "%s.rely_on_reads(%s);", reader,

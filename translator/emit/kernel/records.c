@@ -29,15 +29,6 @@ const char *records_text(Emitter *emitter) {
   return writer_text(&arguments);
 }
 
-static int depth_of(const Expr *expr) {
-  int depth = 0;
-  FOR_EACH(child, expr->operands) {
-    int below = child ? depth_of(child) + 1 : 0;
-    if (below > depth) depth = below;
-  }
-  return depth;
-}
-
 static const char *method_text(RecordUse use) {
   if (use.may_stray) return use.access->is_write ? ".written_if_own" : ".if_own";
   return use.access->is_write ? ".written" : "";
@@ -46,7 +37,6 @@ static const char *method_text(RecordUse use) {
 const char *name_records(Emitter *emitter) {
   Printer *printer = emitter->printer;
   Writer parameters = {.arena = emitter->arena};
-  int deepest = 0;
   FOR_EACH(stage, emitter->kernel->stages) {
     if (!record_array(stage)) continue;
     const char *name =
@@ -57,21 +47,10 @@ const char *name_records(Emitter *emitter) {
             stage->log ? (void *)stage->log : (void *)stage->record, name);
     if (stage->record)
       FOR_EACH(use, stage->record->uses)
-        deepest = depth_of(use.access->expr) > deepest ? depth_of(use.access->expr) : deepest;
+        map_put(emitter->arena, &printer->redirections, use.access->expr,
+                NEW(emitter->arena, Redirection, TEXT(emitter, "%s%s", name, method_text(use)),
+                    use.may_stray ? NULL : use.offset));
   }
-  /* A reference in another's subscript comes first. */
-  for (int depth = 0; depth <= deepest; depth++)
-    FOR_EACH(stage, emitter->kernel->stages) {
-      if (!stage->record) continue;
-      FOR_EACH(use, stage->record->uses) {
-        const Expr *expr = use.access->expr, *offset = use.may_stray ? NULL : use.offset;
-        if (depth_of(expr) != depth) continue;
-        map_put(emitter->arena, &printer->substitutes, expr,
-                TEXT(emitter, "%s%s(%s%s%s)", (const char *)map_get(&emitter->names, stage->record),
-                     method_text(use), expr_text(printer, expr), offset ? ", " : "",
-                     offset ? expr_text(printer, offset) : ""));
-      }
-    }
   return writer_text(&parameters);
 }
 

@@ -14,15 +14,10 @@ static const char *fetch_text(Emitter *emitter, const Stage *stage) {
               anchor_text(emitter, slice));
 }
 
-/* An access may lie in another's subscript, and is then part of its text. */
-static void substitute_within(Emitter *emitter, const Map *copies, const Expr *expr) {
-  Map *substitutes = &emitter->printer->substitutes;
-  if (map_get(substitutes, expr)) return;
-  FOR_EACH(child, expr->operands) substitute_within(emitter, copies, child);
-  const char *copy = map_get(copies, expr);
-  if (copy)
-    map_put(emitter->arena, substitutes, expr,
-            TEXT(emitter, "%s(%s)", copy, expr_text(emitter->printer, expr)));
+static void redirect(Emitter *emitter, const Slice *slice, const char *copy) {
+  FOR_EACH(access, slice->accesses)
+    map_put(emitter->arena, &emitter->printer->redirections, access->expr,
+            NEW(emitter->arena, Redirection, .function = copy));
 }
 
 void print_fetches(Emitter *emitter) {
@@ -33,7 +28,6 @@ void print_fetches(Emitter *emitter) {
   write_line(out, "acc::fixed_team<%d, %d> %s;", kernel->fixed.lanes, kernel->fixed.bytes,
              emitter->crew);
   if (kernel->fixed.bytes) write_line(out, "%s.sync();", emitter->crew);
-  Map copies = {0};
   FOR_EACH(stage, kernel->stages) {
     const Slice *slice = stage->slice;
     if (stage->home == STAGE_CACHE) {
@@ -44,9 +38,12 @@ void print_fetches(Emitter *emitter) {
     const char *copy = fresh_name(
         emitter->printer, TEXT(emitter, "%s_copy", variable_name(emitter->printer, slice->array)));
     write_line(out, "auto %s = %s;", copy, fetch_text(emitter, stage));
-    FOR_EACH(access, slice->accesses) map_put(emitter->arena, &copies, access->expr, copy);
+    map_put(emitter->arena, &emitter->names, stage, copy);
   }
   if (kernel->fixed.bytes) write_line(out, "acc::wait_for_slices(%s);", emitter->crew);
-  FOR_EACH(stage, kernel->stages)
-    FOR_EACH(access, stage->slice->accesses) substitute_within(emitter, &copies, access->expr);
+  /* Only now, since an anchor may be an access of another slice. */
+  FOR_EACH(stage, kernel->stages) {
+    if (stage->home != STAGE_CACHE)
+      redirect(emitter, stage->slice, map_get(&emitter->names, stage));
+  }
 }

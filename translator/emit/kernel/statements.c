@@ -17,8 +17,10 @@ const char *indices_text(Emitter *emitter, StmtList loops) {
 
 const char *changed_text(Emitter *emitter, const Single *single) {
   Writer names = {.arena = emitter->arena};
-  FOR_EACH(variable, single->changed)
-    write_text(&names, ", %s", variable_name(emitter->printer, variable));
+  FOR_EACH(variable, single->changed) {
+    if (needs_object(emitter->printer, variable))
+      write_text(&names, ", %s", variable_name(emitter->printer, variable));
+  }
   return writer_text(&names);
 }
 
@@ -172,7 +174,6 @@ void start_emitting(Emitter *emitter, const Stmt *root) {
   emitter->arena = printer->arena;
   emitter->out = printer->out;
   begin_function(printer, root);
-  printer->substitutes = (Map){0};
   printer->print_special = print_planned;
   printer->context = emitter;
 }
