@@ -46,11 +46,18 @@ class KernelText(ScratchCase):
         text = self.kernels(BENCHMARK / "workloads/nbody.c", "--disable=jam")
         self.assertEqual(text.count("float pull ="), 1)
 
+    def test_a_stage_that_takes_the_arrays_subscripts_shares_the_body(self):
+        text = self.kernels(BENCHMARK / "steps/spectral.c")
+        self.assertEqual(text.count("double r = 0, s = 0, t = 0;"), 2)
+        self.assertRegex(text, r"_body\([^;]*m_u_copy")
+
     def test_the_code_as_written_passes_only_members_that_exist(self):
         source = RUN / "shared_bodies.c"
         text = self.kernels(source)
         self.assertEqual(text.count("int before"), 1)
         self.assertEqual(text.count("int value"), 2)
+        self.assertNotRegex(text, r"_body\([^;]*l->next")
+        self.assertEqual(text.count("int entry"), 1)
         self.call(["acc2gpu", str(source)])
         trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr
         self.assertRegex(trace, r"(?s)shift_\d+_as_written.*weigh_\d+_as_written")
@@ -65,6 +72,14 @@ class KernelText(ScratchCase):
         text = self.kernels(BENCHMARK / "steps/lbm.c")
         self.assertGreater(text.count("for (int q = 0;"), 3)
         self.assertNotIn("q_2", text)
+        self.assertNotIn("s_2", self.kernels(BENCHMARK / "steps/adi.c"))
+
+    def test_routines_read_as_written_and_kernels_name_those_that_they_hold(self):
+        text = self.kernels(BENCHMARK / "steps/lbm.c")
+        self.assertIn("return Flow{rho, ", text)
+        self.assertEqual(text.count("Flow flow("), 1)
+        self.assertRegex(text, r"(?s)With flow inlined[^{]*\nstream_and_collide_\d+\(")
+        self.assertNotRegex(text, r"(?s)inlined[^{]*_as_written\(")
 
     def test_overlapping_arrays_run_in_the_instance_with_one_thread(self):
         self.call(["acc2gpu", str(RUN / "overlap_in_order.c")])

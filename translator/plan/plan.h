@@ -88,6 +88,7 @@ static inline StmtList layer_loops(const Nest *nest) {
 typedef struct {
   Variable *variable;
   ExprList uses;
+  bool is_in_place; /* A pointer that must not be loaded early, as a number never is. */
 } PassedMember;
 
 typedef struct {

@@ -7,6 +7,8 @@
 
 namespace acc {
 
+template <class T> struct slice_view;
+
 /* Gives the copy of any part of a slice. */
 struct slice_copy {
   char *home, *copy;
@@ -14,6 +16,15 @@ struct slice_copy {
   template <class T> ACC_DEVICE T &operator()(T &part) const {
     return *(T *)(copy + (unsigned(trip(&part)) - unsigned(trip(home))));
   }
+  template <class T> ACC_DEVICE slice_view<T> of(T *array) const { return {*this, array}; }
+};
+
+/* The same, for the subscripts that the array itself takes. */
+template <class T> struct slice_view {
+  slice_copy slice;
+  T *array;
+
+  template <class Index> ACC_DEVICE T &operator[](Index at) const { return slice(array[at]); }
 };
 
 template <class Team> ACC_DEVICE void wait_for_slices(Team team) {

@@ -56,9 +56,53 @@ static int reads_absent_struct(void) {
   return without != N * (N - 1) / 2 || with != 5 * without;
 }
 
+typedef struct Link {
+  int n, weight, *table;
+  struct Link *next;
+} Link;
+
+/* The first link is there, but nothing says that the others are. */
+static long follow(const Link *l, const int *in) {
+  long sum = 0;
+#pragma acc parallel loop reduction(+:sum) present(l[0:1], in[0:N])
+  for (int i = 0; i < l->n; i++) {
+    int term = in[i] * in[i] + 2 * in[i] + 1 - (in[i] + 1) * (in[i] + 1) + in[i];
+    if (in[i] < 0) term += in[i] * l->next->next->weight - l->next->next->weight;
+    sum += term * 2 - term;
+  }
+  return sum;
+}
+
+/* Only some iterations need the table, which may be null. */
+static long look_up(const Link *l, const int *in) {
+  long sum = 0;
+#pragma acc parallel loop reduction(+:sum) present(l[0:1], in[0:N])
+  for (int i = 0; i < l->n; i++) {
+    int entry = in[i] * in[i] + 2 * in[i] + 1 - (in[i] + 1) * (in[i] + 1) + in[i];
+    if (l->weight) entry += l->table[i] * l->weight + l->table[N - 1 - i] * l->weight;
+    sum += entry * 2 - entry;
+  }
+  return sum;
+}
+
+static int reads_absent_link(void) {
+  int in[N];
+  for (int i = 0; i < N; i++) in[i] = i;
+  Link alone = {.n = N}, full = {N, 2, in, NULL};
+  long sums[3], plain = N * (N - 1) / 2;
+#pragma acc data copyin(alone, full, full.table[0:N])
+  {
+    sums[0] = follow(&alone, in);
+    sums[1] = look_up(&alone, in);
+    sums[2] = look_up(&full, in);
+  }
+  return sums[0] != plain || sums[1] != plain || sums[2] != 5 * plain;
+}
+
 int main(void) {
-  int faults[] = {overwrites_member(N, 0), overwrites_member(1, 1), reads_absent_struct()};
-  if (!faults[0] && !faults[1] && !faults[2]) return 0;
-  printf("%d %d %d\n", faults[0], faults[1], faults[2]);
+  int faults[] = {overwrites_member(N, 0), overwrites_member(1, 1), reads_absent_struct(),
+                  reads_absent_link()};
+  if (!faults[0] && !faults[1] && !faults[2] && !faults[3]) return 0;
+  printf("%d %d %d %d\n", faults[0], faults[1], faults[2], faults[3]);
   return 1;
 }

@@ -115,7 +115,7 @@ void find_value_literals(Printer *printer, const Stmt *root) {
   walk_stmt(&(Visitor){note_copies_of_stmt, note_copies_of_expr, printer}, root);
 }
 
-bool needs_object(const Printer *printer, const Variable *variable) {
+static bool needs_object(const Printer *printer, const Variable *variable) {
   return !map_get(&printer->state->scope.value_literals, variable);
 }
 

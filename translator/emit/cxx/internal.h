@@ -190,7 +190,6 @@ Phrase *late_initializer_phrase(Printer *printer, const Variable *variable,
                                 const Expr *initializer);
 const char *static_definition(Printer *printer, const Variable *variable, const char *name,
                               const Expr *initializer);
-void find_value_literals(Printer *printer, const Stmt *root);
 Phrase *compound_literal_phrase(Printer *printer, const Expr *literal);
 void print_variable(Printer *printer, const Stmt *declaration);
 Phrase *statement_expression_phrase(Printer *printer, const Expr *expr);

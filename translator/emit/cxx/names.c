@@ -199,7 +199,6 @@ void begin_function(Printer *printer, const Stmt *root) {
     FOR_EACH(parameter, routine->parameters) speak_for(printer, parameter);
   walk_stmt(&(Visitor){speak_for_stmt, speak_for_expr, printer}, root);
   find_bypassed_declarations(printer, root);
-  find_value_literals(printer, root);
 }
 
 static bool is_available(const Printer *printer, const char *name) {

@@ -34,8 +34,8 @@ Printer *new_printer(const Program *program, Writer *out);
 void begin_function(Printer *printer, const Stmt *root);
 /* The user's name, unless C++, CUDA, HIP or another variable of the function has it. */
 const char *variable_name(Printer *printer, const Variable *variable);
-/* False for the variable of a compound literal that is only copied. */
-bool needs_object(const Printer *printer, const Variable *variable);
+/* Has the struct literals that are only copied printed as values, without their variables. */
+void find_value_literals(Printer *printer, const Stmt *root);
 /* From here on, this operand stands for it. */
 void print_variable_as(Printer *printer, const Variable *variable, const char *text);
 /* `wanted`, or that with a number if it is taken. */

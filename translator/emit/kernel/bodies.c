@@ -17,6 +17,7 @@ typedef struct {
   int order;                /* In which the kernel declares it. */
   const Variable *variable; /* For a divisor, the one that it is made from, or null. */
   bool is_index, is_divisor, is_hoisted;
+  bool is_generic; /* Callers pass different types: a view, or a member that must stay in place. */
 } Input;
 
 typedef struct {
@@ -32,7 +33,7 @@ struct Body {
   Location location;
   Spelling tuned, plain;
   bool is_fallback, stores_late;
-  bool is_sequential; /* It only follows a model, and only if its outer body stays in place. */
+  bool only_follows; /* A model, and only if its outer body stays in place. */
   const Body *outer;
   Body *model; /* The first that is like it, or null. */
   bool is_called, is_written, serves_fallback;
@@ -70,16 +71,17 @@ static bool can_be_input(const Emitter *emitter, const LoopPlan *plan, const Var
 }
 
 /* It has no type if it cannot be a parameter. */
-static Input variable_input(Emitter *emitter, const LoopPlan *plan, const LocalName *local) {
+static Input variable_input(Emitter *emitter, const LoopPlan *plan, const Variable *variable,
+                            const char *name) {
   Printer *printer = emitter->printer;
-  const Variable *variable = local->variable;
   if (!can_be_input(emitter, plan, variable)) return (Input){0};
-  Input input = {local->name, local->name, .variable = variable};
+  Input input = {name, name, .variable = variable};
   if (emitter->region->version)
     FOR_EACH(load, emitter->region->version->hoisted) input.is_hoisted |= load.variable == variable;
   FOR_EACH(member, plan->members) {
     if (member.variable != variable) continue;
     input.is_hoisted = true;
+    input.is_generic = member.is_in_place;
     input.argument = expr_text(printer, member.uses.items[0]);
   }
 
@@ -107,8 +109,14 @@ static Input variable_input(Emitter *emitter, const LoopPlan *plan, const LocalN
   return input;
 }
 
-/* Likewise. Of the emitter's own names, only a divisor's can be. */
-static Input helper_input(Emitter *emitter, const char *name) {
+/* Likewise. Of the emitter's own names, only a view's and a divisor's can be. */
+static Input helper_input(Emitter *emitter, const LoopPlan *plan, const char *name) {
+  const Variable *array = map_get_text(&emitter->views, name);
+  if (array) {
+    Input input = variable_input(emitter, plan, array, name);
+    input.is_generic = true;
+    return input;
+  }
   FOR_EACH(uses, emitter->kernel->divisors) {
     const Expr *divisor = uses.items[0];
     const char *type = divisor_type_text(uses);
@@ -131,8 +139,8 @@ static Spelling spelling_of(Emitter *emitter, const LoopPlan *plan, const char *
   Writer key = {.arena = emitter->arena};
   write_bytes(&key, pattern.key, strlen(pattern.key));
   FOR_EACH(local, pattern.free_names) {
-    Input input =
-        local->variable ? variable_input(emitter, plan, local) : helper_input(emitter, local->name);
+    Input input = local->variable ? variable_input(emitter, plan, local->variable, local->name)
+                                  : helper_input(emitter, plan, local->name);
     if (!input.type) return (Spelling){0};
     input.order = local->order;
     LIST_ADD(emitter->arena, spelling.inputs, input);
@@ -186,6 +194,7 @@ static Body *note_body(Emitter *emitter, const LoopPlan *plan, size_t offset, in
       .offset = offset, .depth = out->depth, .location = at);
   body->tuned = spelling_of(emitter, plan, body->text, first_own_name, false);
   if (!body->tuned.key) return NULL;
+  FOR_EACH(input, body->tuned.inputs) body->only_follows |= input.is_generic;
   LIST_ADD(emitter->arena, emitter->bodies, body);
   return body;
 }
@@ -224,7 +233,7 @@ bool print_sharable_trip(Emitter *emitter, const Stmt *block) {
   Body *body = first_inner == emitter->bodies.count
                    ? note_body(emitter, &plan, offset, first_own_name)
                    : NULL;
-  if (body) body->is_sequential = true;
+  if (body) body->only_follows = true;
   return true;
 }
 
@@ -258,7 +267,17 @@ static bool is_in_place(const Body *body, Definition definition) {
          !memcmp(definition.text + body->offset, body->text, length);
 }
 
+/* What a body has for an input of its model. */
+static Input own_input(const Body *body, const Body *model, int place) {
+  return body->is_fallback
+             ? body->plain.inputs.items[plain_place(model, model->tuned.inputs.items[place])]
+             : body->tuned.inputs.items[place];
+}
+
 static void follow(Body *body, Body *model) {
+  FOR_EACH(input, model->tuned.inputs)
+    model->tuned.inputs.items[input_index].is_generic |=
+        !input.is_divisor && own_input(body, model, input_index).is_generic;
   body->model = model;
   body->is_called = model->is_called = true;
   model->serves_fallback |= body->is_fallback;
@@ -266,15 +285,15 @@ static void follow(Body *body, Body *model) {
 
 static void find_models(Arena *arena, DefinitionList definitions) {
   Map by_tuned = {0}, by_plain = {0};
-  BodyList sequential = {0};
+  BodyList followers = {0};
   FOR_EACH(definition, definitions)
     FOR_EACH(body, definition.bodies) {
       if (!is_in_place(body, definition)) continue;
       body->is_fallback &= body->plain.key && map_get_text(&by_plain, body->plain.key);
       Body *model = body->is_fallback ? map_get_text(&by_plain, body->plain.key)
                                       : map_get_text(&by_tuned, body->tuned.key);
-      if (body->is_sequential) {
-        LIST_ADD(arena, sequential, body);
+      if (body->only_follows) {
+        LIST_ADD(arena, followers, body);
       } else if (model) {
         follow(body, model);
       } else if (is_worth_a_call(body)) {
@@ -283,7 +302,7 @@ static void find_models(Arena *arena, DefinitionList definitions) {
           map_put_text(arena, &by_plain, body->plain.key, body);
       }
     }
-  FOR_EACH(body, sequential) {
+  FOR_EACH(body, followers) {
     Body *model = map_get_text(&by_tuned, body->tuned.key);
     if (model && !(body->outer && body->outer->is_called)) follow(body, model);
   }
@@ -311,10 +330,10 @@ static void write_function(Printer *printer, Body *body, Writer *out) {
   FOR_EACH(place, body->order) {
     Input input = body->tuned.inputs.items[place];
     const char *type = NULL;
-    if (body->serves_fallback && input.is_divisor) {
-      type = unused_type_name(printer, templates.count
-                                           ? arena_format(arena, "Divisor%d", templates.count + 1)
-                                           : "Divisor");
+    if (input.is_generic || (body->serves_fallback && input.is_divisor)) {
+      const char *stem = input.is_divisor ? "Divisor" : "Array";
+      type = unused_type_name(
+          printer, templates.count ? arena_format(arena, "%s%d", stem, templates.count + 1) : stem);
       LIST_ADD(arena, templates, arena_format(arena, "class %s", type));
     } else if (body->serves_fallback && input.is_hoisted && is_arithmetic(input.variable->type)) {
       type = value_type_text(printer, input.variable->type);
@@ -340,12 +359,8 @@ static void write_function(Printer *printer, Body *body, Writer *out) {
 static void write_call(Printer *printer, const Body *body, Writer *out) {
   const Body *model = body->model ? body->model : body;
   StringList arguments = {0};
-  FOR_EACH(place, model->order) {
-    Input input = model->tuned.inputs.items[place];
-    Input own = body->is_fallback ? body->plain.inputs.items[plain_place(model, input)]
-                                  : body->tuned.inputs.items[place];
-    LIST_ADD(printer->arena, arguments, own.argument);
-  }
+  FOR_EACH(place, model->order)
+    LIST_ADD(printer->arena, arguments, own_input(body, model, place).argument);
   out->depth = body->depth;
   print_line_mark(printer, body->location);
   write_line(out, "%s%s(%s);", body->stores_late ? "return " : "", model->name,

@@ -203,6 +203,11 @@ static void print_head(Emitter *emitter, const Launch *launch) {
   print_inlined(emitter);
   if (emitter->region->is_fallback)
     write_line(emitter->out, "/* Runs only where the kernels above cannot. */");
+  else if (launch->jammed && is_inside(kernel->statements.items[0], launch->jammed->construct))
+    write_line(
+        emitter->out,
+        "/* For many iterations: several trips share the inner loops. One that is past the end "
+        "repeats the first, and stores nothing. */");
   else if ((!kernel->template || kernel->holdings.arrays.count) && purpose_text(kernel))
     write_line(emitter->out, "/* %s */", purpose_text(kernel));
   print_line_mark(emitter->printer, kernel->statements.items[0]->location);

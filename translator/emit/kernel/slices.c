@@ -1,23 +1,44 @@
-/* Prints what copies an iteration's slices. Each copy is a function that takes an access in the
- * user's words, and gives its place in shared memory. */
+/* Prints what copies an iteration's slices. A copy takes the array's own subscripts, or else is a
+ * function that takes an access in the user's words, and gives its place in shared memory. */
 #include "emit/kernel/emitter.h"
+
+#include "analysis/uses/syntax.h"
 
 static const char *anchor_text(Emitter *emitter, const Slice *slice) {
   const char *anchor = expr_text(emitter->printer, slice->anchor);
   return slice->lead ? TEXT(emitter, "%s, %d", anchor, slice->lead) : anchor;
 }
 
+static bool is_only_subscripted(const Slice *slice) {
+  FOR_EACH(access, slice->accesses) {
+    const Expr *element = access->expr;
+    if (element->kind != EXPR_SUBSCRIPT || !is_variable(operand(element, 0), slice->array))
+      return false;
+  }
+  return true;
+}
+
 static const char *fetch_text(Emitter *emitter, const Stage *stage) {
   const Slice *slice = stage->slice;
   int words = slice->bytes / slice->word;
-  return TEXT(emitter, "%s.fetch<%d, %d>(%d, %s)", emitter->crew, slice->word, words, stage->offset,
-              anchor_text(emitter, slice));
+  return TEXT(emitter, "%s.fetch<%d, %d>(%d, %s)%s", emitter->crew, slice->word, words,
+              stage->offset, anchor_text(emitter, slice),
+              is_only_subscripted(slice)
+                  ? TEXT(emitter, ".of(%s)", variable_name(emitter->printer, slice->array))
+                  : "");
 }
 
 static void redirect(Emitter *emitter, const Slice *slice, const char *copy) {
-  FOR_EACH(access, slice->accesses)
-    map_put(emitter->arena, &emitter->printer->redirections, access->expr,
-            NEW(emitter->arena, Redirection, .function = copy));
+  Printer *printer = emitter->printer;
+  bool is_view = is_only_subscripted(slice);
+  if (is_view) map_put_text(emitter->arena, &emitter->views, copy, slice->array);
+  FOR_EACH(access, slice->accesses) {
+    if (is_view)
+      map_put(emitter->arena, &printer->substitutes, operand(access->expr, 0), copy);
+    else
+      map_put(emitter->arena, &printer->redirections, access->expr,
+              NEW(emitter->arena, Redirection, .function = copy));
+  }
 }
 
 void print_fetches(Emitter *emitter) {

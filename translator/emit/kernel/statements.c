@@ -17,10 +17,8 @@ const char *indices_text(Emitter *emitter, StmtList loops) {
 
 const char *changed_text(Emitter *emitter, const Single *single) {
   Writer names = {.arena = emitter->arena};
-  FOR_EACH(variable, single->changed) {
-    if (needs_object(emitter->printer, variable))
-      write_text(&names, ", %s", variable_name(emitter->printer, variable));
-  }
+  FOR_EACH(variable, single->changed)
+    write_text(&names, ", %s", variable_name(emitter->printer, variable));
   return writer_text(&names);
 }
 
@@ -174,6 +172,8 @@ void start_emitting(Emitter *emitter, const Stmt *root) {
   emitter->arena = printer->arena;
   emitter->out = printer->out;
   begin_function(printer, root);
+  /* A leader passes on all that it has stored to. */
+  if (!emitter->code->singles.count) find_value_literals(printer, root);
   printer->print_special = print_planned;
   printer->context = emitter;
 }

@@ -1,6 +1,6 @@
-/* A fallback runs where a member cannot be read, or may be overwritten. So a number is passed by
- * reference, which needs only that its struct exists. A pointer is passed by value, which needs
- * that each iteration loads it anyway, and that no store can change it. */
+/* A fallback runs where a member cannot be read, or may be overwritten. So a member is passed by
+ * reference, which needs only that its struct exists. A pointer is passed by value if each
+ * iteration loads it anyway, and no store can change it. */
 #include "schedule/regions/fallbacks.h"
 
 #include "analysis/versions.h"
@@ -33,12 +33,16 @@ static void add_sure_loads(Arena *arena, const Expr *full, ExprKind kind, ExprLi
   }
 }
 
-static bool can_pass(const Context *context, const Expr *member, ExprList sure_loads) {
-  bool is_pointer = member->type->kind == TYPE_POINTER;
-  bool is_safe = !is_pointer && enclosing_variable(member);
-  FOR_EACH(load, sure_loads)
-    is_safe |= is_pointer ? same_expr(load, member) : root_variable(load) == root_variable(member);
-  return is_safe && !(is_pointer && may_store_to(context->analysis, context->scope, member));
+static bool is_sure_to_exist(const Expr *member, ExprList sure_loads) {
+  bool exists = enclosing_variable(member);
+  FOR_EACH(load, sure_loads) exists |= root_variable(load) == root_variable(member);
+  return exists;
+}
+
+static bool can_load_early(const Context *context, const Expr *pointer, ExprList sure_loads) {
+  bool is_loaded = false;
+  FOR_EACH(load, sure_loads) is_loaded |= same_expr(load, pointer);
+  return is_loaded && !may_store_to(context->analysis, context->scope, pointer);
 }
 
 static void find_in_loop(const Context *context, const Version *version, LoopPlan *loop) {
@@ -53,8 +57,11 @@ static void find_in_loop(const Context *context, const Version *version, LoopPla
     FOR_EACH(load, loads) {
       if (same_expr(load, hoisted.value)) LIST_ADD(arena, member.uses, load);
     }
-    if (member.uses.count && can_pass(context, member.uses.items[0], sure_loads))
-      LIST_ADD(arena, loop->members, member);
+    if (!member.uses.count) continue;
+    const Expr *use = member.uses.items[0];
+    member.is_in_place =
+        use->type->kind == TYPE_POINTER && !can_load_early(context, use, sure_loads);
+    if (is_sure_to_exist(use, sure_loads)) LIST_ADD(arena, loop->members, member);
   }
 }
 

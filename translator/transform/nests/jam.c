@@ -282,9 +282,8 @@ static Stmt *jammed_body(const NestEdit *edit, Jammer *jammer, Stmt *axis, Expr 
   if (!has_lanes) start = long_expr(arena, OP_MULTIPLY, start, number(arena, points));
   for (int trip = 0; trip < points; trip++) {
     Expr *at = start, *gap = number(arena, trip);
-    if (trip)
-      at = long_expr(arena, OP_ADD, at,
-                     has_lanes ? long_expr(arena, OP_MULTIPLY, gap, groups) : gap);
+    if (has_lanes) gap = trip == 1 ? groups : long_expr(arena, OP_MULTIPLY, gap, groups);
+    if (trip) at = long_expr(arena, OP_ADD, at, gap);
     if (trip && !is_whole) {
       exists[trip] = long_expr(arena, OP_LESS, at, count);
       at = conditional_expr(arena, exists[trip], at, start);
