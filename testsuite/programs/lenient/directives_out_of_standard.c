@@ -228,7 +228,24 @@ static void data_directives_in_a_routine(void) {
   assert(sum == 35);
 }
 
+static void bare_inner_loops(void) {
+  int root[50], powers[50], k;
+#pragma acc parallel loop copyout(root, powers)
+  for (int i = 0; i < 50; i++) {
+#pragma acc loop
+    for (k = 0; k < 50; k++)
+      if (k * k >= i) break;
+    root[i] = k;
+    int sum = 0;
+#pragma acc loop reduction(+ : sum)
+    for (int p = 1; p <= i; p *= 2) sum += p;
+    powers[i] = sum;
+  }
+  assert(root[0] == 0 && root[37] == 7 && root[49] == 7 && powers[0] == 0 && powers[33] == 63);
+}
+
 int main(void) {
+  bare_inner_loops();
   data_directives_in_a_routine();
   openmp_atomics();
   scratch_for_each_gang();

@@ -19,17 +19,20 @@ static bool adopt(void *parent, Stmt *child) {
   return false;
 }
 
-/* A seq loop that stops early is a search. The code after it reads its index, which would be
- * private if the loop counted as a counted one. */
-static bool is_search(Arena *arena, const Stmt *loop) {
-  if (!find_clause(loop->directive, CLAUSE_SEQ) || associated_loop_count(loop->directive) > 1 ||
-      (loop->statements.count && loop->statements.items[0]->kind == STMT_DECLARE))
-    return false;
+static bool has_break(Arena *arena, const Stmt *loop) {
   StmtList breaks = find_statements(arena, loop->body, STMT_BREAK);
   FOR_EACH(jump, breaks) {
     if (jump_target(jump) == loop) return true;
   }
   return false;
+}
+
+/* A seq loop that stops early is a search. The code after it reads its index, which would be
+ * private if the loop counted as a counted one. */
+static bool is_search(Arena *arena, const Stmt *loop) {
+  return find_clause(loop->directive, CLAUSE_SEQ) && associated_loop_count(loop->directive) == 1 &&
+         !(loop->statements.count && loop->statements.items[0]->kind == STMT_DECLARE) &&
+         has_break(arena, loop);
 }
 
 /* Where gangs each run the code around a loop, a side counter would be each gang's own. */
@@ -63,6 +66,28 @@ static bool is_parallel(const Checker *checker, const Stmt *loop) {
   return compute->directive->kind == DIRECTIVE_PARALLEL ||
          (compute->directive->kind == DIRECTIVE_KERNELS &&
           find_clause(directive, CLAUSE_INDEPENDENT));
+}
+
+/* Programs put a bare `loop` on every inner loop, and leave it to nvc which can run at once. */
+static bool settle_bare_loop(void *context, Stmt *loop) {
+  const Checker *checker = context;
+  Arena *arena = checker->unit->arena;
+  Directive *directive = loop->directive;
+  if (loop->kind != STMT_FOR || !directive || !is_parallel(checker, loop) ||
+      named_levels(directive) || find_clause(directive, CLAUSE_INDEPENDENT) ||
+      associated_loop_count(directive) > 1)
+    return true;
+  const Stmt *outer = loop->parent;
+  while (outer && !(outer->kind == STMT_FOR && outer->directive && is_parallel(checker, outer)))
+    outer = outer->parent;
+  if (!outer || (loop->form && !has_break(arena, loop))) return true;
+  report_warning(checker->unit->diagnostics, directive->location,
+                 "this loop runs in order, since %s; OpenACC wants 'seq' on it",
+                 loop->form ? "'break' leaves it" : "its iterations cannot be counted");
+  LIST_ADD(arena, directive->clauses,
+           NEW(arena, Clause, .kind = CLAUSE_SEQ, .name = "seq", .location = directive->location));
+  if (is_search(arena, loop)) loop->form = NULL;
+  return true;
 }
 
 /* Empty statements, `cache` and declarations without a value do no work between two loops. */
@@ -316,5 +341,6 @@ void check_structure(Unit *unit, Function *function, bool is_device_code) {
   walk_stmt(&(Visitor){.stmt = adopt, .context = function->body}, function->body);
   walk_stmt(&(Visitor){.stmt = settle_seq, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = find_forms, .context = &checker}, function->body);
+  walk_stmt(&(Visitor){.stmt = settle_bare_loop, .context = &checker}, function->body);
   walk_stmt(&(Visitor){.stmt = check_directive, .context = &checker}, function->body);
 }
