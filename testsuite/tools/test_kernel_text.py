@@ -81,6 +81,29 @@ class KernelText(ScratchCase):
         self.assertRegex(text, r"(?s)With flow inlined[^{]*\nstream_and_collide_\d+\(")
         self.assertNotRegex(text, r"(?s)inlined[^{]*_as_written\(")
 
+    def test_comments_stay_with_their_code(self):
+        code = """void f(int n, double *a) {
+            // Halves *a.
+            #pragma acc parallel loop
+            for (int i = 0; i < n; i++) {
+              double half = a[/* not this */ i] / 2, same = half; // a */ \\
+                 and more
+            #if 0
+              /* nor this */
+              half = 0;
+            #endif
+              /* *a is
+               * set
+               * ----- */
+              a[i] = same;
+            }}"""
+        text = " ".join(self.kernels(self.write("a.c", code)).split())
+        self.assertIn("/* Halves *a. */ Walk::for_each", text)
+        self.assertIn("/* a * / \\ */ double half", text)
+        self.assertIn("/* *a is */ /* set */ a[i] = same;", text)
+        self.assertNotIn("this", text)
+        self.assertNotIn("Halves", self.kernels(self.write("a.c", "#line 1\n" + code)))
+
     def test_overlapping_arrays_run_in_the_instance_with_one_thread(self):
         self.call(["acc2gpu", str(RUN / "overlap_in_order.c")])
         trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr

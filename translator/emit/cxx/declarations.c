@@ -16,6 +16,8 @@ Printer *new_printer(const Program *program, Writer *out) {
   }
   Printer *printer =
       NEW(arena, Printer, .program = program, .arena = arena, .out = out, .state = state);
+  const TranslateOptions *options = program->unit->options;
+  if (options->edits_user_text) state->comments = read_comments(arena, options->source_path);
   collect_ordinary_names(printer);
   return printer;
 }

@@ -4,6 +4,7 @@
 #define EMIT_CXX_INTERNAL_H
 
 #include "emit/cxx/printer.h"
+#include "emit/text/comments.h"
 #include "ir/library.h"
 
 /* phrases.c */
@@ -54,6 +55,7 @@ typedef struct {
   Map locals;                       /* Name -> LocalName */
   LIST(const LocalName *) in_sight; /* Those whose blocks have not ended. */
   int local_count;
+  int commented_line;    /* The last whose comments were looked for. */
   Map labels;            /* The user's label -> ours */
   Map given, spoken_for; /* Sets of names: those given out, and those that the root uses. */
   Map last_numbers;      /* Name -> the last number that was put after it. */
@@ -73,6 +75,7 @@ struct PrinterState {
   Map undefined; /* The set of `maybe_macros`. */
   StringList maybe_macros;
   Map layouts;
+  CommentsByLine comments; /* Of the source, if someone will read what is printed. */
   LIST(const Record *) named_records, defined_records;
   Map verbatim;         /* Expr -> Phrase, for expressions that the printer makes itself. */
   bool folds_constants; /* In a static initializer, where C++ may not read a const variable. */

@@ -91,7 +91,8 @@ const char *end_capture(Printer *printer, Writer saved);
 void print_table(Printer *printer, const Variable *table);
 /* The directive as a comment. */
 void print_directive(Printer *printer, const Directive *directive);
-/* #line, if the options ask for it. print_stmt calls it. */
+/* The user's comments on a line, and #line if the options ask for it. print_stmt calls both. */
+void print_comments(Printer *printer, Location location);
 void print_line_mark(Printer *printer, Location location);
 
 /* A routine's "static __device__ double f(double x)", without what follows. */

@@ -31,6 +31,17 @@ void print_line_mark(Printer *printer, Location location) {
   write_line(printer->out, "#line %d %s", location.line, c_string(printer->arena, file));
 }
 
+void print_comments(Printer *printer, Location location) {
+  struct PrinterState *state = printer->state;
+  if (location.line == state->scope.commented_line) return;
+  state->scope.commented_line = location.line;
+  if (location.line <= 0 || location.line > state->comments.count ||
+      strcmp(location.file, printer->program->unit->options->source_path) != 0)
+    return;
+  FOR_EACH(text, state->comments.items[location.line - 1])
+    write_line(printer->out, "/* %s */", comment_text(printer->arena, text));
+}
+
 void print_directive(Printer *printer, const Directive *directive) {
   write_line(printer->out, "/* %s */", comment_text(printer->arena, directive->text));
 }
@@ -66,6 +77,7 @@ static bool print_number(Printer *printer, const Stmt *stmt, const Stmt *open) {
     printer->out->length -= strlen(";\n");
     write_text(printer->out, ",%s", text + strlen(type));
   } else {
+    print_comments(printer, stmt->location);
     print_line_mark(printer, stmt->location);
     write_text(printer->out, "%s", text);
   }
@@ -312,6 +324,9 @@ void print_plain_stmt(Printer *printer, const Stmt *stmt) {
 }
 
 void print_stmt(Printer *printer, const Stmt *stmt) {
-  if (stmt->kind != STMT_BLOCK) print_line_mark(printer, stmt->location);
+  if (stmt->kind != STMT_BLOCK) {
+    print_comments(printer, stmt->location);
+    print_line_mark(printer, stmt->location);
+  }
   if (!offer_stmt(printer, stmt)) print_plain_stmt(printer, stmt);
 }

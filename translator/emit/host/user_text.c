@@ -36,18 +36,6 @@ static bool is_macro(const Source *source, const Lexeme *lexeme) {
   return lexeme->kind == LEXEME_WORD && map_get_text(source->macros, lexeme->text);
 }
 
-/* Whether the compiler may number the file's lines otherwise than by counting newlines. */
-static bool renumbers_lines(const Source *source) {
-  for (const char *at = source->text; (at = strchr(at, '\r')); at++)
-    if (at[1] != '\n') return true;
-  FOR_EACH(lexeme, source->lexemes) {
-    LexemeList words = directive_words(source->arena, &lexeme);
-    if (lexeme_is(words, 0, "line") || (words.count && strspn(words.items[0].text, "0123456789")))
-      return true;
-  }
-  return false;
-}
-
 static int nesting_change(const Lexeme *lexeme) {
   return (lexeme->text[0] == '(') - (lexeme->text[0] == ')');
 }
@@ -248,7 +236,7 @@ bool write_edited_source(Writer *out, const TranslateOptions *options, const Map
   source.text = read_text(source.arena, options->source_path, &source.span);
   if (!source.text) return false;
   source.lexemes = scan_lexemes(source.arena, source.text, source.span);
-  if (renumbers_lines(&source)) return false;
+  if (renumbers_lines(source.arena, source.text, source.lexemes)) return false;
   cut_passages(&source);
   if (!match_expansions(&source, options) || !share_out_edits(&source, edits)) return false;
   drop_unplaced_options(&source);

@@ -81,6 +81,18 @@ const char *clusters_text(Emitter *emitter, const Stmt *along) {
   return writer_text(&arguments);
 }
 
+void print_march_legend(Emitter *emitter) {
+  const Kernel *kernel = emitter->kernel;
+  const char *array = variable_name(emitter->printer, kernel->stages.items[0]->cluster->array);
+  write_line(
+      emitter->out,
+      "/* <lanes, rows of a thread, planes fetched ahead, shared bytes>, as in the launcher. */");
+  write_line(emitter->out,
+             "/* %s_near(planes, rows, elements) reads %s so far from the current point, within "
+             "its halo. */",
+             array, array);
+}
+
 const char *march_text(Arena *arena, March march) {
   return arena_format(arena, "%d, %d, %d, %d", march.lanes, march.height, march.ahead, march.bytes);
 }

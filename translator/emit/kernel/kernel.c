@@ -129,9 +129,7 @@ static const char *purpose_text(const Kernel *kernel) {
     return "For long loops over separate arrays: operands are reused from shared memory.";
   if (crossing_stage(kernel))
     return "For long loops over separate arrays: strided loads go through a tile.";
-  if (kernel->march.lanes)
-    return "For large grids: blocks march, and keep the planes around them. a_near(0, 1, -2) is "
-           "the element of a that lies one row on and two elements back.";
+  if (kernel->march.lanes) return "For large grids: blocks march, and keep the planes around them.";
   if (kernel->fixed.lanes) return "Each iteration has a team of a fixed size for its inner loops.";
   if (kernel->line_bytes)
     return "For separate arrays: lanes copy each other's lines to shared memory.";
@@ -295,6 +293,7 @@ void print_routine(Printer *printer, const RoutinePlan *plan) {
   const Function *function = plan->function;
   Emitter emitter = {.printer = printer, .code = &plan->code};
   start_emitting(&emitter, function->body);
+  print_comments(printer, function->location);
   if (function->routine) print_directive(printer, function->routine);
   print_line_mark(printer, function->location);
   write_open(emitter.out, "%s {", routine_head(printer, function));

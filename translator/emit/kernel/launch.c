@@ -27,6 +27,7 @@ static void print_test(Writer *out, StringList tests, bool is_first) {
 /* Starts each variant's call, and makes once the overlap tests that several have. */
 static void name_shared_values(Launcher *launcher, const Launch *launch, Map *names) {
   Map seen = {0};
+  start_call(launcher, &LIST_LAST(launch->variants), names); /* Its loops get the plain names. */
   FOR_EACH(variant, launch->variants) {
     Call call = start_call(launcher, &variant, names);
     const char *test = overlap_test(&call);

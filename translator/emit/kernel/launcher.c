@@ -309,7 +309,10 @@ static void print_function(Printer *printer, const RegionPlan *plan, const Symbo
   print_variables(&launcher);
   print_demand(&launcher);
   bool is_whole = map_get(&plan->launch_by_statement, construct->body);
-  is_whole ? print_stmt(printer, construct->body) : print_contents(printer, construct->body);
+  if (is_whole)
+    print_in_launcher(printer, construct->body);
+  else
+    print_contents(printer, construct->body);
   const char *code = end_capture(printer, saved);
   Map used = variables_named_in(printer, code);
   FOR_EACH(argument, arguments) {

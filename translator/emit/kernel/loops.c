@@ -197,6 +197,7 @@ static void print_parallel_loop(Emitter *emitter, const LoopPlan *plan) {
   }
   Partials partials = begin_partials(emitter, plan);
 
+  if (is_top(emitter, plan) && emitter->kernel->march.lanes) print_march_legend(emitter);
   int first_local = count_locals(emitter->printer);
   const char *walker = walker_text(emitter, plan, trips);
   write_open(out, "%s [&%s](%s) {", walker, partials.captures, body_parameters(emitter, plan));

@@ -123,6 +123,17 @@ LexemeList directive_words(Arena *arena, const Lexeme *directive) {
   return scan_lexemes(arena, directive->text, (Span){1, strlen(directive->text)});
 }
 
+bool renumbers_lines(Arena *arena, const char *text, LexemeList lexemes) {
+  for (const char *at = text; (at = strchr(at, '\r')); at++)
+    if (at[1] != '\n') return true;
+  FOR_EACH(lexeme, lexemes) {
+    LexemeList words = directive_words(arena, &lexeme);
+    if (lexeme_is(words, 0, "line") || (words.count && strspn(words.items[0].text, "0123456789")))
+      return true;
+  }
+  return false;
+}
+
 bool lexeme_is(LexemeList lexemes, int index, const char *text) {
   return index >= 0 && index < lexemes.count && !strcmp(lexemes.items[index].text, text);
 }

@@ -23,6 +23,8 @@ LexemeList scan_lexemes(Arena *arena, const char *text, Span span);
 LexemeList scan_code(Arena *arena, const char *text, Span span);
 /* What follows the '#' of a preprocessor line. */
 LexemeList directive_words(Arena *arena, const Lexeme *directive);
+/* Whether the compiler may number a file's lines otherwise than by counting newlines. */
+bool renumbers_lines(Arena *arena, const char *text, LexemeList lexemes);
 /* False for an index outside the list. */
 bool lexeme_is(LexemeList lexemes, int index, const char *text);
 /* How many of them end at or before an offset. */
