@@ -220,6 +220,26 @@ def pointed_scalar(case: Case) -> None:
                     case.line(f"if ({source.at(i)} > {rng.choice([-10, 5])}) {store(value)}")
 
 
+def sums_into_elements(case: Case) -> None:
+    """The place of a sum may be one that the loop reads, or that of another sum."""
+    rng = case.rng
+    extents = [case.length(0, most) for most in rng.choice([[3000], [3000], [40, 70]])]
+    values = case.array([constant(3000)], LONG, written=True, plain=True)
+    sums = case.array([constant(4)], LONG, written=True, plain=True)
+    if case.chance(0.25):
+        sums = case.alias(values, [constant(4)], rng.randrange(20))
+    with unannotated(case, [span(extent) for extent in extents], False) as indices:
+        element = f"{values.name}[{' * 70 + '.join(map(str, indices))}] % 10"
+        for at in rng.sample(["0", "1", "1", "k", str(case.size(1))], rng.randint(1, 2)):
+            place = f"{sums.name}[{at}]"
+            forms = [f"{place} += {element};"] * 3 + [
+                f"if ({element} > {place}) {place} = {element};",
+                f"if ({element} > 7) {place}++;",
+                f"{place} = {place} % 7 + {element};",
+            ]
+            case.line("for (int k = 2; k < 4; k++) " * (at == "k") + rng.choice(forms))
+
+
 def flags(case: Case) -> None:
     """Flags, and the place of a key that at most one element holds, are read after the loop."""
     rng = case.rng

@@ -58,6 +58,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     inference.wrapping_subscript: 1,
     inference.floating_limit: 1,
     inference.pointed_scalar: 2,
+    inference.sums_into_elements: 2,
     inference.flags: 2,
     inference.counters: 2,
     mappings.lengths: 1,

@@ -35,8 +35,11 @@ class Transformations(ScratchCase):
     def test_callees_are_inlined_with_the_globals_that_stay_unchanged(self):
         remarks = self.remarks(RUN / "callees_with_globals.c")
         inlined = re.findall(r"inlined: '(\w+)'", remarks)
-        self.assertEqual(set(inlined), {"laplacian", "relax", "at", "weigh", "late", "carry"})
-        self.assertEqual(inlined.count("at"), 2)
+        self.assertEqual(
+            set(inlined), {"laplacian", "relax", "at", "weigh", "late", "carry", "before"}
+        )
+        self.assertEqual(inlined.count("at"), 3)
+        self.assertIn("checked: parallel where, at run time, 'to' and 'from' do not", remarks)
         self.assertIn("bins: where 'tally' fits", remarks)
 
     def test_only_lanes_that_keep_to_their_lines_leave_a_sweep(self):
@@ -50,6 +53,11 @@ class Transformations(ScratchCase):
         remarks = self.remarks(RUN / "histograms_in_kernels.c")
         self.assertEqual(remarks.count(": counted: "), 2)
         self.assertEqual(remarks.count("one kernel of one thread"), 4)
+
+    def test_sums_into_members_and_elements_are_reductions(self):
+        remarks = self.remarks(RUN / "sums_into_memory.c")
+        self.assertEqual(remarks.count(": scalarized: "), 6)
+        self.assertEqual(remarks.count("one kernel of one thread"), 2)
 
     def test_only_places_that_no_order_can_change_are_reduced(self):
         remarks = self.remarks(RUN / "places_of_extremes.c")

@@ -189,6 +189,9 @@ static Directive *group_directive(const Builder *builder) {
 static void settle_captures(Builder *builder, Region *region) {
   FOR_EACH(capture, region->captures) {
     if (capture->is_for_callees) continue;
+    if (is_scalar(capture->variable->type) && capture->item && !capture->is_written &&
+        LIST_HAS(builder->program->globals, capture->variable))
+      continue;
     bool is_known = capture->passing == PASS_OBJECT && !is_scalar(capture->variable->type);
     /* A constant table need not be present if kernels can hold it. */
     bool is_table = is_constant_table(capture->variable) && !capture->is_written;

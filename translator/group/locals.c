@@ -105,9 +105,12 @@ Variable *input_for(Builder *builder, const char *name, Expr *value, Passing pas
     input->storage = STORAGE_EXTERNAL, input->function = NULL, input->is_address_taken = true;
     input->constant_value = value->variable->constant_value;
   } else {
-    /* A `restrict` spoke of one function's pointers, and here another may be made from it. */
+    /* A `restrict` or -Msafeptr spoke of one function's pointers, and here another may be made from
+     * it. */
     input->type = unqualified_type(arena, value->type);
     input->type->is_restrict = false;
+    input->is_second_name =
+        value->kind != EXPR_VARIABLE || LIST_HAS(builder->program->globals, value->variable);
     LIST_ADD(arena, builder->function->parameters, input);
   }
   input->declared_type = input->type;

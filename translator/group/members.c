@@ -146,8 +146,7 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
   const Cell *cell = cell_of(builder, variable);
   builder->effects.loads += is_exposed(variable);
   bool is_reduced = capture->is_written && !capture->is_private;
-  require(builder, !use->is_address_taken && !use->is_atomic_target &&
-                       !LIST_HAS(member->usage->globals, variable));
+  require(builder, !use->is_address_taken && !use->is_atomic_target);
   Operator op =
       is_reduced ? reduction_operator(builder->analysis, construct->body, variable) : OP_NONE;
   if (is_reduced)
@@ -160,6 +159,14 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
 
   bool is_only_read = !use->is_written && !map_get(&member->named_in_clauses, variable);
   Expr *name = variable_expr(member->arena, variable);
+  /* Routines know it by its own name. */
+  if (is_only_read && LIST_HAS(builder->program->globals, variable) && !cell->is_changed &&
+      capture->passing != PASS_VALUE && !variable->is_address_taken &&
+      file_scope_declare(builder->program->unit, variable).item) {
+    bind(member, variable, variable);
+    return;
+  }
+  require(builder, !LIST_HAS(member->usage->globals, variable));
   if (may_be_present(builder, capture, construct)) {
     if (is_only_read && same_expr(cell->value, name) && !variable->is_address_taken) {
       bind(member, variable, input_for(builder, NULL, name, PASS_CURRENT_VALUE));
@@ -225,7 +232,7 @@ static void bind_capture(Member *member, const Capture *capture) {
             value &&
                 (capture->passing == PASS_POINTER || capture->passing == PASS_DEVICE_POINTER) &&
                 !use->is_written && !use->is_address_taken &&
-                !LIST_HAS(member->usage->globals, variable));
+                !(type->is_restrict && LIST_HAS(member->usage->globals, variable)));
     if (builder->has_failed) return;
     Variable *input = input_for(builder, variable->name, value, capture->passing);
     if (has_extent(type) || has_extent(value->type)) {

@@ -86,6 +86,7 @@ struct Variable {
   /* For an extent: its size expression, which held when the array type was declared. Null if an
    * expression assigns the extent. */
   Expr *size_expression;
+  bool is_second_name; /* A pointer that a pass has made, perhaps for another one's target. */
   bool is_pitch;       /* The distance between the rows of a flattened table. */
   bool is_table;       /* A transform has made it, for all iterations of its loops to share. */
   Operator reduced_by; /* Of one that a transform has made for its loops to reduce. */

@@ -409,6 +409,22 @@ Capture *resolve_capture(const Program *program, const Region *region, Variable 
   return capture;
 }
 
+/* The region's own name for such a pointer has the host's value, and so cannot serve. */
+static Capture *resolve_callee_pointer(const Resolver *r, const Capture *own) {
+  Variable *global = r->variable;
+  const Use *use = find_use(usage_of(r->analysis, r->construct), global);
+  if (global->type->is_restrict || global->type->element->size <= 0 ||
+      (use && (!own || own->passing != PASS_POINTER || is_changed(use))))
+    return NULL;
+  Type *type = pointer_to(r->arena, global->type);
+  Variable *address =
+      NEW(r->arena, Variable, .name = arena_format(r->arena, "%s_at", global->name), .type = type,
+          .declared_type = type, .storage = STORAGE_PARAMETER, .location = global->location,
+          .host_text = arena_format(r->arena, "&%s", global->name));
+  return NEW(r->arena, Capture, .variable = address, .passing = PASS_POINTER,
+             .is_for_callees = true, .address_of = global);
+}
+
 Capture *resolve_callee_global(const Program *program, const Region *region, Variable *global) {
   Unit *unit = program->unit;
   Stmt *construct = region->construct;
@@ -418,11 +434,16 @@ Capture *resolve_callee_global(const Program *program, const Region *region, Var
   r.naming = file_scope_declare(unit, global);
   if (!r.naming.item || r.naming.item->bounds.count || global->is_thread_local ||
       (r.naming.clause->kind != CLAUSE_CREATE && r.naming.clause->kind != CLAUSE_COPYIN) ||
-      type->size <= 0 || holds_pointer(type) || innermost_element(global->type)->is_volatile ||
-      find_use(usage_of(program->analysis, construct), global) ||
+      type->size <= 0 || innermost_element(global->type)->is_volatile ||
       (type->kind != TYPE_ARRAY && is_changed_unnamed(&r)))
     return NULL;
+  const Capture *own = find_capture(region, global);
+  if (type->kind == TYPE_POINTER) return resolve_callee_pointer(&r, own);
+  if (own || find_use(usage_of(program->analysis, construct), global)) return NULL;
+  /* Bounds and subscripts shape the launch, as those do that the region names. */
+  bool is_size = is_integer(type) && !is_assigned_on_device(&r);
   return NEW(unit->arena, Capture, .variable = global, .item = r.naming.item,
-             .named_by = r.naming.directive, .is_for_callees = true, .passing = PASS_OBJECT,
+             .named_by = r.naming.directive, .is_for_callees = true,
+             .passing = is_size ? PASS_CURRENT_VALUE : PASS_OBJECT,
              .is_written = LIST_HAS(region_usage(&r)->written_globals, global));
 }

@@ -39,6 +39,7 @@ typedef struct Capture {
   bool is_unaliased;   /* A shared scalar that other functions could point to, if not for a test. */
   bool is_for_callees; /* A global that only they name: passed, so that they can be inlined. */
   bool is_folded;      /* A const table that only kernels read, each from a copy of its own. */
+  Variable *address_of; /* Such a global pointer, where the variable stands for its address. */
   bool has_reach;
   Reach reach;
   VariableList reach_holders;          /* See reach_by_members. */

@@ -100,9 +100,7 @@ static void find_callee_globals(const Program *program, Region *region) {
 static void capture_callee_globals(const Program *program, Region *region) {
   enum { MOST_CAPTURES = 64 /* Each may become one of a kernel's parameters. */ };
   FOR_EACH(global, usage_of(program->analysis, region->construct->body)->globals) {
-    if (region->captures.count >= MOST_CAPTURES || find_capture(region, global) ||
-        !LIST_HAS(program->globals, global))
-      continue;
+    if (region->captures.count >= MOST_CAPTURES || !LIST_HAS(program->globals, global)) continue;
     Capture *capture = resolve_callee_global(program, region, global);
     if (capture) add_capture(program->unit->arena, region, capture);
   }

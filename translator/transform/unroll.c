@@ -5,6 +5,7 @@
 #include "ir/edit.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
+#include "plan/context.h"
 
 enum { MOST_NEW_NODES = 4000 };
 
@@ -24,7 +25,7 @@ static bool is_swept(const Unroller *unroller, const Stmt *loop) {
   Arena *arena = unroller->version->arena;
   ExprList elements = find_expressions(arena, loop->body, EXPR_SUBSCRIPT);
   FOR_EACH(element, elements) {
-    if (enclosing_variable(element) == unroller->array &&
+    if (root_variable(element) == unroller->array &&
         mentions(operand(element, 1), variable_expr(arena, loop->form->index)))
       return true;
   }

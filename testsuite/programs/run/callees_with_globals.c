@@ -92,6 +92,36 @@ static double offset = 7;
 
 static double late(int i) { return offset + 0 * i; }
 
+static double *from, *to;
+static struct { int n; double *x; } state;
+#pragma acc declare create(from, to, state)
+
+#pragma acc routine seq
+static double before(int i) { return from[i - 1] + state.x[i % state.n]; }
+
+static void shift(void) {
+#pragma acc kernels
+  for (int i = 1; i < N; i++) to[i] = before(i);
+#pragma acc parallel loop
+  for (int i = 1; i < N; i++) to[i] += from[0] + at(0, 0) * side;
+}
+
+/* The host's `from` is at last another than the device's, and `to` is then the device's. */
+static void through_pointers(void) {
+  double a[N] = {2}, b[N] = {0}, ones[1] = {1};
+  from = a, to = b, state.n = 1, state.x = ones;
+#pragma acc update device(state.n)
+#pragma acc data copy(from[0:N], to[0:N], state.x[0:1])
+  {
+    shift();
+    from = b, to = a;
+    shift();
+    from = a, to = b;
+  }
+  check("second", b[1] + b[N - 1], 5 + 3);
+  check("first", a[N - 1], N + 1);
+}
+
 int main(void) {
   static int flat[N * N];
   double tally[BINS] = {0};
@@ -103,5 +133,6 @@ int main(void) {
   hidden_by_locals();
   tallies(tally);
   changed_on_device(flat);
+  through_pointers();
   return wrong != 0;
 }

@@ -254,7 +254,8 @@ static unsigned safe_kind(Analysis *analysis, const Variable *variable) {
 
 bool objects_may_overlap(Analysis *analysis, const Variable *a, const Variable *b) {
   if (a == b) return true;
-  unsigned safe = analysis->unit->options->safe_pointers;
+  unsigned safe =
+      a->is_second_name || b->is_second_name ? 0 : analysis->unit->options->safe_pointers;
   if (safe == SAFE_ALL || (safe & safe_kind(analysis, a) & safe_kind(analysis, b))) return false;
   bool a_points = a->type->kind == TYPE_POINTER;
   bool b_points = b->type->kind == TYPE_POINTER;

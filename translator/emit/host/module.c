@@ -41,7 +41,12 @@ static DataItem *global_item(Site *site, Variable *variable) {
 /* The user's function cannot pass such a global: a local may hide it, or its declaration come
  * later. */
 const char *global_entry(Site *site, Variable *variable) {
-  const char *action = innermost_element(variable->type)->is_const
+  const Usage *usage = usage_of(site->host->program->analysis, site->stmt);
+  const Use *use = find_use(usage, variable);
+  bool may_change = usage->calls_unknown_code || LIST_HAS(usage->written_globals, variable) ||
+                    (use && (use->is_written || use->is_address_taken)) ||
+                    (usage->writes_unnamed_memory && !variable->is_confined);
+  const char *action = innermost_element(variable->type)->is_const || !may_change
                            ? "ACC2GPU_COPYIN | ACC2GPU_IMPLICIT"
                            : "ACC2GPU_COPY | ACC2GPU_IMPLICIT";
   site->table->sees_names = true;

@@ -25,15 +25,6 @@ typedef struct {
   Map found;
 } Marker;
 
-/* The array of which this is an element, or null if it is reached through a pointer. */
-static Expr *array_of(const Expr *element) {
-  Expr *pointer = element->kind == EXPR_SUBSCRIPT ? operand(element, 0) : NULL;
-  bool decays = pointer && pointer->kind == EXPR_CONVERT &&
-                operand(pointer, 0)->type->kind == TYPE_ARRAY &&
-                same_type(operand(pointer, 0)->type->element, element->type);
-  return decays ? operand(pointer, 0) : NULL;
-}
-
 static bool mark_store(void *context, Expr *expr) {
   Marker *marker = context;
   if (expr->kind != EXPR_ASSIGN && expr->kind != EXPR_INCREMENT) return true;
@@ -188,20 +179,6 @@ static bool is_plain_value(const Expr *load) {
   return (is_integer(type) || type->kind == TYPE_FLOAT) && type->size <= long_type()->size;
 }
 
-static bool are_different_objects(const Expr *a, const Expr *b) {
-  long long first, second;
-  if (a->kind != b->kind) return false;
-  if (a->kind == EXPR_VARIABLE) return a->variable != b->variable;
-  if (a->kind == EXPR_MEMBER)
-    return !operand(a, 0)->type->record->is_union &&
-           (a->field != b->field || are_different_objects(operand(a, 0), operand(b, 0)));
-  if (a->kind != EXPR_SUBSCRIPT) return false;
-  if (same_expr(operand(a, 0), operand(b, 0)))
-    return constant_integer(operand(a, 1), &first) && constant_integer(operand(b, 1), &second) &&
-           first != second;
-  return array_of(a) && array_of(b) && are_different_objects(array_of(a), array_of(b));
-}
-
 /* A `restrict` allows any pointer that was copied from its own, and x->v may well be y->v. */
 static bool is_only_name(const Hoister *hoister, const Expr *load) {
   const Type *target = innermost_element(load->type->element);
@@ -246,8 +223,11 @@ static Variable *hoisted_variable(Hoister *hoister, const Expr *load) {
       version->hoisted.count == MOST_HOISTED)
     return NULL;
   if (needs_check) LIST_ADD_ONCE(hoister->arena, hoister->checked, place.holder);
-  Variable *variable = new_variable(version, place.name, load->type);
+  const Capture *holder = find_capture(version->region, place.holder);
+  Variable *variable = new_variable(
+      version, holder && holder->address_of ? holder->address_of->name : place.name, load->type);
   variable->type->is_restrict = load->type->is_restrict && is_only_name(hoister, load);
+  variable->is_second_name = holder && holder->address_of;
   version->has_varied_rows |= is_row && is_listed(hoister->varied, operand(load, 0));
   LIST_ADD(hoister->arena, version->hoisted, (LaunchValue){variable, place.lvalue, NULL});
   return variable;

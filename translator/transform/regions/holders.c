@@ -3,6 +3,28 @@
 #include "analysis/uses/usage.h"
 #include "ir/walk.h"
 
+Expr *array_of(const Expr *element) {
+  Expr *pointer = element->kind == EXPR_SUBSCRIPT ? operand(element, 0) : NULL;
+  bool decays = pointer && pointer->kind == EXPR_CONVERT &&
+                operand(pointer, 0)->type->kind == TYPE_ARRAY &&
+                same_type(operand(pointer, 0)->type->element, element->type);
+  return decays ? operand(pointer, 0) : NULL;
+}
+
+bool are_different_objects(const Expr *a, const Expr *b) {
+  long long first, second;
+  if (a->kind != b->kind) return false;
+  if (a->kind == EXPR_VARIABLE) return a->variable != b->variable;
+  if (a->kind == EXPR_MEMBER)
+    return !operand(a, 0)->type->record->is_union &&
+           (a->field != b->field || are_different_objects(operand(a, 0), operand(b, 0)));
+  if (a->kind != EXPR_SUBSCRIPT) return false;
+  if (same_expr(operand(a, 0), operand(b, 0)))
+    return constant_integer(operand(a, 1), &first) && constant_integer(operand(b, 1), &second) &&
+           first != second;
+  return array_of(a) && array_of(b) && are_different_objects(array_of(a), array_of(b));
+}
+
 /* Some clauses give a variable other storage. */
 static Map without_privates(Arena *arena, const Stmt *construct, Map variables) {
   StmtList statements = all_statements(arena, construct);

@@ -101,18 +101,35 @@ static Expr *literal_value(const Inliner *inliner, const Use *use) {
   return is_plain ? value : NULL;
 }
 
+/* The load of a global pointer, as the device has it, or null. */
+static Expr *loaded_pointer(const Inliner *inliner, const Use *use) {
+  Arena *arena = inliner->arena;
+  if (use->variable->type->kind != TYPE_POINTER || !has_static_storage(use->variable) ||
+      use->is_address_taken)
+    return NULL;
+  FOR_EACH(capture, inliner->version->region->captures) {
+    if (capture->address_of != use->variable) continue;
+    Expr *load = NEW(arena, Expr, .kind = EXPR_SUBSCRIPT, .type = use->variable->type,
+                     .location = use->first_use, .written = variable_expr(arena, use->variable));
+    LIST_ADD(arena, load->operands, variable_expr(arena, capture->variable));
+    LIST_ADD(arena, load->operands, integer_expr(arena, int_type(), 0));
+    return load;
+  }
+  return NULL;
+}
+
 /* A global must be the same object to the region as it is to its routines. */
 static bool can_name(const Inliner *inliner, const Use *use) {
   const Variable *variable = use->variable;
   if (!has_static_storage(variable)) return !has_extent(variable->type);
   const Capture *capture = find_capture(inliner->version->region, variable);
-  if (literal_value(inliner, use)) return true;
+  if (literal_value(inliner, use) || loaded_pointer(inliner, use)) return true;
   if (!capture) return false;
   if (variable->type->kind == TYPE_ARRAY) return capture->passing == PASS_OBJECT;
   /* What the region only reads has the same value throughout, so the device's will do. */
   return (capture->passing == PASS_OBJECT || capture->passing == PASS_CURRENT_VALUE) &&
          !capture->is_written && !capture->is_private && !use->is_address_taken &&
-         !variable->type->is_volatile && !holds_pointer(variable->type);
+         !variable->type->is_volatile && variable->type->kind != TYPE_POINTER;
 }
 
 /* 0 unless the call can be inlined, and there is still room for that. */
@@ -235,6 +252,8 @@ static Binding bind_constants(const Inliner *inliner, const Function *callee) {
     if (value)
       map_put(arena, &binding.values, use->variable,
               plain_value(arena, unqualified_type(arena, use->variable->type), value));
+    else if ((value = loaded_pointer(inliner, use)))
+      map_put(arena, &binding.values, use->variable, value);
   }
   return binding;
 }

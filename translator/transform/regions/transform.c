@@ -47,6 +47,7 @@ static Version *rewritten(const Program *program, const Region *region, const Ma
   }
   if (is_enabled(program, "hoist") && hoist_members(version, source, stored, leaves_rows))
     source = version->construct;
+  if (is_enabled(program, "scalarize")) source = reduce_sums(version, source);
   if (is_enabled(program, "count")) source = count_histograms(version, source);
   if (is_enabled(program, "place")) source = reduce_places(version, source);
   if (is_enabled(program, "scan")) source = scan_running_sums(version, source);

@@ -23,6 +23,7 @@ bool hoist_members(Version *version, const Stmt *source, const Map *stored, bool
 /* The same, where `captured` has a capture for each pointer that `source` names. */
 bool flatten_tables(Version *version, const Stmt *source, const Region *captured);
 /* A finished copy of `source` in which they are parallel, or else `source` itself. */
+const Stmt *reduce_sums(Version *version, const Stmt *source);
 const Stmt *count_histograms(Version *version, const Stmt *source);
 const Stmt *scan_running_sums(Version *version, const Stmt *source);
 const Stmt *reduce_places(Version *version, const Stmt *source);

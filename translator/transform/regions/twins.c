@@ -1,6 +1,8 @@
 /* One region of a group may be passed `g->u` by the host, while another reads that member on the
- * device. Under two names the array would seem to overlap itself, so the hoisted one serves both.
+ * device. So may a region a global pointer, while its callees read the device's. Under two names
+ * the array would seem to overlap itself, so the hoisted one serves both.
  */
+#include "analysis/uses/syntax.h"
 #include "ir/edit.h"
 #include "resolve/grouped.h"
 #include "transform/regions/holders.h"
@@ -10,6 +12,11 @@ static bool stands_for(const Version *version, const Expr *load, const Expr *hos
   host = without_conversions(host), load = without_conversions(load);
   long long first, second;
   if (constant_integer(load, &first)) return constant_integer(host, &second) && first == second;
+  const Capture *holder = load->kind == EXPR_SUBSCRIPT && operand(load, 0)->kind == EXPR_VARIABLE
+                              ? find_capture(version->region, operand(load, 0)->variable)
+                              : NULL;
+  if (holder && holder->address_of) return is_variable(host, holder->address_of);
+  if (!version->region->group) return false;
   if (load->kind == EXPR_VARIABLE) {
     FOR_EACH(input, version->region->group->inputs) {
       if (input.variable == load->variable)
@@ -43,29 +50,38 @@ static Expr *hoisted_twin(void *context, const Expr *expr) {
   return name;
 }
 
+static void find_twin(Version *version, Merger *merger, Variable *argument, const Expr *value) {
+  Arena *arena = version->arena;
+  const Type *type = argument->type;
+  if (type->element->is_volatile) return;
+  FOR_EACH(load, version->hoisted) {
+    const Type *loaded = load.variable->type;
+    if (loaded->kind != TYPE_POINTER || loaded->is_restrict ||
+        !same_type(loaded->element, type->element) ||
+        loaded->element->is_const > type->element->is_const ||
+        !stands_for(version, load.value, value))
+      continue;
+    map_put(arena, &merger->twins, argument, load.variable);
+    require_at_launch(version,
+                      binary_expr(arena, OP_EQUAL, int_type(), variable_expr(arena, argument),
+                                  variable_expr(arena, load.variable)));
+    return;
+  }
+}
+
 void merge_twins(Version *version, const Map *holders) {
   Arena *arena = version->arena;
   Merger merger = {.arena = arena};
+  const Region *region = version->region;
   version->condition = NULL;
-  if (!version->region->group) return;
-  FOR_EACH(input, version->region->group->inputs) {
-    const Type *type = input.variable->type;
-    if (input.passing != PASS_POINTER || !map_get(holders, input.variable) ||
-        !is_arithmetic(type->element) || type->element->is_volatile)
-      continue;
-    FOR_EACH(load, version->hoisted) {
-      const Type *loaded = load.variable->type;
-      if (loaded->kind != TYPE_POINTER || loaded->is_restrict ||
-          !same_type(loaded->element, type->element) ||
-          loaded->element->is_const > type->element->is_const ||
-          !stands_for(version, load.value, input.value))
-        continue;
-      map_put(arena, &merger.twins, input.variable, load.variable);
-      require_at_launch(version, binary_expr(arena, OP_EQUAL, int_type(),
-                                             variable_expr(arena, input.variable),
-                                             variable_expr(arena, load.variable)));
-      break;
+  if (region->group)
+    FOR_EACH(input, region->group->inputs) {
+      if (input.passing == PASS_POINTER && map_get(holders, input.variable))
+        find_twin(version, &merger, input.variable, input.value);
     }
+  FOR_EACH(capture, region->captures) {
+    if (capture->address_of && map_get(holders, capture->address_of))
+      find_twin(version, &merger, capture->address_of, variable_expr(arena, capture->address_of));
   }
   if (merger.twins.count) rewrite_stmt(arena, version->construct, hoisted_twin, &merger);
 }

@@ -1,0 +1,350 @@
+/* Under `kernels`, a loop that sums into one member or element, as in s->energy += e[i], gets a
+ * scalar in its place. That is loaded before the loop and stored after it, and is a reduction. The
+ * launcher checks that the loop reaches the place by no other name. */
+#include "analysis/uses/syntax.h"
+#include "ir/edit.h"
+#include "ir/queries.h"
+#include "ir/walk.h"
+#include "plan/loops/parallel.h"
+#include "transform/regions/holders.h"
+#include "transform/regions/transform.h"
+#include "transform/unroll.h"
+
+enum { MOST_SUMS = 32, DEEPEST_LOOP = 3 };
+
+typedef struct {
+  Expr *place;
+  Variable *root, *scalar;
+} Sum;
+
+typedef struct {
+  Version *version;
+  Arena *arena;
+  Analysis *analysis;
+  const Map *holders, *numbers;
+  const Stmt *source; /* The loop, */
+  Stmt *loop;         /* and its copy. */
+  LIST(Sum) sums;
+  VariablePairList disjoint;
+  VariableList mapped; /* Pointers that must not be null. */
+} Summer;
+
+/* Whether an expression has one value throughout the loop, and can be computed before it. */
+static bool is_steady(const Summer *summer, const Expr *expr) {
+  if (expr->kind == EXPR_VARIABLE) {
+    const Variable *variable = expr->variable;
+    const Use *use = find_use(usage_of(summer->analysis, summer->source), variable);
+    bool is_local = !has_static_storage(variable) && !variable->is_address_taken;
+    return is_integer(expr->type) && !expr->type->is_volatile && use && !use->is_written &&
+           !use->is_declared_here && (is_local || map_get(summer->numbers, variable));
+  }
+  long long divisor;
+  if ((expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) &&
+      !(constant_integer(operand(expr, 1), &divisor) && divisor > 0))
+    return false;
+  FOR_EACH(child, expr->operands) {
+    if (!is_steady(summer, child)) return false;
+  }
+  return expr->kind == EXPR_INTEGER || expr->kind == EXPR_UNARY || expr->kind == EXPR_BINARY ||
+         expr->kind == EXPR_CONVERT;
+}
+
+/* The object or pointer that leads to a place which stays put, or null. */
+static Variable *root_of(const Summer *summer, const Expr *place) {
+  if (place->type->is_volatile) return NULL;
+  if (place->kind == EXPR_VARIABLE)
+    return map_get(summer->holders, place->variable) ? place->variable : NULL;
+  if (place->kind == EXPR_MEMBER)
+    return place->field->is_bit_field || may_be_unaligned(place) ||
+                   operand(place, 0)->type->record->is_union
+               ? NULL
+               : root_of(summer, operand(place, 0));
+  if (place->kind != EXPR_DEREFERENCE &&
+      (place->kind != EXPR_SUBSCRIPT || !is_steady(summer, operand(place, 1))))
+    return NULL;
+  const Expr *pointer = operand(place, 0);
+  return array_of(place) || pointer->kind == EXPR_VARIABLE
+             ? root_of(summer, array_of(place) ? array_of(place) : pointer)
+             : NULL;
+}
+
+static bool note_sum(void *context, Expr *expr) {
+  Summer *summer = context;
+  Expr *place = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT ? operand(expr, 0) : NULL;
+  Variable *root = place && place->kind != EXPR_VARIABLE && is_arithmetic(place->type)
+                       ? root_of(summer, place)
+                       : NULL;
+  FOR_EACH(sum, summer->sums) {
+    if (same_expr(sum.place, place)) return true;
+  }
+  if (root && summer->sums.count < MOST_SUMS)
+    LIST_ADD(
+        summer->arena, summer->sums,
+        (Sum){place, root,
+              new_variable(summer->version, describe_expr(summer->arena, place), place->type)});
+  return true;
+}
+
+/* Gives the loop a copy of its own, in which p[d] of a short inner loop is p[0], p[1] and so on. */
+static void unroll_components(Summer *summer, const Variable *root) {
+  Stmt *copy = copy_stmt(summer->arena, summer->loop, &(Map){0});
+  StmtList inside = all_statements(summer->arena, copy);
+  FOR_EACH(part, inside) part->original = part->original->original;
+  if (unroll_subscripting_loops(summer->version, copy, root)) summer->loop = copy;
+}
+
+static void find_sums(Summer *summer) {
+  AccessList accesses = accesses_in(summer->analysis, summer->source);
+  VariableList roots = {0};
+  FOR_EACH(access, accesses) {
+    if (access->is_write && access->base && roots.count < MOST_SUMS &&
+        access_stride(summer->analysis, access, summer->source) == STRIDE_NONE)
+      LIST_ADD_ONCE(summer->arena, roots, access->base);
+  }
+  FOR_EACH(root, roots) unroll_components(summer, root);
+  walk_stmt(&(Visitor){.expr = note_sum, .context = summer}, summer->loop);
+}
+
+/* Whether it can be reached though the loop would not: it is in a variable, or in a struct from
+ * which the launcher has read, or in what a clause has mapped. */
+static bool surely_exists(Summer *summer, Sum sum) {
+  const Expr *part = sum.place;
+  long long index = 0, start = 0, length = 0;
+  while (part->kind == EXPR_MEMBER ||
+         (array_of(part) && constant_integer(operand(part, 1), &index) && index >= 0 &&
+          index < array_of(part)->type->length))
+    part = array_of(part) ? array_of(part) : operand(part, 0);
+  if (part->kind == EXPR_VARIABLE) return true;
+  FOR_EACH(load, summer->version->hoisted) {
+    if (load.value->kind == EXPR_MEMBER && same_expr(operand(load.value, 0), part)) return true;
+  }
+  const Directive *directive = summer->version->construct->directive;
+  const Capture *capture = find_capture(summer->version->region, sum.root);
+  if (capture->named_by != directive || capture->item->bounds.count != 1 ||
+      find_item(directive, CLAUSE_NO_CREATE, sum.root, NULL) ||
+      !is_variable(operand(part, 0), sum.root))
+    return false;
+  Bounds bounds = capture->item->bounds.items[0];
+  index = 0;
+  bool is_mapped = (part->kind == EXPR_DEREFERENCE || constant_integer(operand(part, 1), &index)) &&
+                   (!bounds.start.expr || constant_integer(bounds.start.expr, &start)) &&
+                   constant_integer(bounds.length.expr, &length) && start <= index &&
+                   index - start < length;
+  if (is_mapped) LIST_ADD_ONCE(summer->arena, summer->mapped, sum.root);
+  return is_mapped;
+}
+
+static Expr *both(Arena *arena, Expr *first, Expr *second) {
+  return first ? binary_expr(arena, OP_AND, int_type(), first, second) : second;
+}
+
+/* Adds to `guard` what makes sure that the statement reaches the place. False if nothing can. */
+static bool is_reached(const Summer *summer, const Stmt *stmt, const Expr *place, Expr **guard) {
+  Arena *arena = summer->arena;
+  if (stmt->kind == STMT_FOR) {
+    const LoopForm *form = stmt->form;
+    Expr *inner = *guard;
+    if (!form || !is_steady(summer, form->first) || !is_steady(summer, form->limit)) return false;
+    inner =
+        both(arena, inner,
+             binary_expr(arena, form->comparison, int_type(),
+                         converted_expr(arena, form->limit->type, copy_expr(arena, form->first)),
+                         copy_expr(arena, form->limit)));
+    if (!is_reached(summer, stmt->body, place, &inner)) return false;
+    *guard = inner;
+    return true;
+  }
+  FOR_EACH(child, stmt->statements) {
+    if (is_reached(summer, child, place, guard)) return true;
+    StmtList inside = all_statements(arena, child);
+    FOR_EACH(part, inside) {
+      if (part->kind >= STMT_GOTO && part->kind <= STMT_RETURN) return false;
+    }
+  }
+  ExprList found = stmt->kind <= STMT_IF && stmt->expr
+                       ? find_subexpressions(arena, stmt->expr, place->kind)
+                       : (ExprList){0};
+  FOR_EACH(expr, found) {
+    if (same_expr(expr, place) && is_always_evaluated(stmt->expr, expr)) return true;
+  }
+  return false;
+}
+
+static Expr *replace_place(void *context, const Expr *expr) {
+  const Summer *summer = context;
+  FOR_EACH(sum, summer->sums) {
+    if (same_expr(sum.place, expr)) return variable_expr(summer->arena, sum.scalar);
+  }
+  return NULL;
+}
+
+typedef struct {
+  const Sum *sum;
+  bool is_met;
+} Meeting;
+
+/* Whatever else the loop does with the sum's root must keep to other members or elements. */
+static bool meet_sum(void *context, Expr *expr) {
+  Meeting *meeting = context;
+  meeting->is_met |= is_variable(expr, meeting->sum->root);
+  bool is_elsewhere = false;
+  for (const Expr *part = meeting->sum->place; is_lvalue(expr) && part->operands.count;
+       part = operand(part, 0))
+    is_elsewhere |= expr->operands.count && same_expr(operand(expr, 0), operand(part, 0)) &&
+                    are_different_objects(expr, part);
+  return !is_elsewhere;
+}
+
+/* Lists what the launcher must find apart. False if it cannot tell. */
+static bool list_rivals(Summer *summer) {
+  const Usage *usage = usage_of(summer->analysis, summer->source);
+  if (usage->reads_unnamed_memory || usage->writes_unnamed_memory || usage->globals.count ||
+      usage->has_ordered_effect)
+    return false;
+  FOR_EACH(sum, summer->sums) {
+    Meeting meeting = {.sum = &sum};
+    const Visitor visitor = {.expr = meet_sum, .context = &meeting};
+    walk_stmt(&visitor, summer->loop);
+    FOR_EACH(other, summer->sums) {
+      if (other_index != sum_index) walk_expr(&visitor, other.place);
+    }
+    const Use *own = find_use(usage, sum.root);
+    if (meeting.is_met || own->escapes || own->is_address_taken) return false;
+    FOR_EACH(use, usage->uses) {
+      Variable *other = use->variable;
+      const Capture *capture = find_capture(summer->version->region, other);
+      bool is_memory =
+          use->is_target_read || use->is_target_written ||
+          (capture && (capture->passing == PASS_OBJECT || capture->passing == PASS_RESULT));
+      if (other == sum.root || use->is_declared_here || !is_memory ||
+          !may_alias(summer->analysis, summer->source, sum.root, other))
+        continue;
+      if (!map_get(summer->holders, other)) return false;
+      LIST_ADD(summer->arena, summer->disjoint, (VariablePair){sum.root, other});
+    }
+  }
+  return true;
+}
+
+/* Puts the loads, the loop and the stores in the place of `old`, or else changes nothing. */
+static bool replace_sums(Summer *summer, Stmt *old) {
+  Arena *arena = summer->arena;
+  summer->loop = copy_stmt(arena, old, &(Map){0});
+  StmtList inside = all_statements(arena, summer->loop), statements = {0};
+  FOR_EACH(part, inside) part->original = part->original->original;
+  find_sums(summer);
+  Expr *guard = NULL;
+  bool has_guard = false;
+  FOR_EACH(sum, summer->sums) {
+    Expr *own = NULL;
+    if (surely_exists(summer, sum)) continue;
+    if (!is_reached(summer, summer->loop, sum.place, &own) || (has_guard && !same_expr(own, guard)))
+      return false;
+    guard = own, has_guard = true;
+  }
+  rewrite_stmt(arena, summer->loop, replace_place, summer);
+  if (!summer->sums.count || !list_rivals(summer)) return false;
+
+  FOR_EACH(sum, summer->sums)
+    LIST_ADD(arena, statements,
+             declaration_stmt(arena, old->location, sum.scalar, copy_expr(arena, sum.place)));
+  LIST_ADD(arena, statements, summer->loop);
+  FOR_EACH(sum, summer->sums)
+    LIST_ADD(arena, statements,
+             NEW(arena, Stmt, .kind = STMT_EXPRESSION, .location = old->location,
+                 .expr = store_expr(arena, OP_NONE, copy_expr(arena, sum.place),
+                                    variable_expr(arena, sum.scalar))));
+  FOR_EACH(stmt, statements) stmt->span = old->span;
+  Stmt *block = NEW(arena, Stmt, .kind = STMT_BLOCK, .location = old->location, .span = old->span);
+  fill_block(block, statements);
+  if (guard)
+    block = block->parent = NEW(arena, Stmt, .kind = STMT_IF, .location = old->location,
+                                .span = old->span, .expr = guard, .body = block);
+  put_in_place_of(old, block);
+  return true;
+}
+
+/* The outermost loops in a statement that run in order for no reason but their code. */
+static void find_ordered_loops(Analysis *analysis, Arena *arena, Stmt *stmt, StmtList *loops) {
+  if (!stmt) return;
+  if (stmt->kind == STMT_FOR && stmt->form) {
+    const Directive *directive = covering_directive(stmt);
+    if (is_declared_independent(stmt, true) || associated_loop_count(directive) > 1 ||
+        find_clause(directive, CLAUSE_PRIVATE) || find_clause(directive, CLAUSE_REDUCTION) ||
+        loop_dependence(analysis, stmt)->verdict == INDEPENDENT)
+      return;
+    if (!find_clause(directive, CLAUSE_SEQ) && !is_short(stmt)) {
+      LIST_ADD(arena, *loops, stmt);
+      return;
+    }
+  }
+  if (stmt->kind == STMT_SWITCH) return;
+  if (stmt->kind == STMT_BLOCK)
+    FOR_EACH(child, stmt->statements) find_ordered_loops(analysis, arena, child, loops);
+  find_ordered_loops(analysis, arena, stmt->body, loops);
+  find_ordered_loops(analysis, arena, stmt->otherwise, loops);
+}
+
+typedef LIST(Summer *) SummerList;
+
+/* A finished copy in which those of the loops have scalars that can, or else `source`. */
+static const Stmt *with_scalars(Version *version, const Stmt *source, StmtList loops,
+                                SummerList *done) {
+  Arena *arena = version->arena;
+  Analysis *analysis = version->program->analysis;
+  if (!loops.count) return source;
+  Map copies = {0}, holders = fixed_holders(analysis, arena, version->region, source);
+  Map numbers = fixed_numbers(analysis, arena, version->region, source);
+  Stmt *construct = copy_construct(arena, source, &copies);
+  FOR_EACH(loop, loops) {
+    Summer *summer =
+        NEW(arena, Summer, version, arena, analysis, &holders, &numbers, .source = loop);
+    if (replace_sums(summer, map_get(&copies, loop))) LIST_ADD(arena, *done, summer);
+  }
+  if (!done->count) return source;
+  finish_construct(version->program, version->region, construct);
+  return construct;
+}
+
+static bool has_become_parallel(const Summer *summer) {
+  int reduced = 0;
+  FOR_EACH(reduction, loop_scalars(summer->analysis, summer->loop)->reductions)
+    FOR_EACH(sum, summer->sums)
+      reduced += reduction.variable == sum.scalar && !is_restarting(reduction.op);
+  return reduced == summer->sums.count &&
+         loop_dependence(summer->analysis, summer->loop)->verdict == INDEPENDENT;
+}
+
+const Stmt *reduce_sums(Version *version, const Stmt *source) {
+  Arena *arena = version->arena;
+  Analysis *analysis = version->program->analysis;
+  if (source->directive->kind != DIRECTIVE_KERNELS) return source;
+  StmtList tried = {0}, chosen = {0};
+  find_ordered_loops(analysis, arena, source->body, &tried);
+  for (int depth = 0; depth < DEEPEST_LOOP && tried.count; depth++) {
+    SummerList done = {0};
+    Map is_chosen = {0};
+    with_scalars(version, source, tried, &done);
+    FOR_EACH(summer, done) {
+      if (has_become_parallel(summer)) map_put(arena, &is_chosen, summer->source, summer);
+    }
+    StmtList outer = tried;
+    tried = (StmtList){0};
+    FOR_EACH(loop, outer) {
+      if (map_get(&is_chosen, loop))
+        LIST_ADD(arena, chosen, loop);
+      else
+        find_ordered_loops(analysis, arena, loop->body, &tried);
+    }
+  }
+  SummerList done = {0};
+  source = with_scalars(version, source, chosen, &done);
+  FOR_EACH(summer, done) {
+    FOR_EACH(pair, summer->disjoint) LIST_ADD(arena, version->disjoint, pair);
+    FOR_EACH(pointer, summer->mapped) require_at_launch(version, variable_expr(arena, pointer));
+    FOR_EACH(sum, summer->sums)
+      note_step(version, summer->loop->location, "scalarized: '%s' is a scalar in this loop",
+                sum.scalar->name);
+  }
+  return source;
+}
