@@ -37,7 +37,7 @@ static const Case dependence_cases[] = {
          "double *part = &__imag__ pair[i]; part[1] = __real__ pair[i];"),
      "maybe"},
     {LOOP("a[i] = a[i + n];"), "yes"},
-    {LOOP("a[i] = a[i + m];"), "maybe"},
+    {LOOP("a[i] = a[i + m];"), "yes if max(max(m - n, -1 * m - n), min(-1 * m, m)) >= 0"},
     {LOOP("a[2 * i] = a[2 * i + 1];"), "yes"},
     {LOOP("a[i / 2] = 1;"), "maybe"},
     {LOOP("a[i % m] = 1;"), "maybe"},
@@ -104,7 +104,7 @@ static const Case dependence_cases[] = {
      "no; yes; yes"},
     /* Sections of one array. */
     {LOOP("c[m][i] = c[w][i + 1];"), "yes if max(w - m - 1, m - w - 1) >= 0"},
-    {LOOP("c[m][i] = c[m][i + w];"), "maybe"},
+    {LOOP("c[m][i] = c[m][i + w];"), "yes if max(max(w - n, -1 * w - n), min(-1 * w, w)) >= 0"},
     {LOOP("a[i] = a[(n - 2) * n + i];"), "yes if n * n >= 3 * n"},
     {LOOP("a[i + m] = a[i + idx[0]];"), "maybe"},
     /* Wrap-around. */
