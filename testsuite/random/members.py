@@ -14,7 +14,7 @@ class Model:
 
     def __init__(self, case: Case, has_stages: bool = False) -> None:
         rng = case.rng
-        case.transfer = "own"
+        case.transfer, self.is_resident = "own", has_stages
         self.case, self.kind = case, rng.choice(SIGNED)
         self.most = rng.randint(2, rng.choice([70, 3000]))
         self.buffers = [
@@ -52,13 +52,17 @@ class Model:
         """A loop that updates what one pointer leads to from what the other does."""
         case, rng = self.case, self.case.rng
         target, source = rng.sample(self.pointers, 2)
+        size = self.size
+        if self.is_resident and case.chance(0.3):
+            size = f"*{case.name('size')}"
+            case.line(f"const int {size} = &{self.size};")
         total = reduction(case) if case.chance(0.2) else None
         if total and directive == "parallel loop":
             clauses += f" {total.clause}"
         with case.region(directive, clauses), case.block() if first_statement else nullcontext():
             if first_statement:
                 case.line(first_statement)
-            with loop(case, span(Value(self.size, INT, 1, self.most))) as i:
+            with loop(case, span(Value(size, INT, 1, self.most))) as i:
                 terms = [self.element(target, i), self.element(source, i), self.factor]
                 if self.has_twin and directive == "kernels":
                     terms[1] = self.element(target.replace(self.root, "twin->"), f"{i} / 2")

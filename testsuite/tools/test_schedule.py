@@ -263,6 +263,17 @@ class Transformations(ScratchCase):
         counting = source % '_Pragma("acc atomic") calls++;'
         self.assertNotIn(": restrict: ", self.remarks(self.write("case.c", counting)))
 
+    def test_sizes_by_reference_are_hoisted_unless_a_store_may_change_them(self):
+        nest = """#pragma acc kernels present(u, nx, ny)
+            for (int j = 0; j < *ny; j++)
+              for (int i = 0; i < *nx; i++) u[j * pitch + i] *= 2;"""
+        remarks = self.remarks_on("double *u, int *nx, int *ny, int pitch", nest)
+        self.assertIn("the kernels get *ny, *nx as plain values", remarks)
+        self.assertNotIn("is sequential", remarks)
+        self.assertNotIn(
+            ": hoisted: ", self.remarks_on("int *u, int *nx, int *ny, int pitch", nest)
+        )
+
     def test_the_loops_that_fill_a_gangs_shared_arrays_are_parallel(self):
         remarks = self.remarks_on(
             "struct { int n; double *u; } *m",

@@ -65,6 +65,8 @@ StringList host_c_command(Driver *driver, unsigned kinds) {
   /* GCC 14 made errors of undeclared functions and mismatched pointers, of which nvc only warns. */
   if (driver->alias && host_macro(driver, "__GNUC__") >= 14)
     ADD_WORDS(arena, &command, "-fpermissive");
+  /* -Wall does not make nvc warn of the pragmas of OpenMP and other compilers. */
+  if (driver->alias) ADD_WORDS(arena, &command, "-Wno-unknown-pragmas");
   add_strings(arena, &command, words_of_kind(arena, driver->line, kinds));
   return command;
 }

@@ -105,7 +105,29 @@ static void planes(int n) {
   for (int j = 0; j < 2 * n; j++) check("above", rows[j / n][j % n], j % n < 50 ? 0 : 40);
 }
 
+static void count_visits(const int *nx, const int *ny, const int *skipped, int pitch, double *u) {
+#pragma acc kernels present(u)
+  for (int j = 0; j < *ny; j++)
+    for (int i = 0; i < *nx; i++)
+      if (!skipped || i != *skipped) u[j * pitch + i] += 1;
+}
+
+/* The sizes are the device's, and the rows overlap in the last call. */
+static void sizes_by_reference(void) {
+  double u[60] = {0};
+  int nx = 4, ny = 3, one = 1;
+#pragma acc data copy(u) copyin(nx)
+  {
+    count_visits(&nx, &ny, &one, 10, u);
+#pragma acc serial present(nx)
+    nx = 6;
+    count_visits(&nx, &ny, 0, 10, u);
+    count_visits(&nx, &ny, 0, 1, u);
+  }
+  check("first row", u[1], 3), check("overlap", u[3], 5), check("longer", u[25], 1);
+}
+
 int main(void) {
-  tables(), by_value(), blocks(), planes(100);
+  tables(), by_value(), blocks(), planes(100), sizes_by_reference();
   return wrong;
 }

@@ -25,12 +25,23 @@ typedef struct {
   Map found;
 } Marker;
 
+/* As `*n`, which is how C that Fortran calls has its sizes. Stores to any are noted under `int`. */
+static bool is_pointed_integer(const Expr *expr) {
+  return expr->kind == EXPR_DEREFERENCE && is_integer(expr->type) &&
+         operand(expr, 0)->kind == EXPR_VARIABLE;
+}
+
 static bool mark_store(void *context, Expr *expr) {
   Marker *marker = context;
   if (expr->kind != EXPR_ASSIGN && expr->kind != EXPR_INCREMENT) return true;
   const Expr *target = operand(expr, 0);
   if (target->type->kind == TYPE_RECORD)
     map_put(marker->arena, &marker->found, target->type->record, target);
+  bool is_cell = target->kind == EXPR_SUBSCRIPT && is_integer(target->type) &&
+                 constant_integer(operand(target, 1), &(long long){0}) &&
+                 operand(target, 0)->kind == EXPR_VARIABLE;
+  if (is_cell || is_pointed_integer(target))
+    map_put(marker->arena, &marker->found, int_type(), target);
   /* Out to the member that holds it, if any: through a[i], *(a + i) and __real__, but no load. */
   while (target->kind != EXPR_MEMBER && target->operands.count) {
     const Expr *inner = operand(target, 0);
@@ -194,8 +205,9 @@ static bool is_only_name(const Hoister *hoister, const Expr *load) {
   return true;
 }
 
-/* As in size[level]. A constant table is folded into the kernels instead. */
+/* As in size[level] or *n. A constant table is folded into the kernels instead. */
 static bool is_size(const Hoister *hoister, const Expr *load, const Expr *whole) {
+  if (is_pointed_integer(load)) return !map_get(hoister->stored, int_type());
   return is_integer(load->type) && whole != load && whole->kind == EXPR_VARIABLE &&
          !whole->variable->constant_value && !map_get(hoister->stored, whole->variable) &&
          !constant_integer(operand(load, 1), &(long long){0});
@@ -224,8 +236,10 @@ static Variable *hoisted_variable(Hoister *hoister, const Expr *load) {
     return NULL;
   if (needs_check) LIST_ADD_ONCE(hoister->arena, hoister->checked, place.holder);
   const Capture *holder = find_capture(version->region, place.holder);
-  Variable *variable = new_variable(
-      version, holder && holder->address_of ? holder->address_of->name : place.name, load->type);
+  const char *name = holder && holder->address_of ? holder->address_of->name
+                     : is_pointed_integer(load)   ? describe_expr(hoister->arena, load)
+                                                  : place.name;
+  Variable *variable = new_variable(version, name, load->type);
   variable->type->is_restrict = load->type->is_restrict && is_only_name(hoister, load);
   variable->is_second_name = holder && holder->address_of;
   version->has_varied_rows |= is_row && is_listed(hoister->varied, operand(load, 0));
