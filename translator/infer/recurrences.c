@@ -1,5 +1,6 @@
 #include "infer/recurrences.h"
 
+#include "analysis/footprints/footprint.h"
 #include "analysis/uses/syntax.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
@@ -60,17 +61,28 @@ bool is_flag(Arena *arena, const Stmt *loop, const Variable *variable) {
   return users.count && !variable->is_address_taken;
 }
 
+/* Whether no test, jump or inner loop can keep an iteration from the store. */
+static bool is_made_always(Arena *arena, const Stmt *loop, Store store) {
+  for (const Stmt *outer = store.stmt->parent; outer != loop; outer = outer->parent)
+    if (outer->kind != STMT_BLOCK && !constant_trips(outer)) return false;
+  StmtList jumps = find_statements(arena, loop->body, STMT_CONTINUE);
+  FOR_EACH(jump, jumps) {
+    if (jump->span.begin < store.stmt->span.begin && is_inside(store.stmt, jump_target(jump)))
+      return false;
+  }
+  return is_always_evaluated(store.root, store.expr);
+}
+
 bool is_finding(Arena *arena, Analysis *analysis, const Stmt *loop, const Variable *variable) {
   const Use *use = find_use(usage_of(analysis, loop), variable);
-  if (use->is_read || use->is_address_taken || !is_scalar(variable->type)) return false;
+  if (use->is_address_taken || !is_scalar(variable->type)) return false;
   StoreList stores = scan_body(arena, loop, variable).stores;
   FOR_EACH(store, stores) {
-    const Stmt *guard = store.stmt->parent;
-    while (guard != loop && guard->kind != STMT_IF && guard->kind != STMT_SWITCH)
-      guard = guard->parent;
-    if (guard == loop && is_always_evaluated(store.root, store.expr)) return false;
+    bool notes_index = store.expr->op == OP_NONE && !has_static_storage(variable) &&
+                       is_variable(without_conversions(operand(store.expr, 1)), loop->form->index);
+    if (is_made_always(arena, loop, store) || (use->is_read && !notes_index)) return false;
   }
-  return true;
+  return stores.count;
 }
 
 /* `s = 0` before the loop, and again at the end of each iteration. */

@@ -62,6 +62,11 @@ static bool is_made_by_every_iteration(Trace *trace, const Loop *loop, const Ref
   return varying <= BOUNDS_OF_THE_LOOP && is_made_throughout(&jumps, write);
 }
 
+bool is_same_in_every_iteration(Trace *trace, const Loop *loop, const Reference *write) {
+  return repeats_in(trace->algebra.arena, loop, write->address->bytes) &&
+         is_made_by_every_iteration(trace, loop, write);
+}
+
 typedef struct {
   const Reference *first;
   bool is_read, differs, is_other;

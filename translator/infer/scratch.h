@@ -2,7 +2,7 @@
 #ifndef INFER_SCRATCH_H
 #define INFER_SCRATCH_H
 
-#include "analysis/analysis.h"
+#include "analysis/trace/trace.h"
 
 typedef struct {
   Variable *variable; /* An array, a struct that holds one, or a pointer to one. */
@@ -13,6 +13,9 @@ typedef LIST(Scratch) ScratchList;
 
 /* For a counted loop in a compute construct. Only data from outside the construct is listed. */
 ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt);
+
+/* Whether every iteration makes the store, and to the same elements. */
+bool is_same_in_every_iteration(Trace *trace, const Loop *loop, const Reference *write);
 
 /* Adds `private` to these loops, all of one function, for scratch that nothing but they can see.
  * Returns whether it added any. */

@@ -3,6 +3,7 @@
 #include "analysis/algebra/bounds.h"
 #include "analysis/reach/reach.h"
 #include "analysis/uses/syntax.h"
+#include "infer/scratch.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 
@@ -52,8 +53,10 @@ static void add_updates(Trace *trace, const Loop *loop, ReferenceList references
   FOR_EACH(write, references) {
     const Address *address = write->address;
     if (!write->access.is_write || !is_arithmetic(write->access.expr->type) ||
-        write->access.expr->kind == EXPR_CALL || !is_one_place(loop, address))
+        write->access.expr->kind == EXPR_CALL)
       continue;
+    bool is_swept = write->access.is_read && is_same_in_every_iteration(trace, loop, write);
+    if (!is_one_place(loop, address) && !is_swept) continue;
     const Reference *first = NULL;
     bool is_read = false, is_atomic = false;
     FOR_EACH(other, references) {
@@ -103,6 +106,10 @@ static const Expr *updated_member(Arena *arena, const Stmt *loop, const Variable
   bool is_plain_store = store->kind == EXPR_ASSIGN && store->op == OP_NONE;
   if (is_plain_store && constant_integer(operand(store, 1), &value)) return NULL;
   bool is_read_first = !is_plain_store || mentions(operand(store, 1), operand(store, 0));
+  FOR_EACH(stmt, loop->body->statements) {
+    is_read_first |= stmt->span.end <= store->location.offset && stmt->expr &&
+                     mentions(stmt->expr, operand(store, 0));
+  }
   StmtList tests = find_statements(arena, loop->body, STMT_IF);
   FOR_EACH(test, tests) {
     if (store->location.offset < test->span.begin || store->location.offset >= test->span.end)

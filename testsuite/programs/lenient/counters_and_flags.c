@@ -124,6 +124,36 @@ static void carried_through_inner_loop(void) {
     EXPECT(out[0] == -1 && out[10] == 9 && out[290] == 289);
 }
 
+static void found_in_other_ways(void) {
+    int skipped = -1, repeated = -1, used = -1, last = -1;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        for (int k = 0; k < (in[i] == 20); k++) repeated = i;
+        if (in[i] == 30) used = i, out[used] = 1;
+        if (in[i] != 10) continue;
+        skipped = i;
+    }
+    EXPECT(skipped == 9 && repeated == 19 && used == 29);
+#pragma acc kernels loop independent
+    for (int i = 0; i < N; i++) last = 2 * in[i], out[i] = last;
+    EXPECT(last == 2 * N);
+}
+
+static void carried_in_aggregates(void) {
+    struct point { int x, y; } before = {0, 0};
+    int force[3] = {0};
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        out[i] = before.x + before.y;
+        before = (struct point){i, in[i]};
+    }
+    EXPECT(out[0] == 0 && out[1] == 1 && out[N - 1] == 2 * N - 3);
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++)
+        for (int k = 0; k < 3; k++) force[k] += k * in[i];
+    EXPECT(force[2] == N * (N + 1));
+}
+
 /* Each clause contradicts its loop. */
 static void false_clauses(void) {
     int best = 0, where = -1, kept = 0, least = N, scale = 3;
@@ -186,6 +216,8 @@ int main(void) {
     counted_limit();
     past_the_range_of_int(10000000);
     carried_through_inner_loop();
+    found_in_other_ways();
+    carried_in_aggregates();
     false_clauses();
     gang_loop_without_routine();
     return failures != 0;

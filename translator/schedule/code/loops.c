@@ -1,4 +1,5 @@
 /* Gives a loop its levels of parallelism, its private variables and its reductions. */
+#include "analysis/uses/syntax.h"
 #include "ir/walk.h"
 #include "plan/cost.h"
 #include "plan/loops/gang_storage.h"
@@ -255,13 +256,16 @@ static void plan_written_variable(Planner *planner, Planner *inside, LoopPlan *p
   bool is_live = is_live_out(context, loop, variable) || LIST_HAS(usage->globals, variable);
   bool is_plain_scalar = is_scalar(variable->type) && !use->is_atomic_target &&
                          !(use->is_address_taken && usage->has_ordered_effect);
+  /* Under `independent` it need not have the last value, and most globals only seem to be read. */
+  bool is_plainly_left = !has_static_storage(variable) && plan->inside == TEAM_THREAD &&
+                         !is_within_trusted_loop(context, loop);
   if (is_temporary && !is_live) {
     add_own_copy(inside, plan, variable, START_UNDEFINED);
   } else if (!is_common(planner, plan, variable)) {
     return;
   } else if (!is_live && is_plain_scalar && !is_in_memory(planner, variable)) {
     add_own_copy(inside, plan, variable, START_COPY);
-  } else if (is_temporary && !is_trusted(context, loop) &&
+  } else if (is_temporary && (!is_trusted(context, loop) || is_plainly_left) &&
              has_last_value(context, loop, variable)) {
     require_memory(planner, variable);
     plan->has_barriers = !is_top(planner, loop);
