@@ -57,7 +57,7 @@ class KernelText(ScratchCase):
         self.assertEqual(text.count("int before"), 1)
         self.assertEqual(text.count("int value"), 2)
         self.assertNotRegex(text, r"_body\([^;]*l->next")
-        self.assertEqual(text.count("int entry"), 1)
+        self.assertRegex(text, r"_body\([^;]*l->table")
         self.call(["acc2gpu", str(source)])
         trace = self.call("./a.out", ACC2GPU_TRACE="1").stderr
         self.assertRegex(trace, r"(?s)shift_\d+_as_written.*weigh_\d+_as_written")
@@ -103,6 +103,32 @@ class KernelText(ScratchCase):
         self.assertIn("/* *a is */ /* set */ a[i] = same;", text)
         self.assertNotIn("this", text)
         self.assertNotIn("Halves", self.kernels(self.write("a.c", "#line 1\n" + code)))
+
+    def test_enumerators_keep_their_names_where_nothing_else_has_them(self):
+        source = self.write(
+            "a.c",
+            """enum { EOF = -3, K = 2, MEMBER = 5, LABEL = 7, TAG = 11, count = 13 };
+            struct TAG { int MEMBER; };
+            int main(void) {
+              int sum = 0;
+            #pragma acc parallel loop reduction(+:sum)
+              for (int i = 0; i < K; i++) {
+                sum += 1 - EOF + LABEL + TAG + count;
+                struct TAG one = {MEMBER};
+                if (i) goto LABEL;
+                { enum { K = 100 }; sum += K; }
+              LABEL:
+                sum += one.MEMBER;
+              }
+              return sum != 180;
+            }""",
+        )
+        text = self.kernels(source)
+        self.assertIn("acc::below(0, K)", text)
+        self.assertIn("1 - EOF + LABEL", text)
+        self.assertIn("sum += 100;", text)
+        self.call("acc2gpu a.c")
+        self.call("./a.out")
 
     def test_overlapping_arrays_run_in_the_instance_with_one_thread(self):
         self.call(["acc2gpu", str(RUN / "overlap_in_order.c")])

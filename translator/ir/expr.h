@@ -130,6 +130,7 @@ struct Expr {
   bool is_postfix, is_explicit;
   bool is_added; /* A cast that the user did not write, which shows only where it matters. */
   const char *text;
+  const char *enumerator; /* The name by which the user wrote an integer, or null. */
   union {
     long long integer;
     Variable *variable;

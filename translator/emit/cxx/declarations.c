@@ -112,6 +112,20 @@ static void print_globals(Printer *printer, Writer *out) {
   write_close(out, "}\n");
 }
 
+static void print_enumerators(Printer *printer, Writer *out) {
+  ExprList macros = printer->state->macros;
+  if (!macros.count) return;
+  write_line(out,
+             "/* Enumerators. The sizes of arrays and tiles below hold only for these values. */");
+  FOR_EACH(literal, macros) {
+    Phrase *value = number_phrase(printer, literal->type, literal->integer);
+    if (may_be_macro(literal->enumerator)) write_line(out, "#undef %s", literal->enumerator);
+    write_line(out, "#define %s %s", literal->enumerator,
+               flat_text(printer, bound_phrase(printer, BINDS_POSTFIX, value)));
+  }
+  write_text(out, "\n");
+}
+
 void print_declarations(Printer *printer, Writer *out) {
   /* Printed first, because they may mention more records and names. */
   Writer rest = {.arena = printer->arena};
@@ -123,7 +137,9 @@ void print_declarations(Printer *printer, Writer *out) {
   StringList macros = printer->state->maybe_macros;
   if (macros.count) write_line(out, "/* In case the toolkit's headers define them. */");
   FOR_EACH(name, macros) write_line(out, "#undef %s", name);
-  write_line(out, "%snamespace %s {\n", macros.count ? "\n" : "", namespace_name(printer));
+  if (macros.count) write_text(out, "\n");
+  print_enumerators(printer, out);
+  write_line(out, "namespace %s {\n", namespace_name(printer));
   print_records(printer, out);
   write_text(out, "%s", writer_text(&rest));
 }

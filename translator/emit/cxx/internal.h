@@ -74,6 +74,8 @@ struct PrinterState {
   Map record_names, file_names;
   Map undefined; /* The set of `maybe_macros`. */
   StringList maybe_macros;
+  Map enumerators; /* Name -> the first Expr with it, if that is in `macros`. */
+  ExprList macros;
   Map layouts;
   CommentsByLine comments; /* Of the source, if someone will read what is printed. */
   LIST(const Record *) named_records, defined_records;
@@ -94,6 +96,8 @@ const char *routine_name(Printer *printer, const Function *function);
 /* The symbol by which other files call a routine. */
 const char *routine_symbol(Arena *arena, const Function *function);
 const char *global_name(Printer *printer, const Variable *variable);
+/* Whether a macro of its name stands for an enumerator. */
+bool name_enumerator(Printer *printer, const Expr *literal);
 const char *label_name(Printer *printer, const char *label);
 /* How the current function reaches a variable, if not by its own name. */
 GlobalKind global_kind(const Printer *printer, const Variable *variable);

@@ -68,6 +68,7 @@ Phrase *number_phrase(Printer *printer, const Type *type, long long value) {
 }
 
 static Phrase *integer_phrase(Printer *printer, const Expr *literal) {
+  if (name_enumerator(printer, literal)) return atom_phrase(printer, literal->enumerator);
   const char *text = literal->text ? literal->text : "";
   bool is_character = text[0] == '\'' && literal->integer >= 0 && literal->integer <= SCHAR_MAX;
   bool is_number = isdigit((unsigned char)text[0]) && literal->type->size >= (long)sizeof(int);

@@ -3,6 +3,7 @@
  * record's name differs from every other name in the file. */
 #include "emit/cxx/internal.h"
 #include "ir/walk.h"
+#include "support/strings.h"
 
 #include <string.h>
 
@@ -28,7 +29,9 @@ static const char *numbered_name(Printer *printer, const char *name, intptr_t nu
 /* The name, with a number if need be, that is in neither set. It is added to the first. */
 static const char *unused_name(Printer *printer, const char *wanted, Map *taken, const Map *other) {
   const char *name = wanted;
-  for (int number = 2; map_get_text(taken, name) || map_get_text(other, name); number++)
+  for (int number = 2; map_get_text(taken, name) || map_get_text(other, name) ||
+                       map_get_text(&printer->state->enumerators, name);
+       number++)
     name = numbered_name(printer, wanted, number);
   add_name(printer, taken, name);
   return adopt_name(printer, name);
@@ -157,6 +160,24 @@ const char *global_name(Printer *printer, const Variable *variable) {
                                    : variable->name);
 }
 
+/* A macro, since C++ has no constant that device code can use wherever it can an int. Only a name
+ * in capitals is sure to differ from what the headers declare. */
+bool name_enumerator(Printer *printer, const Expr *literal) {
+  struct PrinterState *state = printer->state;
+  const char *name = literal->enumerator;
+  if (!name || !same_type(literal->type, int_type())) return false;
+  const Expr *first = map_get_text(&state->enumerators, name);
+  if (first) return first->integer == literal->integer;
+  if (name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] || name[0] == '_' ||
+      starts_with(name, "ACC") || is_reserved_name(name) ||
+      map_get_text(&state->ordinary_names, name))
+    return false;
+  add_name(printer, &state->ordinary_names, name);
+  map_put_text(printer->arena, &state->enumerators, name, literal);
+  LIST_ADD(printer->arena, state->macros, (Expr *)literal);
+  return true;
+}
+
 /* Names in a function */
 
 GlobalKind global_kind(const Printer *printer, const Variable *variable) {
@@ -203,7 +224,8 @@ void begin_function(Printer *printer, const Stmt *root) {
 
 static bool is_available(const Printer *printer, const char *name) {
   return !map_get_text(&printer->state->scope.given, name) &&
-         !map_get_text(&printer->state->record_names, name);
+         !map_get_text(&printer->state->record_names, name) &&
+         !map_get_text(&printer->state->enumerators, name);
 }
 
 static const char *give_name(Printer *printer, const char *name) {

@@ -89,6 +89,7 @@ static Expr *lower_reference(Lowering *lowering, CXCursor cursor, Location at) {
     expr->integer = expr->type->is_signed
                         ? clang_getEnumConstantDeclValue(target)
                         : (long long)clang_getEnumConstantDeclUnsignedValue(target);
+    expr->enumerator = spelling_of(lowering, target);
     return expr;
   }
   if (target.kind != CXCursor_VarDecl && target.kind != CXCursor_ParmDecl) {
