@@ -23,6 +23,17 @@ static void element(int rows, int columns, const double *x, double *sums, int at
     for (int j = 0; j < columns; j++) sums[at] += x[i * columns + j];
 }
 
+/* With no columns there is no sum, but all the rest. */
+static int beside_other_work(int columns, double *sums, int at, int *marks) {
+  int i = -1;
+#pragma acc kernels
+  for (i = 0; i < N; i++) {
+    marks[i] = i;
+    for (int j = 0; j < columns; j++) sums[at] += j;
+  }
+  return i;
+}
+
 static void flag(const double *x, double least, int *is_found) {
 #pragma acc kernels present(x[0:N]) copy(is_found[0:1])
   for (int i = 0; i < N; i++)
@@ -50,6 +61,8 @@ int main(void) {
     element(10, 50, x, sums, 1);
     element(10, 0, x, NULL, 1 << 30);
     EXPECT(sums[0] == 1 && sums[1] == 252);
+    static int marks[N];
+    EXPECT(beside_other_work(0, sums, 1, marks) == N && marks[N - 1] == N - 1 && sums[1] == 252);
     flag(x, 2, &is_found), flag(x, 2, NULL);
     EXPECT(!is_found);
     flag(x, 1, &is_found);

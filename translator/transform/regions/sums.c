@@ -233,33 +233,40 @@ static bool replace_sums(Summer *summer, Stmt *old) {
   StmtList inside = all_statements(arena, summer->loop), statements = {0};
   FOR_EACH(part, inside) part->original = part->original->original;
   find_sums(summer);
-  Expr *guard = NULL;
-  bool has_guard = false;
+  /* The loop runs even where it does not reach a place, since it may do more than sum. */
+  ExprList guards = {0};
   FOR_EACH(sum, summer->sums) {
-    Expr *own = NULL;
-    if (surely_exists(summer, sum)) continue;
-    if (!is_reached(summer, summer->loop, sum.place, &own) || (has_guard && !same_expr(own, guard)))
+    Expr *guard = NULL;
+    if (!surely_exists(summer, sum) && !is_reached(summer, summer->loop, sum.place, &guard))
       return false;
-    guard = own, has_guard = true;
+    LIST_ADD(arena, guards, guard);
   }
   rewrite_stmt(arena, summer->loop, replace_place, summer);
   if (!summer->sums.count || !list_rivals(summer)) return false;
 
-  FOR_EACH(sum, summer->sums)
+  FOR_EACH(sum, summer->sums) {
+    Expr *guard = guards.items[sum_index], *value = copy_expr(arena, sum.place);
+    Type *type = promoted_type(value);
+    if (guard)
+      value = conditional_expr(arena, copy_expr(arena, guard), converted_expr(arena, type, value),
+                               converted_expr(arena, type, integer_expr(arena, int_type(), 0)));
     LIST_ADD(arena, statements,
-             declaration_stmt(arena, old->location, sum.scalar, copy_expr(arena, sum.place)));
+             declaration_stmt(arena, old->location, sum.scalar,
+                              converted_expr(arena, sum.scalar->type, value)));
+  }
   LIST_ADD(arena, statements, summer->loop);
-  FOR_EACH(sum, summer->sums)
-    LIST_ADD(arena, statements,
-             NEW(arena, Stmt, .kind = STMT_EXPRESSION, .location = old->location,
-                 .expr = store_expr(arena, OP_NONE, copy_expr(arena, sum.place),
-                                    variable_expr(arena, sum.scalar))));
+  FOR_EACH(sum, summer->sums) {
+    Stmt *store = NEW(arena, Stmt, STMT_EXPRESSION, old->location, old->span,
+                      .expr = store_expr(arena, OP_NONE, copy_expr(arena, sum.place),
+                                         variable_expr(arena, sum.scalar)));
+    if (guards.items[sum_index])
+      store = store->parent = NEW(arena, Stmt, STMT_IF, old->location, old->span,
+                                  .expr = guards.items[sum_index], .body = store);
+    LIST_ADD(arena, statements, store);
+  }
   FOR_EACH(stmt, statements) stmt->span = old->span;
   Stmt *block = NEW(arena, Stmt, .kind = STMT_BLOCK, .location = old->location, .span = old->span);
   fill_block(block, statements);
-  if (guard)
-    block = block->parent = NEW(arena, Stmt, .kind = STMT_IF, .location = old->location,
-                                .span = old->span, .expr = guard, .body = block);
   put_in_place_of(old, block);
   return true;
 }
