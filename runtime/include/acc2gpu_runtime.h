@@ -121,7 +121,8 @@ typedef struct acc2gpu_argument {
   int member_count;
   const acc2gpu_bound *bounds;
   int bound_count;
-  int partner; /* The index of another argument. */
+  int partner;                      /* The index of another argument. */
+  const volatile void *destination; /* Of a result that goes there, by acc2gpu_await_results. */
 
   /* Set by the runtime for the launcher. */
   void *device;     /* The device address, or for the two VALUE kinds where the host can read it. */
@@ -214,6 +215,8 @@ void acc2gpu_compute_end(void);
 /* Runs several regions as one, or returns 0 to have the caller run them. Its data is only tested:
  * PRESENT lies in the mapping that its base leads to, NO_CREATE in no other, and DELETE in none. */
 int acc2gpu_run_group(acc2gpu_directive *directive);
+/* Returns 0, once the results of this thread's groups are at their destinations. */
+int acc2gpu_await_results(void);
 /* Under ACC2GPU_VERIFY a group runs, is undone, and returns 0. If so, the caller puts its own
  * results in the group's places after the statements, and calls the second. */
 int acc2gpu_is_rehearsed(const char *function);

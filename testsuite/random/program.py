@@ -52,6 +52,7 @@ WEIGHTS: dict[Callable[[Case], None], int] = {
     solvers.line_solver: 4,
     solvers.time_steps: 2,
     steps.whole_steps: 8,
+    steps.logged_steps: 2,
     inference.nan_extrema: 3,
     inference.fragile_reductions: 1,
     inference.wrapping_index: 1,

@@ -279,6 +279,39 @@ class Steps:
                 )
 
 
+def logged_steps(case: Case) -> None:
+    """A loop that leaves a result in an element at each trip, and may read an earlier one."""
+    rng = case.rng
+    case.transfer = "own"
+    rows, columns = case.length(1, 40), case.length(1, 9)
+    steps = Steps(case, rows.high * columns.high)
+    steps.queue = ""
+    arrays = [
+        case.array([rows, columns], steps.element, written=True, most=MOST, plain=True)
+        for _ in range(3)
+    ]
+    scope = Scope(str(rows), str(columns), [array.name for array in arrays], [])
+    steps.add_helper()
+    case.locals.append("double past[8] = {1}, *older = past + 2, last = 0;")
+    case.results += ["last", *(f"past[{k}]" for k in range(8))]
+    everything = ", ".join(map(scope.section, scope.vectors))
+    test = rng.choice([""] * 5 + [" && past[1] < 9", " && last < 9"])
+    case.pragma(f"enter data copyin({everything})")
+    with case.block(f"for (int step = 0; step < {case.length(5, 7)}{test}; step++)"):
+        if case.chance(0.2):
+            case.line(f"if (step == {rng.randint(1, 4)}) {rng.choice(['break', 'continue'])};")
+        for _ in range(rng.randint(1, 3)):
+            result = steps.call(scope) or steps.region(scope, rng.sample(scope.vectors, 2), False)
+            places = ["past[step]", "past[step + 1]", "past[step / 2]", "last", "*older"]
+            if result:
+                terms = [result] + [small(rng.choice(places), DOUBLE)] * case.chance(0.15)
+                case.line(assignment(small(rng.choice(places), DOUBLE), blend(rng, terms)))
+        if case.chance(0.4):
+            one, other = rng.sample(scope.vectors, 2)
+            case.line(f"{steps.element} *was = {one}; {one} = {other}, {other} = was;")
+    case.pragma(f"exit data copyout({everything})")
+
+
 def whole_steps(case: Case) -> None:
     rng = case.rng
     case.transfer = "own"

@@ -121,6 +121,34 @@ int main(void) {
   return x[0] != 55 || y[0] != 16;
 }
 """
+# The first sum is still on its way when the loop is over.
+LATE = """\
+double h[3];
+static double x[3][8] = {{1}, {2}, {3}};
+static double total(const double *row) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+:sum) present(row[0:8])
+  for (int i = 0; i < 8; i++) sum += row[i];
+  return sum;
+}
+int main(int count, char **arguments) {
+#pragma acc enter data copyin(x)
+  for (int round = 0; round < 2; round++) {
+    h[1] = 0;
+    for (int k = 0; k < count + 2; k++) h[k] = total(x[k]);
+    if (h[0] + h[1] + h[2] != 6) return 1;
+  }
+}
+"""
+LATE_SPY = """\
+#include <stdio.h>
+extern double h[];
+int __real_acc2gpu_await_results(void);
+int __wrap_acc2gpu_await_results(void) {
+  printf("%g ", h[1]);
+  return __real_acc2gpu_await_results();
+}
+"""
 # Stands for a faulty group: with LOSE set, its kernels do nothing.
 LOSES_KERNELS = """\
 #define ACC2GPU_SOURCE_FORMAT ACC2GPU_FORMAT
@@ -184,6 +212,12 @@ class GroupTest(ScratchCase):
             self.build_with_spy("a.c")
             self.assertEqual(self.output("./app").split(), tried)
 
+    def test_results_that_a_loop_does_not_read_come_after_it(self):
+        self.write("a.c", LATE)
+        self.write("spy.c", LATE_SPY)
+        self.call("acc2gpu a.c spy.c -Wl,--wrap=acc2gpu_await_results -o app")
+        self.assertEqual(self.output("./app"), "0 0")
+
     def test_a_conditional_store_stays_conditional(self):
         self.write("a.c", READ_ONLY)
         self.build_with_spy("a.c")
@@ -191,12 +225,16 @@ class GroupTest(ScratchCase):
 
     def test_a_group_runs_only_on_present_data(self):
         self.build_with_spy(PROGRAM)
-        tried = " ".join(x for x in self.output("./app").split() if not x.startswith("main"))
+        tried = " ".join(
+            x for x in self.output("./app").split() if not x.startswith(("main", "late"))
+        )
         self.assertEqual(
             re.sub(r"(converged=1 )+", "converged=1 ", tried),
             "project=1 carried=1 handed_on=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
             "in_members=1 with_extents=1 hidden_global=1 conversions=1 conversions=1 "
-            "in_elements=1 swapped=1 stages=1 clamped=1 clamped=1 project=1 largest_entry=0 largest_entry=1",
+            "in_elements=1 swapped=1 stages=1 clamped=1 clamped=1 "
+            + "projections=1 " * 4
+            + "projections=0 project=1 largest_entry=0 largest_entry=1",
         )
         profile = self.call("./app", ACC2GPU_PROFILE="1").stderr
         self.assertRegex(profile, r"groups\.c:\d+ +kernel +project_\d+_group")

@@ -53,7 +53,7 @@ static int run_through(Builder *builder, const Run *run) {
                          run->site,
                          run->barred,
                          run->assigned,
-                         NEW(arena, Group, .statements = run->statements),
+                         NEW(arena, Group, .statements = run->statements, .loop = run->loop),
                          function,
                          .lessons = lessons};
     while (taken < run->statements.count && !builder->returned &&
@@ -101,7 +101,7 @@ static WantedList wanted_values(Builder *builder) {
     FOR_EACH(stmt, builder->group->statements)
       is_in_run |= stmt->kind == STMT_DECLARE && stmt->variable == variable;
     bool is_set = cell->is_changed || cell->is_deferred;
-    if (!is_set || !(cell->is_outer || is_in_run)) continue;
+    if (!is_set || !(cell->is_outer || (is_in_run && !builder->group->loop))) continue;
     if (cell->is_outer) require_same_place(builder, cell);
     if (has_static_storage(variable) ||
         (!builder->returned &&
@@ -249,10 +249,12 @@ Group *build_group(const Run *run) {
   Builder builder;
   if (run_through(&builder, run) < run->statements.count) return NULL;
   Group *group = builder.group;
-  if (group->members.count < 2 && !group->saves_wait) return NULL;
+  if (run->loop ? !builder.reductions || builder.returned
+                : group->members.count < 2 && !group->saves_wait)
+    return NULL;
   add_outputs(&builder);
   require(&builder, !may_share_with_host(&builder));
-  group->saves_wait |= builder.waits > (group->outputs.count > 0);
+  group->saves_wait |= run->loop || builder.waits > (group->outputs.count > 0);
   if (!builder.has_failed) group->region = group_region(&builder);
-  return builder.has_failed ? NULL : group;
+  return builder.has_failed || (run->loop && !can_deliver_late(&builder, run->loop)) ? NULL : group;
 }

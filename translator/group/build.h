@@ -9,6 +9,7 @@ typedef struct {
   const Map *barred;   /* The functions that are not to be inlined. */
   const Map *assigned; /* The variables that have more than their first value. */
   StmtList statements;
+  const Stmt *loop; /* If not null they are its body, and must leave results that can come late. */
 } Run;
 
 /* How many of the statements, from the first on, a group could take. */

@@ -17,6 +17,7 @@ typedef struct {
   int depth;                          /* Of the branch or loop in which it may be assigned. */
   bool is_outer;                      /* It is there before the group. */
   bool is_changed, is_surely_changed; /* The second: outside any branch or loop. */
+  bool is_read_first;                 /* The value that it had before the group may be used. */
   bool is_deferred;                   /* The host skips its initializer. */
 } Cell;
 
@@ -91,6 +92,10 @@ Cell *cell_of(Builder *builder, Variable *variable);
 /* Null unless the lvalue is a scalar, at one address throughout. */
 Cell *cell_at(Builder *builder, Expr *place);
 Expr *place_of_cell(const Builder *builder, const Cell *cell);
+/* Its present value, for code that uses it. */
+Expr *read_cell(Cell *cell);
+/* Of two lvalues, by their types and the variables that they lie in. */
+bool may_overlap(const Builder *builder, const Expr *a, const Expr *b);
 /* For a pointer that a directive could attach: if the group has changed it, it must be absent. */
 void need_unattached(Builder *builder, const Cell *cell);
 /* Has the host tolerate that a local has no value yet. */
@@ -138,6 +143,11 @@ void require_visible(Builder *builder, const Variable *variable);
 
 void add_member(Builder *builder, const Stmt *construct);
 void need_data_clauses(Builder *builder, const Directive *directive);
+
+/* trips.c */
+
+/* Whether a finished group, which is the loop's body, has results that the loop never looks at. */
+bool can_deliver_late(const Builder *builder, const Stmt *loop);
 
 /* statements.c */
 

@@ -16,24 +16,31 @@ Expr *place_of_cell(const Builder *builder, const Cell *cell) {
   return cell->place ? cell->place : variable_expr(builder->arena, cell->variable);
 }
 
+Expr *read_cell(Cell *cell) {
+  cell->is_read_first |= !cell->is_surely_changed;
+  return cell->value;
+}
+
 static bool is_in_union(const Expr *place) {
   if (place->kind == EXPR_MEMBER && operand(place, 0)->type->record->is_union) return true;
   return place->operands.count && is_in_union(operand(place, 0));
 }
 
-static bool may_overlap(const Builder *builder, const Expr *a, const Expr *b) {
+bool may_overlap(const Builder *builder, const Expr *a, const Expr *b) {
   const Variable *first = enclosing_variable(a), *second = enclosing_variable(b);
-  long long one, other;
   if (first && second && first != second) return false;
-  if (a->kind == EXPR_SUBSCRIPT && b->kind == EXPR_SUBSCRIPT &&
-      same_expr(operand(a, 0), operand(b, 0)) && constant_integer(operand(a, 1), &one) &&
-      constant_integer(operand(b, 1), &other))
-    return one == other;
   if (!builder->program->unit->has_strict_aliasing || is_in_union(a) || is_in_union(b)) return true;
   if (a->kind == EXPR_MEMBER && b->kind == EXPR_MEMBER &&
       operand(a, 0)->type->record == operand(b, 0)->type->record)
     return a->field == b->field;
   return types_may_alias(builder->analysis, a->type, b->type);
+}
+
+static bool are_other_elements(const Expr *a, const Expr *b) {
+  long long one, other;
+  return a->kind == EXPR_SUBSCRIPT && b->kind == EXPR_SUBSCRIPT &&
+         same_expr(operand(a, 0), operand(b, 0)) && constant_integer(operand(a, 1), &one) &&
+         constant_integer(operand(b, 1), &other) && one != other;
 }
 
 /* What the group stores by one name, no other may load or store. The host tests that as soon as it
@@ -44,7 +51,8 @@ static void need_apart(Builder *builder, const Cell *cell) {
   FOR_EACH(other, builder->all_cells) {
     if (other == cell || !other->is_outer || !is_exposed(other->variable) ||
         !(cell->is_changed || other->is_changed) || (cell->is_changed && other->is_changed) ||
-        !may_overlap(builder, place, place_of_cell(builder, other)))
+        !may_overlap(builder, place, place_of_cell(builder, other)) ||
+        are_other_elements(place, place_of_cell(builder, other)))
       continue;
     add_need(builder, (Need){.kind = NEED_APART, place, place_of_cell(builder, other)});
   }
@@ -177,7 +185,7 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value) {
   cell->is_surely_changed |= is_certain(builder);
   if (builder->guard) {
     note_if_unset(builder, cell);
-    value = conditional_expr(builder->arena, builder->guard, value, cell->value);
+    value = conditional_expr(builder->arena, builder->guard, value, read_cell(cell));
   }
   cell->value = kept_small(builder, variable, value);
   if (cell->is_changed) return;

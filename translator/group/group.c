@@ -53,7 +53,7 @@ static StmtList part_of(StmtList statements, int start, int end) {
   return (StmtList){.items = statements.items + start, .count = end - start};
 }
 
-static void name_group(Finder *finder, const Function *site, Group *group) {
+static void add_group(Finder *finder, const Function *site, Group *group) {
   Arena *arena = finder->arena;
   Region *region = group->region;
   const char *stem =
@@ -62,6 +62,8 @@ static void name_group(Finder *finder, const Function *site, Group *group) {
   if (!count) map_put_text(arena, &finder->names, stem, NEW(arena, int, 1));
   region->name = count ? arena_format(arena, "%s%d", stem, ++*count) : stem;
   region->launcher = arena_format(arena, "acc2gpu_%s_%s", region->name, finder->program->suffix);
+  LIST_ADD(arena, finder->program->regions, region);
+  if (group->saves_wait) map_put(arena, &finder->barred, site, group);
 }
 
 /* The end of the statements from `start` that are worth trying, of those before `end`. */
@@ -84,8 +86,12 @@ static int try_run(Finder *finder, const Function *site, StmtList statements, in
   enum { MOST_TRIES = 3 }; /* Some obstacles show only at the end. */
   int first = start;
   while (!is_boundary(statements, first)) first--;
-  Run run = {finder->program, site, &finder->barred, &finder->assigned,
-             part_of(statements, first, statements.count)};
+  Run run = {finder->program,
+             site,
+             &finder->barred,
+             &finder->assigned,
+             part_of(statements, first, statements.count),
+             NULL};
   Group *group = NULL;
   int last = first + longest_run(&run) + 1;
   for (int tries = 0; !group && tries < MOST_TRIES; tries++) {
@@ -96,10 +102,18 @@ static int try_run(Finder *finder, const Function *site, StmtList statements, in
     *tried = last;
   }
   if (!group) return start;
-  name_group(finder, site, group);
-  LIST_ADD(finder->arena, finder->program->regions, group->region);
-  if (group->saves_wait) map_put(finder->arena, &finder->barred, site, group);
+  add_group(finder, site, group);
   return last;
+}
+
+/* Whether the loop's whole body makes a group that the host need not wait for. */
+static bool try_trip(Finder *finder, const Function *site, Stmt *loop) {
+  StmtList body = loop->body->kind == STMT_BLOCK ? loop->body->statements
+                                                 : (StmtList){.items = &loop->body, .count = 1};
+  Run run = {finder->program, site, &finder->barred, &finder->assigned, body, loop};
+  Group *group = body.count && !loop->directive ? build_group(&run) : NULL;
+  if (group) add_group(finder, site, group);
+  return group;
 }
 
 static void find_among(Finder *finder, const Function *site, StmtList statements) {
@@ -116,6 +130,7 @@ static void find_among(Finder *finder, const Function *site, StmtList statements
     if (!has_regions || is_compute_construct(stmt) || stmt->kind == STMT_LABEL ||
         (stmt->kind == STMT_CONSTRUCT && stmt->directive->kind != DIRECTIVE_DATA))
       continue;
+    if (is_loop(stmt) && try_trip(finder, site, stmt)) continue;
     if (stmt->kind == STMT_BLOCK) find_among(finder, site, stmt->statements);
     if (stmt->body && stmt->kind != STMT_CASE)
       find_among(finder, site, (StmtList){.items = &stmt->body, .count = 1});

@@ -143,7 +143,8 @@ static void bind_scalar(Member *member, const Capture *capture, const Use *use) 
     bind(member, variable, declare_local(builder, variable, NULL));
     return;
   }
-  const Cell *cell = cell_of(builder, variable);
+  Cell *cell = cell_of(builder, variable);
+  read_cell(cell);
   builder->effects.loads += is_exposed(variable);
   bool is_reduced = capture->is_written && !capture->is_private;
   require(builder, !use->is_address_taken && !use->is_atomic_target);

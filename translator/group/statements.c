@@ -28,6 +28,7 @@ static CarriedList start_carrying(Builder *builder, const Stmt *stmt) {
     Cell *cell = cell_of(builder, variable);
     if (cell->depth != builder->controls.count - 1) continue;
     note_if_unset(builder, cell);
+    read_cell(cell);
     Variable *home = map_get(&builder->lessons->on_device, variable)
                          ? declare_on_device(builder, variable, cell->value)
                          : declare_local(builder, variable, cell->value);

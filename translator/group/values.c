@@ -111,11 +111,11 @@ static Expr *loaded(Builder *builder, Expr *place) {
   const Variable *table = place->kind == EXPR_SUBSCRIPT ? enclosing_variable(place) : NULL;
   Expr *known = table && is_constant_table(table) ? constant_element(place) : NULL;
   if (known && is_number(known->type)) return value_of(builder, known);
-  const Cell *cell = cell_at(builder, place);
+  Cell *cell = cell_at(builder, place);
   if (!cell) return failure(builder, place);
   builder->effects.loads += is_exposed(cell->variable);
   builder->has_read_change |= cell->is_changed || cell->is_deferred;
-  return cell->value ? cell->value : failure(builder, place);
+  return read_cell(cell) ? cell->value : failure(builder, place);
 }
 
 static Expr *assigned(Builder *builder, const Expr *expr) {

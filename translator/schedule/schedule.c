@@ -129,7 +129,9 @@ static RegionPlan *plan_group(const Program *program, Region *region, const Vers
   report_remark(diagnostics, REMARK_TRANSFORMATION, region->construct->location,
                 "grouped: where its data is present, the %s runs as one%s",
                 region->construct->directive->name,
-                group->saves_wait ? ", and its reductions stay on the device" : "");
+                group->loop         ? ", and the host waits for its results only after the loop"
+                : group->saves_wait ? ", and its reductions stay on the device"
+                                    : "");
   Context context = context_for(program, region->construct);
   FOR_EACH(launch, plan->launches) {
     if (launch->fusion) explain_fusion(&context, launch);

@@ -253,7 +253,7 @@ acc2gpu_signal acc2gpu_next_signal(acc2gpu_launch *launch, const void *target) {
   Queue *queue = region->queue;
   bool is_result = false;
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++)
-    is_result |= at->result_slot && at->result_slot->data == target;
+    is_result |= at->result_slot && at->result_slot->data == target && !at->argument->destination;
   if (!region->signal.word && is_result && can_signal(queue) && !may_reach_host(region))
     region->signal = next_signal(queue);
   return region->signal;

@@ -73,6 +73,15 @@ void acc2gpu_resume_batch(int depth) {
   batch.depth = depth;
 }
 
+int acc2gpu_await_results(void) {
+  Device *device = batch.running;
+  if (!device) return 0;
+  lock_device(device);
+  if (device->sync->in_backlog && device->backlog.downloads) wait_queue(device->sync);
+  unlock_device(device);
+  return 0;
+}
+
 void acc2gpu_submit(void) {
   if (!batch.running) return;
   lock_device(batch.running);

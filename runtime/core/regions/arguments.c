@@ -329,10 +329,10 @@ void release_arguments(Region *region) {
   for (const Binding *binding = region->bindings; binding < end; binding++) {
     const acc2gpu_argument *argument = binding->argument;
     if (binding->temporary) release_later(queue, &queue->device->memory, binding->temporary);
+    char *place = (char *)(argument->destination ? argument->destination : argument->host);
     if (binding->result_slot)
       deliver_later(queue, binding->result_slot,
-                    &(Rows){.first = (char *)argument->host, .width = argument->size, .count = 1},
-                    false);
+                    &(Rows){.first = place, .width = argument->size, .count = 1}, false);
     if (binding->value) free(binding->value);
   }
   for (const Binding *binding = region->bindings; binding < end; binding++)

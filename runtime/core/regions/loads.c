@@ -29,7 +29,7 @@ void note_arguments(Region *region) {
   for (const Binding *at = region->bindings; at < region->bindings + region->count; at++) {
     const acc2gpu_argument *argument = at->argument;
     if (argument->passing <= ACC2GPU_CURRENT_VALUE || !argument->host) continue;
-    region->has_result |= at->result_slot != NULL;
+    region->has_result |= at->result_slot && !argument->destination;
     if (at->result_slot) continue;
     note_reach(region, argument, at->mapping && is_empty(at->pieces) ? at->mapping->block : NULL);
     if (argument->low) region->bytes += argument->high - argument->low;

@@ -233,6 +233,40 @@ static double clamped(double *x, double *y, int steps, double most, double *cut)
   return time;
 }
 
+/* The third vector is not on the device, and `h` is that vector's own host copy. */
+static double projections(int count, double *const v[], double *w, double *h) {
+  double norm = -1;
+  for (int k = 0; k < count; k++) {
+    double along = 0;
+    total(N, v[k], &along);
+    h[k] = along / N;
+    axpy(N, h[k], v[k], w);
+    norm = dot(N, w, w) / N;
+  }
+  return norm;
+}
+
+/* Each trip reads what the one before has left. */
+static void recurrence(int count, double *const v[], double *h) {
+  for (int k = 0; k < count; k++) h[k + 1] = h[k] + dot(N, v[k], v[k]) / N;
+  for (int k = 0; h[0] < 20 && k < count; k++) h[0] = 4 * dot(N, v[k], v[k]) / N;
+}
+
+static void late_results(double *x, double *y) {
+  double *absent = calloc(N, sizeof *absent);
+  fill(x, 3), fill(y, 0);
+  CHECK(projections(0, NULL, y, NULL), -1);
+  CHECK(projections(2, (double *[]){x, x}, y, absent), 18 * 18);
+  CHECK(absent[0] + absent[1], 6);
+  fill(x, N), fill(y, 0), absent[0] = absent[1] = 0;
+  projections(3, (double *[]){x, x, absent}, y, absent);
+  CHECK(absent[2], 2);
+  fill(x, 3), fill(y, 1), absent[0] = 0;
+  recurrence(3, (double *[]){y, x, y}, absent);
+  CHECK(absent[0] + absent[3], 36 + 11);
+  free(absent);
+}
+
 static void host_memory(double *x, double *y) {
   double h[3] = {10}, cut = -1;
   CHECK(in_elements(x, y, h, h, 1), 16);
@@ -280,6 +314,7 @@ int main(void) {
   CHECK(hidden_global(x), 9 * N + 9);
   conversions(x, 250, 0);
   host_memory(x, y);
+  late_results(x, y);
   fill(x, 3);
 
   /* The same pointer twice, and then data that each region has to copy. */

@@ -166,8 +166,8 @@ static void add_bounds(Site *site, StringList *fields, const Capture *capture,
   add_field(arena, fields, ".bounds = %s, .bound_count = %d", name, items.count);
 }
 
-static const char *argument_initializer(Site *site, const Capture *capture, const CaptureUse *use,
-                                        const LoopBoundList *bounds) {
+static const char *argument_initializer(Site *site, const Region *region, const Capture *capture,
+                                        const CaptureUse *use, const LoopBoundList *bounds) {
   static const char *const passings[] = {"VALUE",   "CURRENT_VALUE",  "OBJECT",  "RESULT",
                                          "POINTER", "DEVICE_POINTER", "SNAPSHOT"};
   Arena *arena = site->arena;
@@ -183,6 +183,9 @@ static const char *argument_initializer(Site *site, const Capture *capture, cons
   const char *size = is_target ? NULL : pass_size(site, type, text);
   if (size) add_field(arena, &fields, ".size = %s", size);
   if (flags) add_field(arena, &fields, ".use = %s", flags);
+  const char *late =
+      region->group ? late_destination(site, region->group, capture->variable) : NULL;
+  if (late) add_field(arena, &fields, ".destination = %s", late);
   if (!entry && capture->item) entry = find_entry(site, capture->item);
   if (entry) add_field(arena, &fields, ".data = %s", entry);
   add_reach(site, &fields, capture);
@@ -216,7 +219,7 @@ static StringList argument_initializers(Site *site, const Region *region, const 
     bool saw_names = site->table->sees_names;
     site->table->sees_names |= capture->is_for_callees;
     arguments.items[capture->argument] = argument_initializer(
-        site, capture, &uses[capture->argument], map_get(&bounds, capture->variable));
+        site, region, capture, &uses[capture->argument], map_get(&bounds, capture->variable));
     site->table->sees_names = saw_names;
   }
   return arguments;

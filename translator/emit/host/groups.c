@@ -22,6 +22,9 @@ void note_groups(Host *host) {
     if (!group || !group->is_kept) continue;
     Grouping *grouping = NEW(host->arena, Grouping, .group = group);
     FOR_EACH(stmt, group->statements) map_put(host->arena, &host->groupings, stmt, grouping);
+    if (group->loop)
+      map_put(host->arena, &host->groupings, group->loop,
+              NEW(host->arena, Grouping, .group = group));
   }
 }
 
@@ -127,7 +130,9 @@ static void write_attempt(Site *site, Grouping *grouping) {
   }
   LIST_ADD(arena, steps, describe_region(site, group->region, "group", "acc2gpu_run_group"));
   add_field(arena, &tests, steps.count > 1 ? "(%s)" : "%s", join_strings(arena, steps, ", "));
-  write_line(&site->out, "int %s = %s;", grouping->ran, join_strings(arena, tests, " && "));
+  const char *attempt = join_strings(arena, tests, " && ");
+  write_line(&site->out, group->loop ? "int %s = (%s) || acc2gpu_await_results();" : "int %s = %s;",
+             grouping->ran, attempt);
 }
 
 static void insert(Site *site, Grouping *grouping, size_t place, int depth) {
@@ -149,6 +154,19 @@ static bool is_skipped(const Group *group, const Stmt *stmt) {
 static const char *output_for(const Group *group, const Variable *target) {
   FOR_EACH(output, group->outputs) {
     if (output.target == target) return output.variable->host_text;
+  }
+  return NULL;
+}
+
+static bool comes_late(const Group *group, GroupOutput output) {
+  return group->loop && find_capture(group->region, output.variable);
+}
+
+const char *late_destination(Site *site, const Group *group, const Variable *variable) {
+  FOR_EACH(output, group->outputs) {
+    if (output.variable != variable || !comes_late(group, output)) continue;
+    drop_register_of(site, output.place);
+    return pass_address(site, variable->type, operand_text(site->arena, output.place));
   }
   return NULL;
 }
@@ -177,7 +195,7 @@ static void write_results(Site *site, const Grouping *grouping) {
   const Group *group = grouping->group;
   write_verification(site, group);
   FOR_EACH(output, group->outputs) {
-    bool is_initialized = !output.target;
+    bool is_initialized = !output.target || comes_late(group, output);
     FOR_EACH(stmt, group->skipped)
       is_initialized |= stmt->kind == STMT_DECLARE && stmt->variable == output.target;
     if (is_initialized) continue;
@@ -216,6 +234,11 @@ void open_group(Host *host, const Stmt *stmt) {
   const Group *group = grouping->group;
   const Stmt *construct = group->region->construct;
   Site site = start_site(host, construct->directive, construct);
+  if (stmt == group->loop) {
+    write_line(&site.out, "{");
+    insert(&site, grouping, place_before(host, stmt), 1);
+    return;
+  }
   if (stmt == group->statements.items[0]) {
     grouping->has_braces = declares_nothing(host, group->statements);
     if (grouping->has_braces) write_line(&site.out, "{");
@@ -258,6 +281,11 @@ void close_group(Host *host, const Stmt *stmt) {
   int next = list_find_pointer(statements.items, statements.count, stmt) + 1;
   bool is_last = next == statements.count;
   Site site = start_site(host, NULL, stmt);
+  if (stmt == grouping->group->loop) {
+    write_line(&site.out, "  acc2gpu_await_results();\n}");
+    insert(&site, grouping, stmt->span.end, -1);
+    return;
+  }
   bool closes = grouping->is_open && (is_last || !is_joined(host, stmt, statements.items[next]));
   if (closes) write_line(&site.out, "}");
   grouping->is_open &= !closes;

@@ -292,6 +292,8 @@ void describe_replaceable(Site *site, StringList *fields);
 /* groups.c: the last two are called around every statement, inside those of batches. */
 
 void note_groups(Host *host);
+/* Where a result of the group goes without the host's help, or null. */
+const char *late_destination(Site *site, const struct Group *group, const Variable *variable);
 void open_group(Host *host, const Stmt *stmt);
 void close_group(Host *host, const Stmt *stmt);
 
