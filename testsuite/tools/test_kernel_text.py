@@ -67,6 +67,7 @@ class KernelText(ScratchCase):
         self.assertRegex(text, r"\n +launch_multiply_\d+\(launch, .*\bv_p\b")
         self.assertEqual(len(re.findall(r'"multiply_\d+_split"', text)), 1)
         self.assertRegex(text, r"\nsolve_\d+_group_axpby_axpby_dot\(")
+        self.assertRegex(text, r"From the loop at line \d+, in dot\. \*/\n +sum\w* \+= v_r")
 
     def test_neighbouring_loops_keep_the_users_names(self):
         text = self.kernels(BENCHMARK / "steps/lbm.c")

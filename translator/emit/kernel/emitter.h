@@ -13,16 +13,18 @@ typedef struct {
   const RegionPlan *region; /* Null in a routine, and so is the kernel. */
   const Kernel *kernel;
   const Code *code;
-  Map names;            /* Total or scratch Private -> the parameter that brings it. */
-  Map staged;           /* A reference that is loaded ahead -> the name of its value. */
-  Map views;            /* By its name, a stage that takes an array's subscripts -> the array. */
-  Map held_counts;      /* Array -> how many variables have stood in for its elements. */
-  const Stmt *skipped;  /* Its plan is being printed already. */
-  const char *row_team; /* The type that stands for a worker_team here, or null. */
-  const char *row;      /* The variable of that type. */
-  const char *crew;     /* The lanes that copy each other's lines. */
-  const char *split;    /* The name of the kernel's acc::split, or null. */
-  const char *parts;    /* Or of its acc::sum_parts. */
+  LaunchList fused;      /* The loops that the kernel runs as one, */
+  const Stmt *last_part; /* and that of the last statement. */
+  Map names;             /* Total or scratch Private -> the parameter that brings it. */
+  Map staged;            /* A reference that is loaded ahead -> the name of its value. */
+  Map views;             /* By its name, a stage that takes an array's subscripts -> the array. */
+  Map held_counts;       /* Array -> how many variables have stood in for its elements. */
+  const Stmt *skipped;   /* Its plan is being printed already. */
+  const char *row_team;  /* The type that stands for a worker_team here, or null. */
+  const char *row;       /* The variable of that type. */
+  const char *crew;      /* The lanes that copy each other's lines. */
+  const char *split;     /* The name of the kernel's acc::split, or null. */
+  const char *parts;     /* Or of its acc::sum_parts. */
   int split_loops, split_partials; /* How many of its loops and their results are printed. */
   const char *version;             /* The name of the kernel's template parameter, or null. */
   const char *walk;                /* That of a Template's, or null. */

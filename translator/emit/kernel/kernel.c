@@ -249,6 +249,7 @@ static void print_parameter_setup(Emitter *emitter, const Parameter *parameter) 
 BodyList print_kernel(Printer *printer, const RegionPlan *region, const Launch *launch,
                       const Kernel *kernel) {
   Emitter emitter = {.printer = printer, .region = region, .kernel = kernel, .code = &kernel->code};
+  if (launch->fusion) emitter.fused = launch->members;
   start_emitting(&emitter,
                  NEW(printer->arena, Stmt, .kind = STMT_BLOCK, .statements = kernel->statements));
   print_head(&emitter, launch);

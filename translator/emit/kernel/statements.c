@@ -122,6 +122,24 @@ const char *assigned_value_text(Emitter *emitter, const Expr *assignment, Expr *
   return expr_text(emitter->printer, value);
 }
 
+/* In the body of fused loops, says where the code of each begins. */
+static void print_part(Emitter *emitter, const Stmt *stmt) {
+  if (!emitter->fused.count || !emitter->kernel->top ||
+      stmt->parent != emitter->kernel->top->nest.body)
+    return;
+  FOR_EACH(member, emitter->fused) {
+    const Stmt *loop = member->statements.items[0];
+    if (stmt->span.begin < loop->span.begin || stmt->span.begin >= loop->span.end) continue;
+    if (loop != emitter->last_part) {
+      write_line(emitter->out, "/* From the loop at line %d, in %s. */", loop->location.line,
+                 function_name_at(emitter->region->region, loop->location));
+      print_line_mark(emitter->printer, stmt->location);
+    }
+    emitter->last_part = loop;
+    return;
+  }
+}
+
 static bool print_planned(Printer *printer, const Stmt *stmt) {
   Emitter *emitter = printer->context;
   const Code *code = emitter->code;
@@ -130,6 +148,7 @@ static bool print_planned(Printer *printer, const Stmt *stmt) {
   const Single *single = map_get(&code->singles, stmt);
   const Holding *holding =
       emitter->kernel ? map_get(&emitter->kernel->holdings.by_statement, stmt) : NULL;
+  print_part(emitter, stmt);
   if (stmt->kind == STMT_FOR)
     FOR_EACH(part, stmt->statements) substitute_single(emitter, part->expr);
   substitute_single(emitter, stmt->expr);
