@@ -80,7 +80,7 @@ static const char prelude[] = "int global[9];\n"
                               "void f(int n, int *p) {\n";
 
 #define NEST                                                                                       \
-  "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i * j] = global[j] += callee(j);"
+  "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) p[i * j] = global[j] = callee(j);"
 #define REGION "#pragma acc parallel loop\n" NEST
 
 /* Each is in a function, and has %s where the clause goes. */

@@ -229,7 +229,8 @@ static void print_variants(Launcher *launcher, const Launch *launch, bool is_pos
   if (launch->memory && !is_postponed)
     write_line(out, "acc::touch(%s, %s);", launcher->handle, memory_text(launcher, launch->memory));
   const LaunchFunction *function = map_get(&launcher->symbols->functions, launch);
-  bool is_whole = launcher->plan->launches.count == 1 && first == region->construct->body;
+  bool is_whole =
+      launcher->plan->launches.count == 1 && first == without_braces(region->construct->body);
   if (function) {
     print_function_call(launcher, function);
     return;
