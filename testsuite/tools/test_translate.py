@@ -237,16 +237,28 @@ int main(void) {
         self.write("a.o", built.replace(b"2 multicore 0", b"1 multicore 0"))
         self.assertRegex(self.call("acc2gpu a.o", status=1).stderr, "'a.o'.*translate it again")
 
-    def test_emulator_stops_at_a_pointer_before_local_or_shared_memory(self):
-        self.translate(SUM, backend="emu")
-        flags = self.output("acc2gpu --backend=emu --print-compile-flags")
+    def stop_after_edit(self, text, old, new):
+        """What the emulator says of a program whose kernel file has been edited."""
+        self.translate(text, backend="emu")
         self.cc("-c", backend="emu")
+        self.write("a.cpp", self.read("a.cu").replace(old, new))
+        flags = self.output("acc2gpu --backend=emu --print-compile-flags")
+        self.call(f"c++ {flags} -fsanitize=thread -c a.cpp")  # It announces each access.
+        self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
+        return self.call("./a.out", status=1).stderr
+
+    def test_emulator_stops_at_a_pointer_before_local_or_shared_memory(self):
         for storage in ("int w[4];", "__shared__ int w[4];"):
             planted = f"{storage} int *p = acc::origin(w, 1); p[1] = i; sum += p[1];"
-            self.write("a.cpp", self.read("a.cu").replace("sum += i;", planted))
-            self.call(f"c++ {flags} -c a.cpp")
-            self.call(f"c++ a.host.o a.o {self.output('acc2gpu --backend=emu --print-link-flags')}")
-            self.assertIn("before local or shared memory", self.call("./a.out", status=1).stderr)
+            message = self.stop_after_edit(SUM, "sum += i;", planted)
+            self.assertIn("before local or shared memory", message)
+
+    def test_emulator_stops_a_launcher_that_reads_device_memory(self):
+        text = "int a[9];\nint main(void) {\n#pragma acc serial\na[1] = 1;\n}\n"
+        first = "(acc2gpu_launch *launch) {"
+        planted = "if (*acc::argument(launch, 0).pointer<int *>()) return;"
+        message = self.stop_after_edit(text, first, first + planted)
+        self.assertIn("a.c:3: error: the region's launcher uses device memory", message)
 
     def test_macros_named_like_our_own_words(self):
         self.write("forced.h", "#define line 3\n")

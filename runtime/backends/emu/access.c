@@ -133,11 +133,17 @@ __attribute__((noinline)) static void check_fully(uintptr_t address, size_t byte
   if (area->history) emu_note_shared_access(area, address, bytes, kind == ACCESS_WRITE, code);
 }
 
-/* Launchers are compiled with the kernels, so host code comes here too. */
+/* Launchers are compiled with the kernels, so their host code comes here too. */
+__attribute__((noinline)) static void check_on_host(uintptr_t address) {
+  if (emu_kind_of((void *)address) == MEMORY_DEVICE)
+    fail("the region's launcher uses device memory, which the host cannot reach");
+}
+
 __attribute__((always_inline)) static inline void
 check_access(const volatile void *pointer, size_t bytes, size_t alignment, AccessKind kind) {
   uintptr_t address = (uintptr_t)pointer;
   const Thread *thread = emu_running;
+  if (!thread) check_on_host(address);
   if (!thread || address - (uintptr_t)thread->fiber.stack < EMU_STACK_BYTES) return;
   const void *code = __builtin_return_address(0);
   const Area *area = area_of_code(code);
