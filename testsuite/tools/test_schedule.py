@@ -56,7 +56,7 @@ class Transformations(ScratchCase):
 
     def test_sums_into_members_and_elements_are_reductions(self):
         remarks = self.remarks(RUN / "sums_into_memory.c")
-        self.assertEqual(remarks.count(": scalarized: "), 6)
+        self.assertEqual(remarks.count(": scalarized: "), 7)
         self.assertEqual(remarks.count("one kernel of one thread"), 2)
 
     def test_only_places_that_no_order_can_change_are_reduced(self):
