@@ -263,8 +263,21 @@ static void add_moved(const Search *search, LinkList *links, Link place, const E
   LIST_ADD(arena, *links, arena_copy(arena, &moved, sizeof moved));
 }
 
-/* Wherever the region follows the partner, or else in `v`, `*p` or `a[i]`, if it names the struct
- * so. */
+/* Where a member lies, if the region names its struct as `v`, `*p` or `a[i]`. Else no variable. */
+static Link place_of(const Search *search, const Expr *member, const Field *field) {
+  const Expr *whole = operand(member, 0);
+  long stride = whole->kind == EXPR_SUBSCRIPT ? whole->type->size : 0;
+  if (stride || whole->kind == EXPR_DEREFERENCE) whole = without_conversions(operand(whole, 0));
+  const Capture *capture =
+      whole->kind == EXPR_VARIABLE ? find_capture(search->region, whole->variable) : NULL;
+  if (!capture ||
+      capture->passing != (whole->type->kind == TYPE_POINTER ? PASS_POINTER : PASS_OBJECT))
+    return (Link){0};
+  return (Link){
+      .variable = capture->variable, .offset = field->bit_offset / CHAR_BIT, .stride = stride};
+}
+
+/* Wherever the region follows the partner, or else where it names the member. */
 static void link_member(const Search *search, const Expr *member, const Field *partner,
                         LinkList *links) {
   LinkList known = *links;
@@ -274,18 +287,20 @@ static void link_member(const Search *search, const Expr *member, const Field *p
     add_moved(search, links, *link, member, partner);
     has_link = true;
   }
-  const Expr *whole = operand(member, 0);
-  long stride = whole->kind == EXPR_SUBSCRIPT ? whole->type->size : 0;
-  if (stride || whole->kind == EXPR_DEREFERENCE) whole = without_conversions(operand(whole, 0));
-  bool is_target = whole->type->kind == TYPE_POINTER;
-  const Capture *capture =
-      whole->kind == EXPR_VARIABLE ? find_capture(search->region, whole->variable) : NULL;
-  if (!has_link && capture && capture->passing == (is_target ? PASS_POINTER : PASS_OBJECT))
-    add_moved(search, links,
-              (Link){.variable = capture->variable,
-                     .offset = partner->bit_offset / CHAR_BIT,
-                     .stride = stride},
-              member, partner);
+  Link place = place_of(search, member, partner);
+  if (!has_link && place.variable) add_moved(search, links, place, member, partner);
+}
+
+/* Has a member that is compared with a device address attached, if its target is present. */
+static void link_alone(const Search *search, const Expr *member, LinkList *links) {
+  Link link = place_of(search, member, member->field);
+  FOR_EACH(known, *links) {
+    if (known->field == member->field && known->variable == link.variable) return;
+  }
+  link.name = describe_expr(search->arena, member);
+  link.field = member->field, link.element = member->type->element;
+  if (link.variable && !is_function_pointer(member->type))
+    LIST_ADD(search->arena, *links, arena_copy(search->arena, &link, sizeof link));
 }
 
 /* Where the trace loses a pointer, any member gets a link, by which this one would be looked up. */
@@ -306,6 +321,8 @@ void link_compared_members(Arena *arena, const Region *region, LinkList *links) 
   FOR_EACH(expr, search.comparisons) {
     const Expr *a = pointer_member(&search, operand(expr, 0)),
                *b = pointer_member(&search, operand(expr, 1));
+    if (a && source_of(&search, operand(expr, 1))) link_alone(&search, a, links);
+    if (b && source_of(&search, operand(expr, 0))) link_alone(&search, b, links);
     if (!a || !b || a->field->bit_offset == b->field->bit_offset ||
         operand(a, 0)->type->record != operand(b, 0)->type->record)
       continue;

@@ -11,7 +11,7 @@ void pair_compared_pointers(Arena *arena, const Region *region);
  * `kept_with`. */
 void pair_followed_pointers(Arena *arena, const Region *region, CaptureUse *uses);
 /* Adds a link for each member that is only compared with another of its struct, as `v.end` is with
- * `v.begin`. */
+ * `v.begin`, or with one of the region's pointers. */
 void link_compared_members(Arena *arena, const Region *region, LinkList *links);
 
 #endif

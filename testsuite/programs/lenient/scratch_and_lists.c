@@ -167,6 +167,15 @@ static void end_pointers(void) {
   assert(sums[1] == 6 && sums[2] == 75);
 }
 
+static void compared_members(void) {
+  struct tree { struct tree *parent; } nodes[8];
+  int places[8];
+  for (int i = 0; i < 8; i++) nodes[i].parent = &nodes[i / 2 * 2];
+#pragma acc parallel loop
+  for (int i = 0; i < 8; i++) places[i] = nodes[i].parent == &nodes[i] ? -1 : nodes[i].parent - nodes;
+  assert(places[4] == -1 && places[7] == 6);
+}
+
 int main(int argc, char **argv) {
   scratch(argc);
   lists();
@@ -174,4 +183,5 @@ int main(int argc, char **argv) {
   sections(argc - 1);
   cleared_scratch();
   end_pointers();
+  compared_members();
 }
