@@ -69,6 +69,13 @@ class KernelText(ScratchCase):
         self.assertRegex(text, r"\nsolve_\d+_group_axpby_axpby_dot\(")
         self.assertRegex(text, r"From the loop at line \d+, in dot\. \*/\n +sum\w* \+= v_r")
 
+    def test_a_kernel_of_many_loops_has_a_short_name(self):
+        loops = "".join(f"for (int i = 0; i < 99; i++) a[{row}][i] += i;\n" for row in range(16))
+        source = self.write(
+            "a.c", f"int a[16][99];\nvoid f(void)\n{{\n#pragma acc kernels\n{{{loops}}}}}"
+        )
+        self.assertRegex(self.kernels(source), r"\nf_4_lines_5_6_[\d_]{,32}_etc\(")
+
     def test_neighbouring_loops_keep_the_users_names(self):
         text = self.kernels(BENCHMARK / "steps/lbm.c")
         self.assertGreater(text.count("for (int q = 0;"), 3)

@@ -31,6 +31,19 @@ static const char *callee_of(const Region *region, const Launch *launch) {
   return launch->is_nest && strcmp(function, region->function->name) != 0 ? function : NULL;
 }
 
+enum { LONGEST_LIST = 36 };
+
+/* "a_b_c", or "a_b_etc" if that would be long. */
+static const char *first_few(Arena *arena, StringList words) {
+  const char *list = words.items[0];
+  for (int i = 1; i < words.count; i++) {
+    if (strlen(list) + strlen(words.items[i]) >= LONGEST_LIST)
+      return arena_format(arena, "%s_etc", list);
+    list = arena_format(arena, "%s_%s", list, words.items[i]);
+  }
+  return list;
+}
+
 /* Such as "part2", "lines_5_7", or in a group "line34_dot". */
 static const char *launch_name(Arena *arena, const Region *region, Launch *launch, int part) {
   if (!region->group && !launch->fusion) return arena_format(arena, "part%d", part);
@@ -45,9 +58,8 @@ static const char *launch_name(Arena *arena, const Region *region, Launch *launc
     LIST_ADD(arena, lines, arena_format(arena, "%d", line));
     LIST_ADD(arena, origins, callee ? callee : arena_format(arena, "line%d", line));
   }
-  return has_callee || !launch->fusion
-             ? join_strings(arena, origins, "_")
-             : arena_format(arena, "lines_%s", join_strings(arena, lines, "_"));
+  return has_callee || !launch->fusion ? first_few(arena, origins)
+                                       : arena_format(arena, "lines_%s", first_few(arena, lines));
 }
 
 /* A second use of a name gets a number. */
