@@ -202,6 +202,12 @@ static void openmp_atomics(void) {
 #pragma omp atomic
     sum += i;
     tally(&doubled[i % 7]);
+#pragma omp atomic
+#pragma acc atomic
+    bins[3]++;
+#pragma acc atomic
+#pragma omp atomic
+    bins[3]--;
   }
 #pragma acc data update self(tallies)
   tally(&doubled[0]);

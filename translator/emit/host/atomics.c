@@ -51,6 +51,7 @@ static void write_openmp(Site *site) {
 
 void emit_atomic(Host *host, const Stmt *stmt) {
   Site site = start_site(host, stmt->directive, stmt);
+  drop_loop_hints(host, stmt->body->span.begin);
   if (host->is_multicore) {
     write_openmp(&site);
     place_at_directive(&site);

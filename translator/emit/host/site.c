@@ -109,6 +109,7 @@ static bool is_loop_hint(const char *line) {
                                       "#pragma clang loop",
                                       "#pragma nounroll",
                                       "#pragma unroll",
+                                      "#pragma omp atomic",
                                       "#pragma omp simd",
                                       "#pragma omp parallel for",
                                       "#pragma omp parallel loop",

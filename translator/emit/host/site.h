@@ -97,7 +97,8 @@ Edit *replace_span(Host *host, Span span, const char *text);
 void comment_out_directive(Host *host, const Directive *directive);
 /* The line of the preprocessed text that starts at `begin`. */
 void comment_out_pragma(Host *host, size_t begin, const char *text);
-/* Pragmas just before an offset that must be followed by a loop, where a brace is about to go. */
+/* Pragmas just before an offset that need the loop or update there, where a brace is about to go.
+ */
 void drop_loop_hints(Host *host, size_t offset);
 /* Adds what the site has written to what stands for its directive, and empties the site. */
 Edit *place_at_directive(Site *site);
