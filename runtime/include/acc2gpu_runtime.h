@@ -215,6 +215,8 @@ void acc2gpu_compute_end(void);
 /* Runs several regions as one, or returns 0 to have the caller run them. Its data is only tested:
  * PRESENT lies in the mapping that its base leads to, NO_CREATE in no other, and DELETE in none. */
 int acc2gpu_run_group(acc2gpu_directive *directive);
+/* Whether a later wait may bring data to the host. */
+int acc2gpu_expects_downloads(void);
 /* Returns 0, once the results of this thread's groups are at their destinations. */
 int acc2gpu_await_results(void);
 /* Under ACC2GPU_VERIFY a group runs, is undone, and returns 0. If so, the caller puts its own

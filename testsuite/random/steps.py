@@ -56,6 +56,7 @@ class Helper:
     allows_aliases: bool
     result: Value | None
     returns_by_pointer: bool
+    size_record: str  # The struct in which it takes the sizes, if any.
 
 
 class Steps:
@@ -95,31 +96,42 @@ class Steps:
     def region(self, scope: Scope, vectors: Sequence[str], is_stencil: bool) -> Value | None:
         """Writes the first vector, or reduces, or both. Only a stencil reads other points."""
         case, rng = self.case, self.rng
-        reduces = case.chance(0.2 if self.queue else 0.6)
+        reduces = case.chance(0.4 if self.queue else 0.6)
         passes = 3 if reduces and case.chance(0.15) else 1
         writes = not reduces or case.chance(0.35)
         operator, total = rng.choice(["+", "+", "+", "max", "min"]), None
         # A struct's copy on the device has the scalars that it started with.
         scalars = [value for value in scope.values if value.text.isidentifier()]
+        construct = rng.choice(["parallel loop"] * 4 + ["kernels", "kernels loop independent"])
+        first_statement = ""
         if reduces:
             most = MOST * (passes * self.count + 1 if operator == "+" else 1)
             kind = rng.choice([DOUBLE, DOUBLE, FLOAT if most <= LARGEST else DOUBLE, LONG])
             total = Value(case.name("total"), kind, -most, most)
             start = fit(rng.choice(scalars), -MOST, MOST) if scalars and case.chance(0.25) else 0
+            if construct == "kernels" and passes == 1 and case.chance(0.5):
+                first_statement, start = f"{total} = {start};", 7
             case.line(f"{kind} {total} = {start};")
         clauses = f"{self.clause}({', '.join(map(scope.section, vectors))})" * bool(self.clause)
+        is_awaited = bool(self.queue) and reduces and case.chance(0.6)
         if self.queue:
-            clauses += " wait" if reduces else f" {self.queue}"
+            clauses += " wait" if reduces and not is_awaited else f" {self.queue}"
         reduction = f"reduction({operator}:{total})" * reduces
-        construct = rng.choice(["parallel loop"] * 4 + ["kernels", "kernels loop independent"])
         case.region_count += 1
         with ExitStack() as stack:
             if passes > 1:
                 stack.enter_context(case.block(f"for (int pass = 0; pass < {passes}; pass++)"))
+            if is_awaited:
+                stack.callback(
+                    case.pragma, rng.choice(["wait", self.queue.replace("async", "wait")])
+                )
             directive = f"{construct} {clauses} {reduction * (construct != 'kernels')}".strip()
             if construct == "kernels":
                 case.pragma(directive)
                 directive = ""
+            if first_statement:
+                stack.enter_context(case.block())
+                case.line(first_statement)
             points = self.loops(stack, scope, int(is_stencil), directive, " + pass" * (passes > 1))
             target = small(f"{vectors[0]}[{points[0]}]", self.element)
             terms = [
@@ -147,7 +159,10 @@ class Steps:
         is_stencil = case.chance(0.3)
         vectors = ["x", "y", "z"][: 3 if is_compound else rng.randint(1 + is_stencil, 3)]
         factor = small("factor", rng.choice([DOUBLE, DOUBLE, FLOAT]))
-        scope = Scope("rows", "columns", vectors, [factor])
+        record = f"struct {case.global_name('size')}" * case.chance(0.25)
+        case.definitions += [f"{record} {{ int rows, columns; }};"] * bool(record)
+        holder = "size." * bool(record)
+        scope = Scope(f"{holder}rows", f"{holder}columns", vectors, [factor])
         name, start = case.global_name("helper"), len(case.definitions)
         by_pointer = case.chance(0.2)
         with case.function(""):
@@ -161,14 +176,15 @@ class Steps:
             if result:
                 case.line(f"*out = {result};" if by_pointer else f"return {result};")
         by_pointer &= bool(result)
-        parameters = ["int rows", "int columns", f"{factor.type} {factor}"]
+        parameters = [f"{record} size" if record else "int rows, int columns"]
+        parameters += [f"{factor.type} {factor}"]
         parameters += [f"{self.element} *{vector}" for vector in vectors]
         parameters += ["double *out"] * by_pointer
         returned = result.type if result and not by_pointer else "void"
         linkage = rng.choice(["static ", "static ", "static inline ", ""])
         case.definitions[start] = f"{linkage}{returned} {name}({', '.join(parameters)}) {{"
         allows_aliases = not is_compound and not is_stencil
-        self.helpers.append(Helper(name, len(vectors), allows_aliases, result, by_pointer))
+        self.helpers.append(Helper(name, len(vectors), allows_aliases, result, by_pointer, record))
 
     def call(self, scope: Scope) -> Value | None:
         case, rng = self.case, self.rng
@@ -184,7 +200,9 @@ class Steps:
             vectors = [vector + rng.choice(shifts) for vector in vectors]
             rows = f"({rows} + 1) / 2"
         factor = fit(expression(rng, scope.values, rng.choice([0, 0, 1])), -MOST, MOST)
-        text = f"{helper.name}({rows}, {columns}, {factor}, {', '.join(vectors)}"
+        size = f"{rows}, {columns}"
+        size = f"({helper.size_record}){{{size}}}" if helper.size_record else size
+        text = f"{helper.name}({size}, {factor}, {', '.join(vectors)}"
         if not helper.result:
             case.line(f"{text});")
             return None

@@ -218,6 +218,11 @@ class GroupTest(ScratchCase):
         self.call("acc2gpu a.c spy.c -Wl,--wrap=acc2gpu_await_results -o app")
         self.assertEqual(self.output("./app"), "0 0")
 
+    def test_structs_casts_scalar_statements_and_waits_end_no_group(self):
+        self.build_with_spy(PROGRAM.with_name("groups_in_other_styles.c"))
+        tried = [x for x in self.output("./app").split() if not x.startswith("main")]
+        self.assertEqual(tried, ["by_value=1", "as_rows=1", "in_a_queue=1", "on_the_device=1"])
+
     def test_a_conditional_store_stays_conditional(self):
         self.write("a.c", READ_ONLY)
         self.build_with_spy("a.c")

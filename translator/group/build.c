@@ -44,7 +44,7 @@ static int run_through(Builder *builder, const Run *run) {
   Arena *arena = run->program->unit->arena;
   Lessons *lessons = NEW(arena, Lessons, 0);
   for (int round = 0; round < MOST_ROUNDS; round++) {
-    int known = lessons->count, taken = 0;
+    int known = lessons->count, taken = 0, usable = 0;
     Function *function = NEW(arena, Function, .name = run->site->name, .result = run->site->result,
                              .location = run->statements.items[0]->location, .is_defined = true);
     *builder = (Builder){run->program,
@@ -57,10 +57,12 @@ static int run_through(Builder *builder, const Run *run) {
                          function,
                          .lessons = lessons};
     while (taken < run->statements.count && !builder->returned &&
-           add_to_run(builder, run->statements.items[taken]))
+           add_to_run(builder, run->statements.items[taken])) {
       taken++;
+      if (can_end_here(builder)) usable = taken;
+    }
     if (lessons->count == known)
-      return builder->has_uncarried_store && !builder->has_failed ? 0 : taken;
+      return builder->has_uncarried_store && !builder->has_failed ? 0 : usable;
   }
   return 0;
 }
@@ -162,7 +164,7 @@ static void add_outputs(Builder *builder) {
 
 /* The region */
 
-static Directive *group_directive(const Builder *builder) {
+static Directive *group_directive(Builder *builder) {
   Arena *arena = builder->arena;
   StringList lines = {0};
   Map seen = {0};
@@ -181,7 +183,7 @@ static Directive *group_directive(const Builder *builder) {
   LIST_ADD(arena, directive->clauses,
            NEW(arena, Clause, .kind = CLAUSE_DEFAULT_PRESENT, .name = "default",
                .location = directive->location));
-  if (builder->queue) LIST_ADD(arena, directive->clauses, builder->queue);
+  finish_queue(builder, directive);
   return directive;
 }
 
@@ -249,12 +251,12 @@ Group *build_group(const Run *run) {
   Builder builder;
   if (run_through(&builder, run) < run->statements.count) return NULL;
   Group *group = builder.group;
-  if (run->loop ? !builder.reductions || builder.returned
+  if (run->loop ? !builder.reductions || builder.returned || builder.queue
                 : group->members.count < 2 && !group->saves_wait)
     return NULL;
   add_outputs(&builder);
   require(&builder, !may_share_with_host(&builder));
-  group->saves_wait |= run->loop || builder.waits > (group->outputs.count > 0);
+  group->saves_wait |= run->loop || builder.waits > (group->outputs.count || builder.has_wait);
   if (!builder.has_failed) group->region = group_region(&builder);
   return builder.has_failed || (run->loop && !can_deliver_late(&builder, run->loop)) ? NULL : group;
 }

@@ -18,6 +18,7 @@ typedef struct {
   bool is_outer;                      /* It is there before the group. */
   bool is_changed, is_surely_changed; /* The second: outside any branch or loop. */
   bool is_read_first;                 /* The value that it had before the group may be used. */
+  bool is_passed, is_kept_on_device;  /* By some member: its device copy's value, or that copy. */
   bool is_deferred;                   /* The host skips its initializer. */
 } Cell;
 
@@ -32,6 +33,7 @@ typedef struct {
   Map carried;   /* A branch or loop -> the VariableList that it assigns. */
   Map on_device; /* The variables to which one gives a value that is the device's. */
   Map unrolled;  /* The loops that it can take only trip by trip. */
+  Map rotated;   /* A loop -> the same with a test that only reads a flag. */
   LIST(Cell) places;
   int count;
 } Lessons;
@@ -52,10 +54,13 @@ typedef struct {
   Lessons *lessons;
   Map starts;     /* A reduced local that no code reads yet -> the invariant that it starts from. */
   Map retyped;    /* Pointer inputs that have a member's type, with the group's extents. */
+  Map wholes;     /* The structs and arrays that the statements declare. */
   Map host_calls; /* The calls among values that the host makes, where the group starts. */
   Expr *returned;
   Expr *guard;   /* The device's test that decides whether the code at hand has any effect. */
   Clause *queue; /* The members' `async`, or null. */
+  bool has_synchronous, has_wait, waits_for_all;
+  bool is_ahead; /* The host has not waited for the last member. */
   FunctionList callers;
   StmtList controls; /* The branches and loops around the code at hand. */
   Effects effects;
@@ -81,6 +86,11 @@ static inline bool is_exposed(const Variable *variable) {
   return has_static_storage(variable) || variable->is_address_taken;
 }
 
+/* A flat pointer that is cast to rows, as in (double (*)[n])p. The group keeps to the flat one. */
+static inline bool is_view(const Expr *value) {
+  return value->kind == EXPR_CONVERT && operand(value, 0)->type->kind == TYPE_POINTER;
+}
+
 static inline bool is_constant_table(const Variable *variable) {
   return variable->type->kind == TYPE_ARRAY && innermost_element(variable->type)->is_const &&
          variable->constant_value;
@@ -89,6 +99,9 @@ static inline bool is_constant_table(const Variable *variable) {
 /* cells.c */
 
 Cell *cell_of(Builder *builder, Variable *variable);
+/* The one that is made up for a member or element. */
+Variable *variable_for_place(Builder *builder, Expr *place);
+Expr *zero_of(Arena *arena, Type *type);
 /* Null unless the lvalue is a scalar, at one address throughout. */
 Cell *cell_at(Builder *builder, Expr *place);
 Expr *place_of_cell(const Builder *builder, const Cell *cell);
@@ -108,6 +121,7 @@ void assign_cell(Builder *builder, Variable *variable, Expr *value);
 Expr *value_of(Builder *builder, const Expr *expr);
 /* Of its operands or arguments. Fails if their order matters, which is the compiler's choice. */
 ExprList operand_values(Builder *builder, const Expr *expr);
+Expr *loaded(Builder *builder, Expr *place);
 /* Null unless the expression is an lvalue that has one. */
 Cell *cell_named(Builder *builder, const Expr *expr);
 /* A number that is not 0 just where a scalar is not. */
@@ -115,6 +129,13 @@ Expr *truth_of(Builder *builder, Expr *value);
 Expr *negation(Builder *builder, Expr *test);
 bool is_compatible(const Type *a, const Type *b);
 bool is_number(const Type *type);
+
+/* aggregates.c */
+
+Expr *loaded_whole(Builder *builder, Expr *place);
+Expr *initial_whole(Builder *builder, const Expr *initializer);
+void declare_whole(Builder *builder, Variable *variable, const Expr *value);
+void assign_whole(Builder *builder, Expr *place, const Expr *value);
 
 /* locals.c */
 
@@ -142,7 +163,21 @@ void require_visible(Builder *builder, const Variable *variable);
 /* members.c */
 
 void add_member(Builder *builder, const Stmt *construct);
+
+/* clauses.c */
+
 void need_data_clauses(Builder *builder, const Directive *directive);
+/* `type` is the pointer's as its user has it. */
+void need_section(Builder *builder, Need need, const Type *type);
+
+/* queues.c */
+
+void join_queue(Builder *builder, const Directive *directive, bool reduces);
+void add_wait_directive(Builder *builder, const Directive *directive);
+/* Whether the host would wait just as long for the statements so far. */
+bool can_end_here(const Builder *builder);
+/* Gives the group's own directive its clauses. */
+void finish_queue(Builder *builder, Directive *directive);
 
 /* trips.c */
 

@@ -8,7 +8,7 @@
 #include "ir/queries.h"
 #include "ir/walk.h"
 
-static Expr *zero_of(Arena *arena, Type *type) {
+Expr *zero_of(Arena *arena, Type *type) {
   return cast_to(arena, unqualified_type(arena, type), integer_expr(arena, int_type(), 0));
 }
 
@@ -99,6 +99,7 @@ Cell *cell_of(Builder *builder, Variable *variable) {
   if (cell) return cell;
   FOR_EACH(known, builder->lessons->places) {
     if (known.variable != variable) continue;
+    require(builder, known.is_outer);
     need_steady(builder, known.value);
     return new_cell(builder, known);
   }
@@ -113,18 +114,27 @@ Cell *cell_of(Builder *builder, Variable *variable) {
   return new_cell(builder, (Cell){variable, value, .is_outer = true});
 }
 
-Cell *cell_at(Builder *builder, Expr *place) {
-  if (place->kind == EXPR_VARIABLE) return cell_of(builder, place->variable);
-  if (!is_invariant(builder, place)) return NULL;
+Variable *variable_for_place(Builder *builder, Expr *place) {
   FOR_EACH(known, builder->lessons->places) {
-    if (same_expr(known.place, place)) return cell_of(builder, known.variable);
+    if (same_expr(known.place, place)) return known.variable;
   }
   Variable *variable =
       NEW(builder->arena, Variable, .name = describe_expr(builder->arena, place),
           .type = place->type, .storage = STORAGE_EXTERNAL, .location = place->location);
+  const Variable *whole = enclosing_variable(place);
+  bool is_own = whole && map_get(&builder->wholes, whole);
+  if (is_own) {
+    variable->storage = STORAGE_AUTOMATIC, variable->function = whole->function;
+    variable->is_address_taken = true;
+  }
   LIST_ADD(builder->arena, builder->lessons->places,
-           (Cell){variable, place, place, .is_outer = true});
-  return cell_of(builder, variable);
+           (Cell){variable, place, place, .is_outer = !is_own});
+  return variable;
+}
+
+Cell *cell_at(Builder *builder, Expr *place) {
+  if (place->kind == EXPR_VARIABLE) return cell_of(builder, place->variable);
+  return is_invariant(builder, place) ? cell_of(builder, variable_for_place(builder, place)) : NULL;
 }
 
 void need_unattached(Builder *builder, const Cell *cell) {
@@ -148,6 +158,10 @@ static Expr *kept_small(Builder *builder, const Variable *variable, Expr *value)
 }
 
 void declare_cell(Builder *builder, Variable *variable, Expr *value) {
+  if (variable->type->kind == TYPE_RECORD || variable->type->kind == TYPE_ARRAY) {
+    declare_whole(builder, variable, value);
+    return;
+  }
   require(builder, (!has_static_storage(variable) || (variable->type->is_const && value)) &&
                        (!variable->is_hidden || variable->size_expression) &&
                        !variable->type->is_volatile &&

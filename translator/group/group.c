@@ -69,7 +69,9 @@ static void add_group(Finder *finder, const Function *site, Group *group) {
 /* The end of the statements from `start` that are worth trying, of those before `end`. */
 static int trimmed_end(Finder *finder, StmtList statements, int start, int end) {
   int last = end;
-  while (last > start && !places_with_regions(finder, statements.items[last - 1])) last--;
+  while (last > start && statements.items[last - 1]->kind != STMT_STANDALONE &&
+         !places_with_regions(finder, statements.items[last - 1]))
+    last--;
   while (last < end && !is_boundary(statements, last)) last++;
   if (last <= start || !is_boundary(statements, last)) return start;
   /* One block or call alone is better grouped from inside. */

@@ -79,6 +79,7 @@ void require_visible(Builder *builder, const Variable *variable) {
 
 void require_outer_names(Builder *builder, const Expr *value) {
   if (value->kind == EXPR_VARIABLE) require_visible(builder, value->variable);
+  require(builder, !is_view(value));
   const Type *type = value->type;
   while (type->element) type = type->element;
   require(builder,

@@ -130,6 +130,26 @@ static void add_trips(Builder *builder, const Stmt *loop) {
   }
 }
 
+/* A test that comes last, or changes something, sets a flag at the end of each trip. */
+static const Stmt *rotated(Builder *builder, const Stmt *loop) {
+  Arena *arena = builder->arena;
+  Stmt *same = map_get(&builder->lessons->rotated, loop);
+  if (!same) {
+    Expr *flag = variable_expr(arena, NEW(arena, Variable, .name = "goes_on", .type = int_type(),
+                                          .location = loop->location));
+    Expr *set = store_expr(arena, OP_NONE, flag, negation(builder, negation(builder, loop->expr)));
+    same = NEW(arena, Stmt, .kind = STMT_FOR, .location = loop->location, .expr = flag,
+               .step = loop->step ? binary_expr(arena, OP_COMMA, int_type(), loop->step, set) : set,
+               .body = loop->body);
+    map_put(arena, &builder->lessons->rotated, loop, same);
+  }
+  declare_cell(builder, same->expr->variable,
+               loop->kind == STMT_DO
+                   ? integer_expr(arena, int_type(), 1)
+                   : value_of(builder, negation(builder, negation(builder, loop->expr))));
+  return same;
+}
+
 /* A loop is worth its place only if it keeps a reduction from the host, or is part of one that
  * does. A few trips are written out if each has pointers or elements of its own, as stages do. */
 static void add_loop(Builder *builder, const Stmt *loop) {
@@ -141,15 +161,18 @@ static void add_loop(Builder *builder, const Stmt *loop) {
     add_trips(builder, loop);
     return;
   }
-  int reductions = builder->reductions;
+  int reductions = builder->reductions, waits = builder->waits;
   size_t lessons = builder->lessons->unrolled.count;
-  add_control(builder, loop, NULL);
+  bool is_plain = loop->kind != STMT_DO && !has_side_effects(loop->expr);
+  add_control(builder, is_plain ? loop : rotated(builder, loop), NULL);
   if (builder->has_failed && lessons == builder->lessons->unrolled.count && loop->step &&
       constant_trips(loop) && constant_trips(loop) <= MOST_TRIPS) {
     map_put(builder->arena, &builder->lessons->unrolled, loop, loop);
     builder->lessons->count++;
   }
   builder->group->saves_wait |= builder->reductions > reductions;
+  /* Being ahead by a part of one trip is worth less than the waits of all the others. */
+  builder->is_ahead &= builder->waits == waits;
   require(builder, builder->reductions > reductions || is_in_loop(builder) ||
                        (reductions && builder->callers.count));
 }
@@ -225,27 +248,28 @@ static void add_if(Builder *builder, const Stmt *stmt) {
 void add_host_statement(Builder *builder, const Stmt *stmt) {
   require(builder, builder->steps++ < MOST_STEPS);
   if (builder->has_failed) return;
+  long long repeats;
   switch (stmt->kind) {
   case STMT_BLOCK:
     FOR_EACH(child, stmt->statements) add_host_statement(builder, child);
     break;
   case STMT_EXPRESSION: value_of(builder, stmt->expr); break;
   case STMT_DECLARE:
-    if (is_constant_table(stmt->variable))
-      require(builder, !find_expressions(builder->arena, stmt, EXPR_VARIABLE).count &&
-                           !has_side_effects(stmt->expr));
-    else
+    /* Where they are read, these give their values themselves. */
+    if (stmt->variable->is_hidden
+            ? stmt->expr != NULL
+            : !is_constant_table(stmt->variable) || !has_static_storage(stmt->variable))
       declare_cell(builder, stmt->variable, stmt->expr ? value_of(builder, stmt->expr) : NULL);
     break;
   case STMT_IF: add_if(builder, stmt); break;
   case STMT_FOR:
   case STMT_WHILE: add_loop(builder, stmt); break;
-  case STMT_DO: {
-    long long repeats;
-    require(builder, constant_integer(stmt->expr, &repeats) && !repeats);
-    add_host_statement(builder, stmt->body);
+  case STMT_DO:
+    if (constant_integer(stmt->expr, &repeats) && !repeats)
+      add_host_statement(builder, stmt->body);
+    else
+      add_loop(builder, stmt);
     break;
-  }
   case STMT_CONSTRUCT:
     if (is_compute_construct(stmt)) {
       add_member(builder, stmt);
@@ -254,6 +278,10 @@ void add_host_statement(Builder *builder, const Stmt *stmt) {
       need_data_clauses(builder, stmt->directive);
       add_host_statement(builder, stmt->body);
     }
+    break;
+  case STMT_STANDALONE:
+    require(builder, stmt->directive->kind == DIRECTIVE_WAIT);
+    add_wait_directive(builder, stmt->directive);
     break;
   default: require(builder, false);
   }

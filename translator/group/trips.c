@@ -17,7 +17,8 @@ static bool note_use(void *context, Expr *expr) {
   const Cell *result = watch->result;
   bool is_memory = expr->kind == EXPR_VARIABLE ? is_exposed(expr->variable) : is_lvalue(expr);
   watch->is_seen |= expr->kind == EXPR_CALL || expr->kind == EXPR_STATEMENTS ||
-                    expr->kind == EXPR_UNSUPPORTED || is_variable(expr, result->variable) ||
+                    expr->kind == EXPR_UNSUPPORTED || expr->type->is_volatile ||
+                    is_variable(expr, result->variable) ||
                     (is_memory && is_scalar(expr->type) && is_exposed(result->variable) &&
                      may_overlap(watch->builder, expr, place_of_cell(watch->builder, result)));
   return true;

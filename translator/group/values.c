@@ -5,6 +5,7 @@
 #include "ir/edit.h"
 #include "ir/library.h"
 #include "ir/queries.h"
+#include "ir/walk.h"
 #include "support/strings.h"
 
 #include <stdlib.h>
@@ -106,11 +107,14 @@ static Expr *constant_element(const Expr *place) {
              : NULL;
 }
 
-static Expr *loaded(Builder *builder, Expr *place) {
+Expr *loaded(Builder *builder, Expr *place) {
   if (builder->has_failed) return place;
+  if (place->type->kind == TYPE_RECORD) return loaded_whole(builder, place);
   const Variable *table = place->kind == EXPR_SUBSCRIPT ? enclosing_variable(place) : NULL;
   Expr *known = table && is_constant_table(table) ? constant_element(place) : NULL;
-  if (known && is_number(known->type)) return value_of(builder, known);
+  if (known && is_number(known->type) && !has_side_effects(known) &&
+      !find_subexpressions(builder->arena, known, EXPR_VARIABLE).count)
+    return value_of(builder, known);
   Cell *cell = cell_at(builder, place);
   if (!cell) return failure(builder, place);
   builder->effects.loads += is_exposed(cell->variable);
@@ -122,14 +126,19 @@ static Expr *assigned(Builder *builder, const Expr *expr) {
   Arena *arena = builder->arena;
   Expr *place = place_of(builder, operand(expr, 0));
   require(builder, !has_side_effects(operand(expr, 0)));
-  const Cell *cell = builder->has_failed ? NULL : cell_at(builder, place);
-  if (!cell) return failure(builder, expr);
+  bool is_whole = expr->type->kind == TYPE_RECORD;
+  const Cell *cell = builder->has_failed || is_whole ? NULL : cell_at(builder, place);
+  if (builder->has_failed || (!cell && !is_whole)) return failure(builder, expr);
   Type *type = unqualified_type(arena, place->type);
   Expr *value = expr->kind == EXPR_ASSIGN
                     ? value_of(builder, operand(expr, 1))
                     : cast_to(arena, promoted_type(place), integer_expr(arena, int_type(), 1));
   /* The value's calls may come before the target is found. */
   if (!builder->has_failed) require(builder, same_expr(place, place_of(builder, operand(expr, 0))));
+  if (is_whole) {
+    assign_whole(builder, place, value);
+    return value;
+  }
   Expr *before = NULL;
   if (expr->op != OP_NONE) {
     if (!is_number(type)) return failure(builder, expr);
@@ -189,6 +198,7 @@ Expr *negation(Builder *builder, Expr *test) {
 
 Expr *truth_of(Builder *builder, Expr *value) {
   if (builder->has_failed || value->type->kind != TYPE_POINTER) return value;
+  if (is_view(value)) return truth_of(builder, operand(value, 0));
   if (value->kind == EXPR_CONVERT && enclosing_variable(operand(value, 0)))
     return truth(builder, true);
   /* The host's compiler would warn of any other test that cannot fail. */
@@ -244,8 +254,22 @@ static Expr *computed(Builder *builder, const Expr *expr) {
   return safe_to_move(builder, value);
 }
 
+/* Null unless it casts a pointer to numbers, perhaps by way of `void *`, to one to rows of them. */
+static Expr *view_of(Builder *builder, const Expr *cast) {
+  const Expr *from = operand(cast, 0);
+  if (cast->type->kind != TYPE_POINTER || cast->type->element->kind != TYPE_ARRAY) return NULL;
+  if (is_view(from) && from->type->element->kind == TYPE_VOID) from = operand(from, 0);
+  const Type *number = innermost_element(cast->type->element);
+  if (from->type->kind != TYPE_POINTER || !is_number(number) ||
+      !same_type(from->type->element, number) || from->type->element->is_const > number->is_const)
+    return NULL;
+  return with_operands(builder, cast, value_of(builder, from), NULL);
+}
+
 static Expr *converted(Builder *builder, const Expr *expr) {
   const Expr *from = operand(expr, 0);
+  Expr *view = view_of(builder, expr);
+  if (view) return view;
   if (from->type->kind == TYPE_ARRAY)
     return with_operands(builder, expr, place_of(builder, from), NULL);
   Expr *value = value_of(builder, from);
@@ -266,7 +290,8 @@ static Expr *converted(Builder *builder, const Expr *expr) {
 Expr *value_of(Builder *builder, const Expr *expr) {
   const Type *type = expr->type;
   require(builder, builder->steps++ < MOST_STEPS &&
-                       (is_number(type) || type->kind == TYPE_POINTER || type->kind == TYPE_VOID));
+                       (is_number(type) || type->kind == TYPE_POINTER || type->kind == TYPE_VOID ||
+                        type->kind == TYPE_RECORD || expr->kind == EXPR_INITIALIZER));
   if (builder->has_failed) return (Expr *)expr;
   switch (expr->kind) {
   case EXPR_INTEGER:
@@ -277,6 +302,9 @@ Expr *value_of(Builder *builder, const Expr *expr) {
   case EXPR_SUBSCRIPT: return loaded(builder, place_of(builder, expr));
   case EXPR_ADDRESS: return with_operands(builder, expr, place_of(builder, operand(expr, 0)), NULL);
   case EXPR_CONVERT: return converted(builder, expr);
+  case EXPR_INITIALIZER:
+    return is_scalar(type) ? failure(builder, expr) : initial_whole(builder, expr);
+  case EXPR_COMPOUND_LITERAL: return value_of(builder, operand(expr, 0));
   case EXPR_ASSIGN:
   case EXPR_INCREMENT: return assigned(builder, expr);
   case EXPR_CALL: {
@@ -292,7 +320,7 @@ Expr *value_of(Builder *builder, const Expr *expr) {
     return expr->op == OP_REAL || expr->op == OP_IMAGINARY ? failure(builder, expr)
                                                            : computed(builder, expr);
   case EXPR_CONDITIONAL:
-    require(builder, !has_extent(type));
+    require(builder, !has_extent(type) && type->kind != TYPE_RECORD);
     if (type->kind != TYPE_VOID) return computed(builder, expr);
     /* An assertion has this form, or the next. */
     require(builder, ends_program(operand(expr, 2)) && !has_side_effects(operand(expr, 1)));

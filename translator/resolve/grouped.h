@@ -42,6 +42,7 @@ typedef struct Group {
   StmtList statements; /* The host's. */
   StmtList skipped;    /* Those that it does in their place: all but some declarations. */
   const Stmt *loop;    /* If not null they are its body, and results may come as late as its end. */
+  Directive *wait;     /* Which follows it, for all the waits among them. Or null. */
   Region *region;
   LIST(const Region *) members; /* In order, once for each place that runs them. */
   LIST(GroupInput) inputs;

@@ -197,6 +197,15 @@ int acc2gpu_run_group(acc2gpu_directive *directive) {
   return runs;
 }
 
+int acc2gpu_expects_downloads(void) {
+  Device *device = current_device();
+  if (!device) return 0;
+  lock_device(device);
+  bool expects = device->backlog.downloads;
+  unlock_device(device);
+  return expects;
+}
+
 int acc2gpu_is_rehearsed(const char *function) { return is_rehearsed(function); }
 
 void acc2gpu_verify_group(void) {

@@ -93,7 +93,7 @@ static void write_attempt(Site *site, Grouping *grouping) {
   write_line(&site->out, "/* The %s runs as one, if its data is present. */",
              site->directive->name);
   /* Nothing is loaded before the tests of its needs. */
-  bool has_tests = group->unset.count;
+  bool has_tests = group->unset.count || group->wait;
   FOR_EACH(need, group->needs) has_tests |= need.kind < NEED_ABSENT;
   StringList steps = {0};
   FOR_EACH(output, group->outputs) {
@@ -117,6 +117,8 @@ static void write_attempt(Site *site, Grouping *grouping) {
       input.variable->host_text = c_text(arena, input.value);
   }
   StringList tests = {0};
+  /* What the host reads after one of its waits must not be what that wait brings. */
+  if (group->wait) LIST_ADD(arena, tests, "!acc2gpu_expects_downloads()");
   FOR_EACH(variable, group->unset) {
     drop_register(site->host, variable);
     add_field(arena, &tests, "acc2gpu_may_be_unset(&%s)", variable->name);
@@ -130,6 +132,10 @@ static void write_attempt(Site *site, Grouping *grouping) {
   }
   LIST_ADD(arena, steps, describe_region(site, group->region, "group", "acc2gpu_run_group"));
   add_field(arena, &tests, steps.count > 1 ? "(%s)" : "%s", join_strings(arena, steps, ", "));
+  if (group->wait) {
+    Site wait = start_site(site->host, group->wait, site->stmt);
+    add_field(arena, &tests, "(%s, 1)", call_runtime(&wait, "void", "wait"));
+  }
   const char *attempt = join_strings(arena, tests, " && ");
   write_line(&site->out, group->loop ? "int %s = (%s) || acc2gpu_await_results();" : "int %s = %s;",
              grouping->ran, attempt);
