@@ -235,7 +235,7 @@ class GroupTest(ScratchCase):
         )
         self.assertEqual(
             re.sub(r"(converged=1 )+", "converged=1 ", tried),
-            "project=1 carried=1 handed_on=1 through_addresses=1 unfused=1 converged=1 present_result=0 "
+            "project=1 carried=1 handed_on=1 through_addresses=1 unfused=1 converged=1 present_result=1 "
             "in_members=1 with_extents=1 hidden_global=1 conversions=1 conversions=1 "
             "in_elements=1 swapped=1 stages=1 clamped=1 clamped=1 "
             + "projections=1 " * 4
