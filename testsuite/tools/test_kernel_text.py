@@ -33,6 +33,7 @@ class KernelText(ScratchCase):
     def test_tiled_plain_and_serial_kernels_share_their_body(self):
         text = self.kernels(BENCHMARK / "workloads/jacobi.c")
         self.assertEqual(text.count("u[i * m + j - 1]"), 1)
+        self.assertEqual(text.count("__global__"), 2)
         for instance in ("in_tiles", "in_strides", "in_order"):
             self.assertIn(f"<acc::{instance}", text)
         self.assertIn("line 9. */", text)

@@ -50,14 +50,15 @@ static bool has_only_scalar_temporaries(const LoopPlan *plan) {
 
 /* The parallel kernel counts its loops first and keeps variables in registers, which overlapping
  * pointers must not be able to tell. */
-static bool hides_variables(const Kernel *parallel, const Kernel *serial) {
+static bool hides_variables(const Context *context, const Kernel *parallel, const Kernel *serial) {
   FOR_EACH(parameter, serial->parameters) {
     const Variable *variable = parameter->variable;
     bool is_total = false;
     FOR_EACH(total, parallel->code.totals) is_total |= total->variable == variable;
-    if (parameter->kind == PARAMETER_REFERENCE &&
-        (!is_total || variable->is_address_taken || has_static_storage(variable)))
-      return false;
+    /* A group reduces into variables of its own, even where they are its results. */
+    bool is_reachable =
+        variable->is_address_taken || (has_static_storage(variable) && !context->region->group);
+    if (parameter->kind == PARAMETER_REFERENCE && (!is_total || is_reachable)) return false;
   }
   return parallel->knows_trips && has_only_scalar_temporaries(parallel->top) &&
          !parallel->code.entry.count && !parallel->code.scratch.count;
@@ -65,7 +66,7 @@ static bool hides_variables(const Kernel *parallel, const Kernel *serial) {
 
 Kernel *in_order_instance(const Context *context, Kernel *parallel, Kernel *serial) {
   if (!is_serial(serial) || !suits_any_walk(parallel) || parallel->stages.count ||
-      parallel->is_tiled || !hides_variables(parallel, serial))
+      parallel->is_tiled || !hides_variables(context, parallel, serial))
     return serial;
   const Nest *nest = &parallel->top->nest;
   if (nest->sunk.count || LIST_LAST(nest->order) != LIST_LAST(nest->loops)) return serial;
