@@ -1,11 +1,16 @@
 #include "infer/false_clauses.h"
 
+#include "analysis/scalars/contests.h"
 #include "analysis/uses/syntax.h"
 #include "infer/recurrences.h"
 #include "ir/queries.h"
 #include "ir/walk.h"
 
-static bool is_extreme(Operator op) { return op == OP_MAX || op == OP_MIN; }
+static bool is_numeric(Operator op) {
+  return op == OP_MAX || op == OP_MIN || op == OP_ADD || op == OP_MULTIPLY;
+}
+
+static bool is_logical(Operator op) { return op == OP_AND || op == OP_OR; }
 
 static bool reads_any(Analysis *analysis, const Expr *expr, VariableList variables) {
   FOR_EACH(variable, variables) {
@@ -15,13 +20,15 @@ static bool reads_any(Analysis *analysis, const Expr *expr, VariableList variabl
 }
 
 /* Whether the branch leaves a trace of the iteration, as in `if (x > most) most = x, at = i`. */
-static bool keeps_place(Arena *arena, Analysis *analysis, const Stmt *loop, const Stmt *branch) {
-  const Usage *usage = usage_of(analysis, branch);
+static bool keeps_place(Arena *arena, Analysis *analysis, const Stmt *loop, const Stmt *branch,
+                        const Variable *tested) {
   const LoopScalars *scalars = loop_scalars(analysis, loop);
-  FOR_EACH(use, usage->uses) {
+  FOR_EACH(use, usage_of(analysis, branch)->uses) {
     Variable *variable = use->variable;
-    if (find_use(usage_of(analysis, loop), variable)->is_declared_here) continue;
+    if (find_use(usage_of(analysis, loop), variable)->is_declared_here || variable == tested)
+      continue;
     if (stores_into(use) ||
+        (use->is_written && find_item(loop->directive, CLAUSE_REDUCTION, variable, NULL)) ||
         (LIST_HAS(scalars->temporaries, variable) && is_finding(arena, analysis, loop, variable) &&
          is_live_after(analysis, loop, variable)))
       return true;
@@ -39,8 +46,8 @@ static bool uses_value_so_far(Arena *arena, Analysis *analysis, const Stmt *loop
     if (!stmt->expr || !reads_any(analysis, stmt->expr, partial)) continue;
     if (stmt->kind == STMT_DECLARE && is_scalar(stmt->variable->type))
       LIST_ADD_ONCE(arena, partial, stmt->variable);
-    if (stmt->kind == STMT_IF && is_extreme(written_operator(reduction.op)) &&
-        keeps_place(arena, analysis, loop, stmt->body))
+    if (stmt->kind == STMT_IF && is_numeric(written_operator(reduction.op)) &&
+        keeps_place(arena, analysis, loop, stmt->body, reduction.variable))
       return true;
     if (stmt->kind != STMT_EXPRESSION || stmt->expr->kind != EXPR_ASSIGN) continue;
     const Expr *target = operand(stmt->expr, 0);
@@ -53,21 +60,29 @@ static bool uses_value_so_far(Arena *arena, Analysis *analysis, const Stmt *loop
   return false;
 }
 
+static bool is_place_of_extreme(Analysis *analysis, const Stmt *loop, const Variable *variable) {
+  const Use *use = find_use(usage_of(analysis, loop->body), variable);
+  return use && !use->is_read && !reduction_operator(analysis, loop->body, variable) &&
+         is_contested(analysis, loop->body, variable);
+}
+
 const char *fault_of_reduction(Arena *arena, Analysis *analysis, const Stmt *loop,
                                Reduction reduction) {
   const Variable *variable = reduction.variable;
-  if (!is_arithmetic(variable->type) || variable->is_address_taken ||
-      !is_live_into(analysis, loop->body, variable))
-    return NULL;
+  if (!is_arithmetic(variable->type) || variable->is_address_taken) return NULL;
+  if (is_place_of_extreme(analysis, loop, variable))
+    return arena_format(
+        arena, "this loop keeps in '%s' the place of an extreme, which 'reduction' would not give",
+        variable->name);
+  if (!is_live_into(analysis, loop->body, variable)) return NULL;
   Operator written = written_operator(reduction.op),
            used = reduction_operator(analysis, loop->body, variable);
   if (!used && uses_value_so_far(arena, analysis, loop, reduction))
     return arena_format(arena, "this loop needs the '%s' so far, which 'reduction' would not give",
                         variable->name);
   /* On truth values several operators come to the same. */
-  bool are_numeric = (is_extreme(used) || used == OP_ADD || used == OP_MULTIPLY) &&
-                     (is_extreme(written) || written == OP_ADD || written == OP_MULTIPLY);
-  if (are_numeric && used != written)
+  if (used != written &&
+      ((is_numeric(used) && is_numeric(written)) || (is_logical(used) && is_logical(written))))
     return arena_format(arena, "this loop updates '%s' by %s, and 'reduction' says %s",
                         variable->name, operator_text(used), operator_text(written));
   return NULL;

@@ -1,5 +1,6 @@
 #include "infer/scratch.h"
 
+#include "analysis/footprints/footprint.h"
 #include "analysis/reach/reach.h"
 #include "analysis/uses/syntax.h"
 #include "analysis/uses/usage.h"
@@ -38,6 +39,19 @@ static bool fills_from_start(Analysis *analysis, const Reference *write) {
   const Expr *target = operand(call, 0);
   while (target->kind == EXPR_CONVERT || target->kind == EXPR_ADDRESS) target = operand(target, 0);
   return is_variable(target, write->address->variable);
+}
+
+/* Whether a call or an inner loop fills an array, and not just a known part of it. */
+static bool fills_all(Analysis *analysis, const Loop *loop, const Reference *write) {
+  const Type *type = write->address->variable->type;
+  long long bytes = 0;
+  if (fills_from_start(analysis, write))
+    constant_integer(LIST_LAST(write->access.expr->operands), &bytes);
+  else if (write->loop == loop)
+    return false;
+  else if (write->loop->outer == loop)
+    bytes = constant_trips(write->loop->stmt) * write->size;
+  return !bytes || type->kind != TYPE_ARRAY || bytes >= type->size;
 }
 
 /* Iterations that store the same values do each other no harm. */
@@ -96,7 +110,7 @@ ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     tally->is_read |= is_read;
     if (!reference->access.is_write || tally->is_other) continue;
     /* What each iteration has cleared, it may go on to fill in places of its own choosing. */
-    bool is_cleared = tally->first->loop != loop || fills_from_start(analysis, tally->first);
+    bool is_cleared = fills_all(analysis, loop, tally->first);
     tally->is_other =
         reference->access.is_atomic || !(repeats_in(arena, loop, address->bytes) || is_filling ||
                                          (is_cleared && reference != tally->first &&

@@ -185,6 +185,20 @@ static void false_clauses(void) {
 #pragma acc parallel loop reduction(max:least) private(scale)
     for (int i = 0; i < N; i++) least = scale * in[i] < least ? scale * in[i] : least;
     EXPECT(least == 3);
+    best = kept = 0;
+#pragma acc parallel loop reduction(max:best, where)
+    for (int i = 0; i < N; i++)
+        if (in[i] % 70 > best) best = in[i] % 70, where = i;
+    EXPECT(best == 69 && where == 68);
+    int is_fine = 1;
+#pragma acc parallel loop reduction(+:kept) reduction(||:is_fine)
+    for (int i = 0; i < N; i++) {
+        out[i] = 0;
+        if (kept < 10) out[i] = 1;
+        kept++;
+        is_fine = is_fine && in[i] != 7;
+    }
+    EXPECT(out[9] == 1 && out[10] == 0 && out[N - 1] == 0 && !is_fine);
 }
 
 static void add_one(int *a, int n) {
