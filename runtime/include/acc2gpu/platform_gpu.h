@@ -13,7 +13,7 @@ __device__ __forceinline__ char *dynamic_shared() {
 }
 
 template <class T> __device__ __forceinline__ T *assume_aligned_16(T *address) {
-  return (T *)__builtin_assume_aligned(address, 16);
+  return (T *)__builtin_assume_aligned((const void *)address, 16);
 }
 
 __device__ __forceinline__ bool any_in_block(bool holds) { return __syncthreads_or(holds); }
