@@ -119,6 +119,11 @@ class DeviceLibraryTest(ScratchCase):
                 self.call("acc2gpu -O2 -c a.c", 1).stderr, rf"a.c:7:\d+: error: {message}"
             )
 
+    def test_critical_section_gets_a_warning_unless_it_reduces(self):
+        for statement, warns in (("{ a[0] += 1; }", True), ("{ n += 1; }", False)):
+            self.write("a.c", REGION % f"{{ int n = 0;\n#pragma omp critical\n{statement} }}")
+            self.assertEqual("'omp critical' guards" in self.call("acc2gpu -c a.c").stderr, warns)
+
     def test_syntax_error_is_reported_where_it_is(self):
         later = "\n" * 300 + "void g(int *a) {\n#pragma acc serial copy(a[0:1])\n  *a = 1;\n}\n"
         for mistake in (

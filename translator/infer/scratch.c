@@ -34,7 +34,8 @@ static bool fills_from_start(Analysis *analysis, const Reference *write) {
   const Expr *call = write->access.expr;
   if (call->kind != EXPR_CALL || !write->access.is_write ||
       !callee_of(analysis, call)->is_library ||
-      !is_one_of(callee_of(analysis, call)->library.device_name, "memset memcpy strcpy"))
+      !is_one_of(callee_of(analysis, call)->library.device_name,
+                 "memset memcpy acc::memmove acc::zero_bytes acc::strcpy acc::strncpy"))
     return false;
   const Expr *target = operand(call, 0);
   while (target->kind == EXPR_CONVERT || target->kind == EXPR_ADDRESS) target = operand(target, 0);

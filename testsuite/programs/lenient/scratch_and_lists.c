@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { N = 1000 };
 static double x[N], shared[2];
@@ -115,6 +116,16 @@ static void cleared_scratch(void) {
     x[i] = marks[0] + marks[1] + marks[2] + N * counts[0];
   }
   for (int i = 0; i < N; i++) assert(x[i] == i + N * (i % 2 ? 3 : i % 4 ? 5 : i % 8 ? 10 : 20));
+
+  char word[4];
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    bzero(marks, sizeof marks);
+    strcpy(word, i % 2 ? "odd" : "no");
+    for (int k = 0; word[k]; k++) marks[(i + k) % 3]++;
+    x[i] = marks[0] + marks[1] + marks[2];
+  }
+  for (int i = 0; i < N; i++) assert(x[i] == 2 + i % 2);
 }
 
 struct span {

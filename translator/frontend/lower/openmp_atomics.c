@@ -9,8 +9,9 @@ typedef struct {
   bool is_routine;
 } Search;
 
-/* The `omp atomic` right above a statement, or null. Its other clauses only order accesses. */
-static Directive *atomic_above(const Source *source, const Stmt *stmt) {
+/* The OpenMP directive of that name right above a statement, as an atomic one, or null. Its other
+ * clauses only order accesses. */
+static Directive *guard_above(const Source *source, const Stmt *stmt, const char *name) {
   Arena *arena = source->unit->arena;
   int before = LIST_COUNT_BELOW(source->openmp_pragmas, begin, stmt->span.begin);
   if (!before) return NULL;
@@ -19,9 +20,9 @@ static Directive *atomic_above(const Source *source, const Stmt *stmt) {
   const char *line =
       arena_string(arena, source->unit->options->preprocessed + span.begin, span.end - span.begin);
   size_t at = next_token(line, next_token(line, next_token(line, 0)));
-  if (!token_is(line, at, "atomic")) return NULL;
+  if (!token_is(line, at, name)) return NULL;
   Directive *directive =
-      NEW(arena, Directive, .kind = DIRECTIVE_ATOMIC, .name = "atomic", .text = line,
+      NEW(arena, Directive, .kind = DIRECTIVE_ATOMIC, .name = name, .text = line,
           .location = locate(source, span.begin), .span = span, .is_openmp = true);
   for (; line[at]; at = next_token(line, at)) {
     const char *word = arena_string(arena, line + at, token_end(line, at) - at);
@@ -40,10 +41,24 @@ static bool updates_scalar(const Stmt *stmt) {
          operand(expr, 0)->kind == EXPR_VARIABLE;
 }
 
+/* The device has no lock. What only sets scalars is a reduction, as above. */
+static void check_critical(const Search *search, const Stmt *stmt) {
+  Unit *unit = search->source->unit;
+  const Directive *directive = guard_above(search->source, stmt, "critical");
+  if (!directive || find_statements(unit->arena, stmt, STMT_ATOMIC).count) return;
+  bool needs_lock = search->is_routine;
+  StmtList statements = find_statements(unit->arena, stmt, STMT_EXPRESSION);
+  FOR_EACH(statement, statements) needs_lock |= !updates_scalar(statement);
+  if (needs_lock)
+    report_warning(unit->diagnostics, directive->location,
+                   "'omp critical' guards nothing on the device; put 'acc atomic' on each update");
+}
+
 static bool adopt_atomic(void *context, Stmt *stmt) {
   const Search *search = context;
+  check_critical(search, stmt);
   if (stmt->kind != STMT_EXPRESSION && stmt->kind != STMT_BLOCK) return stmt->kind != STMT_ATOMIC;
-  Directive *directive = atomic_above(search->source, stmt);
+  Directive *directive = guard_above(search->source, stmt, "atomic");
   if (!directive) return true;
   if (!search->is_routine && updates_scalar(stmt) && !find_clause(directive, CLAUSE_CAPTURE))
     return false;
