@@ -49,10 +49,19 @@ static void write_key(Writer *key, const Polynomial *a) {
   write_text(key, ";");
 }
 
+/* A positive constant, or the maximum of something and such a constant. */
+static bool is_safe_divisor(const Polynomial *a) {
+  long value;
+  if (is_constant(a, &value)) return value > 0;
+  const Term *term = a->terms;
+  return a->count == 1 && term->degree == 1 && term->coefficient == 1 &&
+         term->atoms[0]->kind == ATOM_MAX && !term->atoms[0]->type &&
+         is_safe_divisor(term->atoms[0]->operands[1]);
+}
+
 static bool host_can_compute(const Atom *atom) {
-  long divisor;
   if (atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_REMAINDER)
-    return is_constant(atom->operands[1], &divisor) && divisor > 0;
+    return is_safe_divisor(atom->operands[1]);
   return atom->kind != ATOM_LOAD && atom->kind != ATOM_OPERATION;
 }
 

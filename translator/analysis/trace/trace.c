@@ -224,11 +224,19 @@ static const Polynomial *count_trips(Tracer *tracer, Loop *loop, int direction,
   bool is_inclusive = form->comparison == OP_LESS_EQUAL || form->comparison == OP_GREATER_EQUAL;
   const Polynomial *room = plus(algebra, times(algebra, span, direction), is_inclusive ? 0 : -1);
   if (is_regular) loop->extent = times(algebra, span, direction);
-  if (!is_regular && step && is_host_value(step) && !wraps_around(form->index->type))
-    loop->leap = times(algebra, step, direction);
+  const Polynomial *leap =
+      !is_regular && step && is_host_value(step) ? times(algebra, step, direction) : NULL;
+  if (!wraps_around(form->index->type)) loop->leap = leap;
   const Polynomial *moved = times(algebra, counter, is_regular ? stride * direction : 1);
   tracer->facts = with_fact(algebra, with_fact(algebra, tracer->facts, room), counter);
   tracer->facts = with_fact(algebra, tracer->facts, difference(algebra, room, moved));
+  if (leap && is_host_value(room)) {
+    /* The last index is a whole number of steps from the first. */
+    const Polynomial *divisor = combination(algebra, ATOM_MAX, leap, constant(algebra, 1));
+    const Polynomial *last =
+        difference(algebra, room, combination(algebra, ATOM_REMAINDER, room, divisor));
+    tracer->facts = with_fact(algebra, tracer->facts, difference(algebra, last, moved));
+  }
   return times(algebra, moved, direction);
 }
 
