@@ -100,6 +100,12 @@ class DeviceLibraryTest(ScratchCase):
         self.assertEqual(self.call("./a.out", 7).stdout, "2 3 2 23 10 1 'absent' 1\n")
         self.assertEqual(self.call("./a.out", 7, ACC_DEVICE_NUM="99").stdout, "-1 6 1 ACC_DEVI 1\n")
 
+    def test_a_kernels_fault_is_an_execution_error(self):
+        faulty = "int *null = NULL;\n#pragma acc serial deviceptr(null)\n*null = 1;"
+        self.write("a.c", HANDLERS.replace("#pragma acc update self(absent)", faulty))
+        self.call("acc2gpu a.c")
+        self.assertEqual(self.call("./a.out", 7).stdout, "2 3 2 1 1 24 3 1 the kern 1\n")
+
     def test_pointer_to_no_routine_stops_at_its_call(self):
         self.write("a.c", STRANGER)
         self.call("acc2gpu a.c")

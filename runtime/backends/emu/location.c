@@ -123,7 +123,7 @@ void emu_fault(const char *format, ...) {
   va_list values;
   va_start(values, format);
   Site site = running_site();
-  fail_at(&site, "%s", with_thread(format, values));
+  fail_with(acc_error_execution, &site, "%s", with_thread(format, values));
 }
 
 void emu_warn(const char *format, ...) {
