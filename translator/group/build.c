@@ -252,7 +252,7 @@ Group *build_group(const Run *run) {
   if (run_through(&builder, run) < run->statements.count) return NULL;
   Group *group = builder.group;
   if (run->loop ? !builder.reductions || builder.returned || builder.queue
-                : group->members.count < 2 && !group->saves_wait)
+                : group->members.count < 2 && !group->saves_wait && !group->saves_copy)
     return NULL;
   add_outputs(&builder);
   require(&builder, !may_share_with_host(&builder));

@@ -184,13 +184,14 @@ static bool bind_leaves(Member *member, const Capture *capture, const Use *use) 
       capture->passing == PASS_NOTHING || map_get(&member->named_in_clauses, variable) ||
       search.leaves.count != count_names(arena, construct->body, variable))
     return false;
+  builder->group->saves_copy |= capture->passing == PASS_OBJECT && !is_constant_table(variable);
   FOR_EACH(leaf, search.leaves) {
     Expr *value = value_of(builder, leaf);
     bool is_pointer = leaf->type->kind == TYPE_POINTER;
     require(builder, !is_integer(leaf->type) || !is_on_device(builder, value));
     require(builder, !is_pointer || (leaf->type->element->size > 0 && !has_extent(value->type)));
     if (builder->has_failed) break;
-    builder->effects.writers += is_pointer;
+    builder->effects.writers += is_pointer && member->usage->writes_indirectly;
     const char *name = describe_expr(arena, leaf);
     Expr *code = is_pointer ? variable_expr(arena, input_for(builder, name, value, PASS_POINTER))
                             : code_for(builder, name, value);

@@ -76,7 +76,7 @@ static int trimmed_end(Finder *finder, StmtList statements, int start, int end) 
   if (last <= start || !is_boundary(statements, last)) return start;
   /* One block or call alone is better grouped from inside. */
   const Stmt *only = last == start + 1 ? statements.items[start] : NULL;
-  bool is_alone = only && !is_loop(only) &&
+  bool is_alone = only && !is_loop(only) && !is_compute_construct(only) &&
                   (only->body || only->statements.count || places_with_regions(finder, only) < 2);
   return is_alone ? start : last;
 }

@@ -51,6 +51,7 @@ typedef struct Group {
   VariableList unset;       /* Among the inputs, though they may have no value yet. */
   FunctionList replaceable; /* The external functions that it has inlined. */
   bool saves_wait;          /* The host waits less often than for its members. */
+  bool saves_copy;          /* It passes a struct's values, where a member uploads the struct. */
   bool uses_sums;           /* It computes with a floating sum or product of its own. */
   bool is_kept;             /* Set by the scheduler. */
 } Group;

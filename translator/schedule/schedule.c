@@ -122,7 +122,7 @@ static RegionPlan *plan_group(const Program *program, Region *region, const Vers
   RegionPlan *plan = plan_region(program, region, version);
   unit->diagnostics = diagnostics;
   Group *group = region->group;
-  bool gains = group->saves_wait;
+  bool gains = group->saves_wait || group->saves_copy;
   FOR_EACH(launch, plan->launches) gains |= launch->fusion != NULL;
   if (unheard.error_count || !keeps_nests(unit->arena, plan) || !gains) return NULL;
   group->is_kept = true;
