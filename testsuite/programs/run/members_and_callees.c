@@ -157,7 +157,10 @@ static void restrict_level(Level *level, int l, int count, int from) {
 
 static void next_stage(Level *level, int to, int from) {
 #pragma acc kernels present(level[0:1])
-  for (int i = 1; i < level->n; i++) level->stage[to][i] = level->stage[from % 3][i - 1] + 1;
+  for (int i = 1; i < level->n; i++) {
+    const Level *after = &level[1], *same = after + -1;
+    same->stage[to][i] = level->stage[from % 3][i - 1] + 1;
+  }
 }
 
 /* One restricted pointer under two names, and beside a copy of it. */

@@ -75,6 +75,7 @@ typedef struct {
   const Map *stored;
   bool allows_checks, leaves_rows;
   Map holders, numbers; /* Variables that are the same throughout. */
+  Map aliases;          /* A local pointer to a struct that keeps its first value -> that value. */
   ExprList varied;      /* The tables of pointers that have a subscript other than a constant, */
   ExprList roving;      /* and those that have one which the region changes. */
   Map addressed;        /* The expressions that & applies to. */
@@ -139,10 +140,33 @@ static Expr *hoisted_index(Hoister *hoister, const Expr *element) {
              : NULL;
 }
 
+/* A pointer without the region's own names for it, and with one offset at most. */
+static Expr *unaliased(const Hoister *hoister, Expr *pointer, int depth) {
+  enum { DEEPEST = 4 };
+  Arena *arena = hoister->arena;
+  Expr *value =
+      pointer->kind == EXPR_VARIABLE ? map_get(&hoister->aliases, pointer->variable) : NULL;
+  if (value && depth < DEEPEST)
+    return unaliased(hoister, plain_value(arena, pointer->type, value), depth + 1);
+  if (pointer->kind != EXPR_BINARY || pointer->op != OP_ADD ||
+      operand(pointer, 0)->type->kind != TYPE_POINTER)
+    return pointer;
+  Expr *base = unaliased(hoister, operand(pointer, 0), depth), *offset = operand(pointer, 1);
+  if (base->kind == EXPR_BINARY && base->op == OP_ADD &&
+      operand(base, 0)->type->kind == TYPE_POINTER)
+    offset = long_expr(arena, OP_ADD, operand(base, 1), offset), base = operand(base, 0);
+  return binary_expr(arena, OP_ADD, base->type, base, offset);
+}
+
 /* A null holder unless the address is the same throughout the region. */
 static Place place_of(Hoister *hoister, const Expr *lvalue) {
   Arena *arena = hoister->arena;
   const Place nowhere = {0};
+  if (lvalue->kind == EXPR_DEREFERENCE && hoister->aliases.count && !lvalue->type->is_volatile) {
+    ExprList pointer = {0};
+    LIST_ADD(arena, pointer, unaliased(hoister, operand(lvalue, 0), 0));
+    lvalue = rebuilt_expr(arena, lvalue, pointer);
+  }
   if (lvalue->type->is_volatile ||
       (lvalue->type->kind == TYPE_RECORD &&
        (lvalue->type->record->is_union || map_get(hoister->stored, lvalue->type->record))))
@@ -176,8 +200,9 @@ static Place place_of(Hoister *hoister, const Expr *lvalue) {
     LIST_ADD(arena, operands, index);
     place.name = arena_format(arena, "%s[%s]", place.name, describe_expr(arena, index));
   } else if (lvalue->kind == EXPR_MEMBER) {
-    place.name = arena_format(arena, "%s%s%s", place.name,
-                              inner->kind == EXPR_DEREFERENCE ? "->" : ".", lvalue->field->name);
+    place.name =
+        arena_format(arena, "%s%s%s", place.name,
+                     place.lvalue->kind == EXPR_DEREFERENCE ? "->" : ".", lvalue->field->name);
   }
   place.lvalue = rebuilt_expr(arena, lvalue, operands);
   return place;
@@ -269,6 +294,10 @@ static bool survey(void *context, Expr *expr) {
   Hoister *hoister = context;
   Arena *arena = hoister->arena;
   if (expr->kind == EXPR_ADDRESS) map_put(arena, &hoister->addressed, operand(expr, 0), expr);
+  if ((expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INCREMENT) &&
+      operand(expr, 0)->kind == EXPR_VARIABLE &&
+      map_get(&hoister->aliases, operand(expr, 0)->variable))
+    map_put(arena, &hoister->aliases, operand(expr, 0)->variable, NULL);
   if (expr->type->kind != TYPE_POINTER || !is_lvalue(expr)) return true;
   bool is_own = expr->kind == EXPR_VARIABLE && !has_static_storage(expr->variable) &&
                 !find_capture(hoister->version->region, expr->variable);
@@ -287,6 +316,13 @@ static bool survey(void *context, Expr *expr) {
 static void survey_code(Hoister *hoister) {
   const Visitor visitor = {.expr = survey, .context = hoister};
   FunctionList callees = {0};
+  StmtList declarations = find_statements(hoister->arena, hoister->source, STMT_DECLARE);
+  FOR_EACH(stmt, declarations) {
+    const Type *type = stmt->variable->type;
+    if (stmt->expr && type->kind == TYPE_POINTER && type->element->kind == TYPE_RECORD &&
+        !type->is_volatile && !stmt->variable->is_address_taken)
+      map_put(hoister->arena, &hoister->aliases, stmt->variable, stmt->expr);
+  }
   for (int next = -1; next < callees.count; next++) {
     const Stmt *code = next < 0 ? hoister->source : callees.items[next]->body;
     if (!code) continue;
