@@ -206,6 +206,19 @@ static void patch_copy(Region *region, Binding *parent, long offset, void *addre
   memcpy((char *)parent->value + offset, &address, sizeof address);
 }
 
+/* The link whose target this region has looked up for the pointer at `place`, or null. */
+static const Link *bound_at(const Region *region, uintptr_t place) {
+  for (const Link *at = region->links; at < region->links + region->directive->link_count; at++)
+    if (at->binding && at->place == place) return at;
+  return NULL;
+}
+
+/* Stands for a mapping where the region has gathered several sections. */
+static Mapping window_of(const Link *found) {
+  return (Mapping){.host = found->binding->pieces,
+                   .offset = (uintptr_t)found->binding->argument->device - found->target};
+}
+
 /* An end pointer may lead past its data, or to a neighbour's start, so it is not looked up. */
 static void move_with_partner(Region *region, PointerWriter *writer, const acc2gpu_link *link,
                               uintptr_t place) {
@@ -215,6 +228,9 @@ static void move_with_partner(Region *region, PointerWriter *writer, const acc2g
   bool is_guessed = holder->born >= region->born && !(link->use & ACC2GPU_DEREFERENCED);
   if (attached_at(holder, place).is_attached && !is_guessed) return;
   const Mapping *target = attached_at(holder, place + link->partner).mapping;
+  const Link *partner = link->stride ? NULL : bound_at(region, place + link->partner);
+  Mapping window;
+  if (partner && !is_empty(partner->binding->pieces)) window = window_of(partner), target = &window;
   uintptr_t host = read_pointer(place), on_device = host;
   if (!target || !is_host_address(host)) return;
   if (holder->may_differ && !is_guessed)
@@ -227,15 +243,10 @@ static void move_with_partner(Region *region, PointerWriter *writer, const acc2g
 /* The same in a firstprivate struct. */
 static void move_in_copy(Region *region, Binding *parent, const acc2gpu_link *link,
                          uintptr_t place) {
-  const Binding *partner = NULL;
-  for (const Link *at = region->links; at < region->links + region->directive->link_count; at++) {
-    if (at->binding && at->binding->mapping && at->place == place) return;
-    if (at->binding && at->place == place + link->partner) partner = at->binding;
-  }
+  const Link *own = bound_at(region, place), *partner = bound_at(region, place + link->partner);
   uintptr_t host = read_pointer(place);
-  if (partner && is_host_address(host))
-    patch_copy(region, parent, link->offset,
-               (char *)partner->argument->device + (host - host_of(partner->argument)));
+  if (partner && !(own && own->binding->mapping) && is_host_address(host))
+    patch_copy(region, parent, link->offset, (void *)(host + window_of(partner).offset));
 }
 
 void attach_links(Region *region) {
@@ -254,8 +265,7 @@ void attach_links(Region *region) {
     else if (found->unattached)
       attach_table(region, &writer, link, found);
     if (!binding) continue;
-    Mapping window = {.host = binding->pieces,
-                      .offset = (uintptr_t)binding->argument->device - found->target};
+    Mapping window = window_of(found);
     if (parent && is_firstprivate(parent->argument))
       patch_copy(region, parent, link->offset, binding->argument->device);
     else if (binding->mapping)

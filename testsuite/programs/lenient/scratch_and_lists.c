@@ -178,6 +178,20 @@ static void end_pointers(void) {
   assert(sums[1] == 6 && sums[2] == 75);
 }
 
+static void end_among_pieces(void) {
+  struct span half = {x + 200, x + 225};
+  double *start = half.begin, sum = 0;
+  for (int i = 0; i < 50; i++) start[i] = 1;
+#pragma acc data copyin(start[0:25], start[25:25])
+  {
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 0; i < half.end - half.begin; i++) sum += half.begin[i];
+#pragma acc parallel loop reduction(+ : sum) firstprivate(half)
+    for (int i = 0; i < half.end - half.begin; i++) sum += half.begin[i];
+  }
+  assert(sum == 50);
+}
+
 static void compared_members(void) {
   struct tree { struct tree *parent; } nodes[8];
   int places[8];
@@ -194,5 +208,6 @@ int main(int argc, char **argv) {
   sections(argc - 1);
   cleared_scratch();
   end_pointers();
+  end_among_pieces();
   compared_members();
 }
