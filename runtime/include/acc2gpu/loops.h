@@ -22,6 +22,10 @@ template <int dimension, class Within = thread_team> struct gangs {
   }
   static ACC_DEVICE trip size() {
     trip blocks = dimension == 1 ? gridDim.x : dimension == 2 ? gridDim.y : gridDim.z;
+#ifdef __HIP_DEVICE_COMPILE__
+    /* Else LLVM 15 narrows the product to one bit for a loop's `i & 1`, and then stops. */
+    blocks = unsigned(__builtin_amdgcn_readfirstlane(int(blocks)));
+#endif
     return blocks * Within::size();
   }
 };
