@@ -97,11 +97,15 @@ def compare(
                 faults[part] = "printed " + (wrong[0] if wrong else "too little or too much")
         if done.returncode != 0:
             faults[reached[-1]] = "stopped, " + complaint(done)
-        elif done.stderr:
-            # Such as a race, or a fall back to the host.
-            line = re.search(r"program\.c:(\d+)", done.stderr)
+            continue
+        for message in done.stderr.splitlines():  # Such as a race, or a fall back to the host.
+            line = re.search(r"program\.c:(\d+)", message)
             culprit = part_at_line(whole, int(line[1])) if line else None
-            faults[culprit or reached[0]] = "said " + done.stderr.splitlines()[0]
+            if not (
+                culprit and "HAS_DEVICE_COPY" in culprit.text and "on the host since" in message
+            ):
+                faults[culprit or reached[0]] = "said " + message
+                break
     return faults
 
 

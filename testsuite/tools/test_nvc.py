@@ -56,6 +56,19 @@ int main(void) {
   }
 }
 """
+LINKED_BOUND = """struct part { int n; } part = {3};
+struct { struct part *part; } whole = {&part};
+int main(void) {
+  int trips = 0;
+#pragma acc enter data copyin(whole, whole.part[0:1])
+#pragma acc serial present(whole)
+  whole.part->n--;
+  const int *size = &part.n;
+#pragma acc parallel loop reduction(+:trips)
+  for (int i = 0; i < *size; i++) trips++;
+  return trips;
+}
+"""
 BOUNDS = """#include <stdio.h>
 int n;
 #pragma acc declare create(n)
@@ -180,6 +193,11 @@ class NvcTest(ScratchCase):
         self.assertEqual(done.stdout, "5 5 5 8 ")
         warned = re.findall(r"a.c:(\d+): warning: the loop bound '(.*)' has", done.stderr)
         self.assertEqual(warned, [("9", "g->size[1]"), ("13", "rows[0]")])
+
+    def test_a_bound_that_a_kernel_changed_through_a_pointer_is_not_stale(self):
+        self.write("a.c", LINKED_BOUND)
+        self.call("nvc --backend=emu a.c")
+        self.assertEqual(self.call("./a.out", 2).stderr, "")
 
     def test_hook_without_routines(self):
         self.write("a.c", HOOK)

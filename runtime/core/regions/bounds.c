@@ -15,9 +15,11 @@ void warn_of_stale_bound(Mapping *mapping, const char *name) {
 static void check_bound(Device *device, const Binding *binding, const acc2gpu_bound *bound) {
   Mapping *mapping = binding->mapping;
   Range host = shifted(range_at(binding->argument->host, bound->size), bound->offset);
+  if (mapping->may_differ || !covers(mapping->host, host)) return;
+  /* A kernel may have changed it through a pointer, and an update would then undo that. */
+  if (!mapping->block || mapping->block->exposure & BLOCK_POINTED_TO) return;
   char value[FETCHED];
-  if (!mapping->may_differ && covers(mapping->host, host) &&
-      is_empty(mirror_read(device, shifted(host, mapping->offset), value, false)) &&
+  if (is_empty(mirror_read(device, shifted(host, mapping->offset), value, false)) &&
       memcmp(value, (void *)host.low, bound->size) != 0)
     warn_of_stale_bound(mapping, bound->name);
 }
