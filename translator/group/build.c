@@ -256,7 +256,8 @@ Group *build_group(const Run *run) {
     return NULL;
   add_outputs(&builder);
   require(&builder, !may_share_with_host(&builder));
-  group->saves_wait |= run->loop || builder.waits > (group->outputs.count || builder.has_wait);
+  group->saves_wait |= run->loop || builder.waits > (builder.has_wait ? 1 + builder.has_synchronous
+                                                                      : group->outputs.count > 0);
   if (!builder.has_failed) group->region = group_region(&builder);
   return builder.has_failed || (run->loop && !can_deliver_late(&builder, run->loop)) ? NULL : group;
 }

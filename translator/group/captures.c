@@ -176,7 +176,7 @@ static bool bind_leaves(Member *member, const Capture *capture, const Use *use) 
       map_get(&builder->wholes, variable) || capture->passing == PASS_VALUE ||
       capture->passing == PASS_SNAPSHOT ||
       (variable->type->kind == TYPE_RECORD && !is_exposed(variable) &&
-       !may_be_pointed_into(builder->analysis, variable) && !map_get(&index->mapped, variable) &&
+       !may_be_pointed_into(builder->analysis, variable) && !map_get(&index->copied, variable) &&
        !map_get(&index->device_written, variable));
   LeafSearch search = {.arena = arena, .whole = variable};
   if (is_from_host) walk_stmt(&(Visitor){.expr = note_leaf, .context = &search}, construct->body);

@@ -1,5 +1,7 @@
 /* A group's members are all synchronous, or all in one queue and without reductions. Or else the
- * host waits for that queue among them: then all go into it, in order, and the host waits last. */
+ * host waits for that queue among them: then all go into it, in order, and the host waits last.
+ * A synchronous member must follow what libraries have put in the default stream, so with one the
+ * host waits first, and the group is synchronous. */
 #include "group/builder.h"
 
 #include "ir/queries.h"
@@ -71,14 +73,13 @@ bool can_end_here(const Builder *builder) {
 
 void finish_queue(Builder *builder, Directive *directive) {
   Arena *arena = builder->arena;
-  if (builder->queue) LIST_ADD(arena, directive->clauses, builder->queue);
+  if (builder->queue && !builder->has_synchronous)
+    LIST_ADD(arena, directive->clauses, builder->queue);
   if (!builder->has_wait) return;
   Clause *wait =
       NEW(arena, Clause, .kind = CLAUSE_WAIT, .name = "wait", .location = directive->location);
-  if (builder->waits_for_all)
-    LIST_ADD(arena, directive->clauses, wait);
-  else
-    wait->values = builder->queue->values;
+  if (!builder->waits_for_all) wait->values = builder->queue->values;
+  if (builder->waits_for_all || builder->has_synchronous) LIST_ADD(arena, directive->clauses, wait);
   builder->group->wait = NEW(arena, Directive, .kind = DIRECTIVE_WAIT, .name = "wait",
                              .text = "#pragma acc wait", .location = directive->location);
   LIST_ADD(arena, builder->group->wait->clauses, wait);

@@ -23,7 +23,10 @@ static bool index_stmt(void *context, Stmt *stmt) {
   if (!stmt->directive) return true;
   FOR_EACH(clause, stmt->directive->clauses) {
     FOR_EACH(item, clause->items) {
-      if (is_data_clause(clause)) map_put(arena, &index->mapped, item->variable, item);
+      if (!is_data_clause(clause)) continue;
+      map_put(arena, &index->mapped, item->variable, item);
+      if (!item->bounds.count || item->base.expr->type->kind != TYPE_POINTER)
+        map_put(arena, &index->copied, item->variable, item);
     }
   }
   if (!is_compute_construct(stmt)) return true;

@@ -7,6 +7,7 @@
 typedef struct {
   StmtList labels;
   Map mapped;         /* The variables that a data clause names. */
+  Map copied;         /* Those whose own bytes it names, and not only a target. */
   Map device_written; /* Those that a compute construct assigns. */
 } FunctionIndex;
 
