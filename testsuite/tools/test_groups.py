@@ -36,6 +36,14 @@ double norms(int n, const double *x) {
 out:
   return a + count;
 }
+void logged(int n, const double *x, const double *y, double *h) {
+  int k;
+  for (k = 0; k < n; k++) {
+    const double *was = x;
+    h[k] = dot(n, x);
+    x = y, y = was;
+  }
+}
 """
 # A branch that is not taken stores nothing: here a store would fault.
 READ_ONLY = """\
@@ -178,7 +186,7 @@ class GroupTest(ScratchCase):
 
     def test_flags_that_turn_groups_off(self):
         self.write("a.c", STRICT)
-        for flags, count in ("", 2), ("--disable=group", 0), ("-gpu=managed", 0):
+        for flags, count in ("", 3), ("--disable=group", 0), ("-gpu=managed", 0):
             said = self.call(f"acc2gpu {flags} --explain -fsyntax-only a.c").stderr
             self.assertEqual(said.count("grouped"), count, flags)
 

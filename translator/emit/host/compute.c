@@ -183,9 +183,6 @@ static const char *argument_initializer(Site *site, const Region *region, const 
   const char *size = is_target ? NULL : pass_size(site, type, text);
   if (size) add_field(arena, &fields, ".size = %s", size);
   if (flags) add_field(arena, &fields, ".use = %s", flags);
-  const char *late =
-      region->group ? late_destination(site, region->group, capture->variable) : NULL;
-  if (late) add_field(arena, &fields, ".destination = %s", late);
   if (!entry && capture->item) entry = find_entry(site, capture->item);
   if (entry) add_field(arena, &fields, ".data = %s", entry);
   add_reach(site, &fields, capture);
@@ -206,6 +203,9 @@ static const char *argument_initializer(Site *site, const Region *region, const 
     add_bounds(site, &fields, capture, *bounds);
   const Capture *partner = capture->compared_with ? capture->compared_with : use->kept_with;
   if (partner) add_field(arena, &fields, ".partner = %d", partner->argument);
+  const char *late =
+      region->group ? late_destination(site, region->group, capture->variable) : NULL;
+  if (late) add_field(arena, &fields, ".destination = %s", late);
   return braced(arena, fields);
 }
 
