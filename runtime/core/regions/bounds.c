@@ -1,7 +1,6 @@
 #include "core/regions/bounds.h"
 
 #include "core/transfers/mirror.h"
-#include <string.h>
 
 void warn_of_stale_bound(Mapping *mapping, const char *name) {
   if (mapping->may_differ) return;
@@ -18,9 +17,11 @@ static void check_bound(Device *device, const Binding *binding, const acc2gpu_bo
   if (mapping->may_differ || !covers(mapping->host, host)) return;
   /* A kernel may have changed it through a pointer, and an update would then undo that. */
   if (!mapping->block || mapping->block->exposure & BLOCK_POINTED_TO) return;
-  char value[FETCHED];
-  if (is_empty(mirror_read(device, shifted(host, mapping->offset), value, false)) &&
-      memcmp(value, (void *)host.low, bound->size) != 0)
+  uint64_t on_host = 0, on_device = 0;
+  if (bound->size > sizeof on_host) return;
+  copy_value(&on_host, (void *)host.low, bound->size);
+  if (mirror_load(device, mapping->block, shifted(host, mapping->offset), &on_device) &&
+      on_device != on_host)
     warn_of_stale_bound(mapping, bound->name);
 }
 
