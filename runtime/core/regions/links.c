@@ -45,12 +45,13 @@ static bool is_stray(const Region *region, const acc2gpu_link *link, Mapping *ho
   return false;
 }
 
+/* A member is attached to one section only, so reading its others is as wrong as writing there. */
 static void check_attached(const Region *region, const acc2gpu_link *link, Attached target) {
-  if (!target.mapping || !has_reach(region, link) || !(link->use & ACC2GPU_EXACT) ||
-      !(link->use & ACC2GPU_WRITTEN))
-    return;
+  if (!target.mapping || !has_reach(region, link) || !(link->use & ACC2GPU_EXACT)) return;
   Range reach = level_span(&link->reach, target.host);
-  if (!is_empty(reach) && !holds_ends(target.mapping, reach, link->reach.element_size))
+  if (is_empty(reach) || holds_ends(target.mapping, reach, link->reach.element_size)) return;
+  if (link->use & ACC2GPU_WRITTEN ||
+      !covers(target.mapping->host, based_at(target.mapping->device, target.host)))
     fail_beyond(link->name, &link->reach, reach, target.mapping);
 }
 
