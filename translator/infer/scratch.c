@@ -8,6 +8,9 @@
 #include "ir/walk.h"
 #include "support/strings.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 /* Whether every iteration of `loop`, and of those around it, gives the value the same range. */
 static bool repeats_in(Arena *arena, const Loop *loop, const Polynomial *value) {
   if (!value) return false;
@@ -29,30 +32,39 @@ static bool moves_with(const Loop *loop, const Polynomial *bytes) {
   return false;
 }
 
-/* As memset and memcpy do, for which the trace has no offset. */
-static bool fills_from_start(Analysis *analysis, const Reference *write) {
+/* As in memcpy(w + 2, ...) or sincos(x, &w[0], &w[1]), for which the trace has no offset. */
+static bool is_library_store_to_fixed_place(Analysis *analysis, const Reference *write) {
   const Expr *call = write->access.expr;
-  if (call->kind != EXPR_CALL || !write->access.is_write ||
-      !callee_of(analysis, call)->is_library ||
-      !is_one_of(callee_of(analysis, call)->library.device_name,
-                 "memset memcpy acc::memmove acc::zero_bytes acc::strcpy acc::strncpy"))
+  if (call->kind != EXPR_CALL || !write->access.is_write || !callee_of(analysis, call)->is_library)
     return false;
-  const Expr *target = operand(call, 0);
-  while (target->kind == EXPR_CONVERT || target->kind == EXPR_ADDRESS) target = operand(target, 0);
-  return is_variable(target, write->address->variable);
+  bool is_named = false;
+  FOR_EACH(argument, call->operands) {
+    const Usage *usage = usage_of_expr(analysis, argument);
+    if (argument->type->kind != TYPE_POINTER || !find_use(usage, write->address->variable))
+      continue;
+    if (usage->uses.count > 1) return false;
+    is_named = true;
+  }
+  return is_named;
 }
 
-/* Whether a call or an inner loop fills an array, and not just a known part of it. */
-static bool fills_all(Analysis *analysis, const Loop *loop, const Reference *write) {
-  const Type *type = write->address->variable->type;
+/* How many bytes a call or an inner loop fills. An unknown number is taken for the whole array. */
+static long filled_bytes(Analysis *analysis, const Loop *loop, const Reference *write) {
+  const Expr *call = write->access.expr;
   long long bytes = 0;
-  if (fills_from_start(analysis, write))
-    constant_integer(LIST_LAST(write->access.expr->operands), &bytes);
-  else if (write->loop == loop)
-    return false;
-  else if (write->loop->outer == loop)
+  if (is_library_store_to_fixed_place(analysis, write)) {
+    if (!is_one_of(callee_of(analysis, call)->library.device_name,
+                   "memset memcpy acc::memmove acc::zero_bytes acc::copy_bytes acc::strcpy "
+                   "acc::strncpy"))
+      return 0;
+    constant_integer(LIST_LAST(call->operands), &bytes);
+  } else if (write->loop == loop) {
+    return 0;
+  } else if (write->loop->outer == loop) {
     bytes = constant_trips(write->loop->stmt) * write->size;
-  return !bytes || type->kind != TYPE_ARRAY || bytes >= type->size;
+  }
+  const Type *type = write->address->variable->type;
+  return bytes > 0 && type->kind == TYPE_ARRAY && bytes < type->size ? (long)bytes : LONG_MAX;
 }
 
 /* Iterations that store the same values do each other no harm. */
@@ -84,6 +96,7 @@ bool is_same_in_every_iteration(Trace *trace, const Loop *loop, const Reference 
 
 typedef struct {
   const Reference *first;
+  long unfilled; /* Bytes, by what the iteration has done so far. */
   bool is_read, differs, is_other;
 } Tally;
 
@@ -100,22 +113,23 @@ ScratchList scratch_arrays(Arena *arena, Analysis *analysis, const Stmt *stmt) {
     if (address->root == ROOT_OPAQUE || address->home ||
         (address->root == ROOT_STORAGE && is_plain(address->variable->type)))
       continue;
-    bool is_filling = fills_from_start(analysis, reference),
+    bool is_filling = is_library_store_to_fixed_place(analysis, reference),
          is_read = reference->access.is_read && !is_filling;
     Tally *tally = map_get(&by_variable, address->variable);
     if (!tally) {
-      tally = NEW(arena, Tally, reference, .is_other = is_read);
+      tally =
+          NEW(arena, Tally, reference, labs(address->variable->type->size), .is_other = is_read);
       map_put(arena, &by_variable, address->variable, tally);
       LIST_ADD(arena, tallies, tally);
     }
     tally->is_read |= is_read;
     if (!reference->access.is_write || tally->is_other) continue;
     /* What each iteration has cleared, it may go on to fill in places of its own choosing. */
-    bool is_cleared = fills_all(analysis, loop, tally->first);
-    tally->is_other =
-        reference->access.is_atomic || !(repeats_in(arena, loop, address->bytes) || is_filling ||
-                                         (is_cleared && reference != tally->first &&
-                                          address->bytes && !moves_with(loop, address->bytes)));
+    bool is_fixed = is_filling || repeats_in(arena, loop, address->bytes);
+    bool is_own = tally->unfilled <= 0 && address->bytes && !moves_with(loop, address->bytes);
+    tally->is_other = reference->access.is_atomic || !(is_fixed || is_own);
+    if (tally->unfilled > 0 && !tally->is_read)
+      tally->unfilled -= filled_bytes(analysis, loop, reference);
     tally->differs = tally->differs || stores_own_value(analysis, stmt, reference);
   }
   FOR_EACH(tally, tallies) {

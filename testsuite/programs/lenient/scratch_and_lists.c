@@ -1,6 +1,7 @@
 /* Scratch arrays with no `private` clause, pointers that no clause attaches, and sections that a
  * region may leave or never uses. */
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -126,6 +127,18 @@ static void cleared_scratch(void) {
     x[i] = marks[0] + marks[1] + marks[2];
   }
   for (int i = 0; i < N; i++) assert(x[i] == 2 + i % 2);
+
+  double parts[2], pairs[4];
+  static const double pair[] = {1, 2};
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    memcpy(pairs, pair, sizeof pair);
+    memcpy(pairs + 2, pair, sizeof pair);
+    pairs[i % 4] += i;
+    parts[0] = modf(i * 0.5, &parts[1]);
+    x[i] = pairs[0] + pairs[1] + pairs[2] + pairs[3] + 2 * (parts[0] + parts[1]);
+  }
+  for (int i = 0; i < N; i++) assert(x[i] == 6 + 2 * i);
 }
 
 struct span {
