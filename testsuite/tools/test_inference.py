@@ -134,6 +134,24 @@ class InferenceTest(ScratchCase):
         self.assertNotRegex(report, "sequential|warning")
         self.assertRegex(self.messages(SCRATCH % "t[0]"), "runs in order, .* 't'; name it in")
 
+    def test_a_temporary_reaches_an_openmp_clause_and_an_alias(self):
+        self.write(
+            "a.c",
+            """static int last;
+            extern int other_name __attribute__((alias("last")));
+            int main(void) {
+              int a[100], team = 0, members = 0;
+            #pragma acc kernels
+              for (int i = 0; i < 100; i++) a[i] = team = last = i % 7 + 4;
+            #pragma omp parallel reduction(+:members) num_threads(team)
+              members++;
+              return 10 * members + other_name;
+            }""",
+        )
+        for backend in ("emu", "multicore"):
+            self.call(f"acc2gpu --backend={backend} -fopenmp a.c")
+            self.call("./a.out", 55)
+
     def test_gang_loops_in_exclusive_branches_do_not_race(self):
         self.assertEqual(self.messages(BRANCHES % ("if (mode)", "} else {")), "")
         self.assertEqual(

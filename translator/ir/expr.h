@@ -69,11 +69,12 @@ struct Variable {
   Type *declared_type; /* and an array here. Otherwise the two are the same. */
   Storage storage;
   Location location;
-  Function *function;    /* Null at file scope. */
-  Expr *constant_value;  /* The initializer of a const variable, or of a function's static one. */
-  Span register_keyword; /* Empty unless it is declared `register`. */
-  bool is_address_taken; /* By & anywhere in its function. */
-  bool is_confined;      /* A file-scope static, of which the IR shows every use. */
+  Function *function;     /* Null at file scope. */
+  Expr *constant_value;   /* The initializer of a const variable, or of a function's static one. */
+  Span register_keyword;  /* Empty unless it is declared `register`. */
+  bool is_address_taken;  /* By & anywhere in its function. */
+  bool is_confined;       /* A file-scope static, of which the IR shows every use. */
+  bool is_read_by_openmp; /* Perhaps, in a clause, which the IR does not show. */
   bool is_thread_local;
   bool starts_in_block; /* A global whose first declaration is in a function. */
   long alignment;       /* What its declaration or typedef asks beyond its type's own, or 0. */

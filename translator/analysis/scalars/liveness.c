@@ -427,6 +427,10 @@ bool is_live_after(Analysis *analysis, const Stmt *stmt, const Variable *variabl
   const Stmt *body = function_body_of(stmt), *construct = enclosing_compute(stmt);
   Query query = query_about(analysis, stmt, variable);
   if (private_scope(query, stmt, body)) return is_read_later(analysis, stmt, body, variable);
+  if (variable->is_read_by_openmp) {
+    const Use *use = construct ? find_use(usage_of(analysis, construct), variable) : NULL;
+    if (!use || !use->is_declared_here) return true;
+  }
   if (construct && stays_in_function(analysis, construct, variable))
     return ends_in_read(query, flow_after(query, PASSES, stmt, body), body);
   if (is_read_later(analysis, stmt, body, variable)) return true;

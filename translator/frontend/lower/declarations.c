@@ -17,7 +17,7 @@ static bool is_attribute(Lowering *lowering, CXCursor cursor, const char *name) 
          token_is(lowering->text, at, arena_format(lowering->arena, "__%s__", name));
 }
 
-static bool has_attribute(Lowering *lowering, CXCursor cursor, const char *name) {
+bool has_attribute(Lowering *lowering, CXCursor cursor, const char *name) {
   if (!clang_Cursor_hasAttrs(cursor)) return false;
   CursorList children = children_of(lowering, cursor);
   FOR_EACH(child, children) {
@@ -133,6 +133,8 @@ Variable *variable_for(Lowering *lowering, CXCursor cursor) {
                  .location = location_at(lowering, offset_of(first)));
   variable->starts_in_block =
       has_linkage && clang_getCursorLexicalParent(first).kind != CXCursor_TranslationUnit;
+  variable->is_read_by_openmp =
+      map_get_text(&lowering->marked.source->openmp_reads, variable->name);
   record_cursor(lowering, cursor, variable);
   (has_linkage ? describe_global : describe_local)(lowering, variable, cursor);
   variable->alignment = asked_alignment(lowering, cursor, variable->type);

@@ -122,6 +122,7 @@ Type *common_type(Lowering *lowering, Type *a, Type *b);
 /* declarations.c */
 
 Variable *variable_for(Lowering *lowering, CXCursor cursor);
+bool has_attribute(Lowering *lowering, CXCursor cursor, const char *name);
 Stmt *declare(Lowering *lowering, Variable *variable, Expr *initializer);
 /* Appends what one declarator declares. The specifiers start at `begin`. */
 /* Our types lack `may_alias`, so a declaration with it lets all of the file's types alias. */

@@ -47,6 +47,7 @@ static bool lower_user(Lowering *lowering, CXCursor cursor, const Variable *vari
   Span rest = {token_end(lowering->text, name), span_of(cursor).end};
   if (is_in_system_header(lowering->marked.source, location_at(lowering, name).offset)) return true;
   if (clang_Cursor_hasAttrs(cursor) && token_is(lowering->text, name, variable->name)) return false;
+  if (!is_function && has_attribute(lowering, cursor, "alias")) return false;
   if (rest.begin >= rest.end || find_token(lowering->text, rest, variable->name) >= rest.end)
     return true;
   if (!is_function || is_marker_name(lowering->text + name)) return false;

@@ -98,6 +98,21 @@ static void refuse_pragma_operators(Source *source, size_t length) {
   }
 }
 
+/* A clause that only lists variables reads none that its statement does not. */
+static void note_openmp_pragma(Source *source, Span span, const char *line) {
+  Arena *arena = source->unit->arena;
+  LIST_ADD(arena, source->openmp_pragmas, span);
+  bool is_list = false;
+  int depth = 0;
+  for (size_t at = 0; line[at]; at = next_token(line, at)) {
+    depth += (line[at] == '(') - (line[at] == ')');
+    if (!starts_word(line[at])) continue;
+    const char *word = arena_string(arena, line + at, token_end(line, at) - at);
+    if (!depth) is_list = is_one_of(word, "private firstprivate lastprivate shared reduction");
+    if (depth && !is_list) map_put_text(arena, &source->openmp_reads, word, word);
+  }
+}
+
 static void read_hash_line(Source *source, Span span, SourceLine *next) {
   Arena *arena = source->unit->arena;
   const char *line = arena_string(arena, source->code + span.begin, span.end - span.begin);
@@ -107,7 +122,7 @@ static void read_hash_line(Source *source, Span span, SourceLine *next) {
     if (token_is(line, second, "acc"))
       LIST_ADD(arena, source->directives, span);
     else if (token_is(line, second, "omp"))
-      LIST_ADD(arena, source->openmp_pragmas, span);
+      note_openmp_pragma(source, span, line);
     else if (token_is(line, second, "weak") || token_is(line, second, "redefine_extname"))
       note_symbol_pragma(source, line, second);
     else if (token_is(line, second, "scalar_storage_order"))

@@ -18,6 +18,7 @@ typedef struct {
   char *code;
   LIST(SourceLine) lines;
   SpanList directives, openmp_pragmas;
+  Map openmp_reads;          /* The words in those pragmas' expressions. */
   Map weak_names;            /* Those of `#pragma weak`. */
   Map symbols;               /* By name, those that a pragma gives to functions. */
   SpanList big_endian_spans; /* Under `#pragma scalar_storage_order big-endian`. */
