@@ -59,6 +59,12 @@ function(add_program_tests backend folders flags)
     add_test(NAME ${name} COMMAND ${PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/programs/check ${ARGN}
       "\"$<TARGET_FILE:acc2gpu>\" --backend=${backend} ${flags}" ${program})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    # CI has time to build each program with one of the two toolkits.
+    get_filename_component(file ${program} NAME)
+    string(SHA1 hash ${file})
+    if("${backend} ${hash}" MATCHES "^(cuda [0-7]|hip [89a-f])")
+      set_tests_properties(${name} PROPERTIES LABELS second_toolkit)
+    endif()
   endforeach()
 endfunction()
 
