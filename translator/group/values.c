@@ -41,7 +41,7 @@ ExprList operand_values(Builder *builder, const Expr *expr) {
   const Effects *now = &builder->effects, first = *now;
   int first_member = builder->group->members.count;
   bool was_lazy = builder->is_lazy;
-  bool is_ordered = expr->kind == EXPR_CONDITIONAL || expr->op == OP_AND || expr->op == OP_OR;
+  bool is_ordered = expr->kind == EXPR_CONDITIONAL || is_logical(expr->op);
   ExprList values = {0};
   FOR_EACH(child, expr->operands) {
     Effects before = *now;
@@ -206,13 +206,6 @@ Expr *truth_of(Builder *builder, Expr *value) {
   return negation(builder, negation(builder, value));
 }
 
-static bool is_null_pointer(const Expr *expr) {
-  long long value;
-  if (expr->type->kind != TYPE_POINTER) return false;
-  while (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER) expr = operand(expr, 0);
-  return is_integer(expr->type) && constant_integer(expr, &value) && !value;
-}
-
 /* A constant that every floating type holds exactly, as in axpby(1, x, 0, y). */
 static bool is_small_whole(const Expr *value, long long *whole) {
   enum { LARGEST = 1 << 20 };
@@ -230,7 +223,7 @@ static bool is_small_whole(const Expr *value, long long *whole) {
 
 static Expr *computed(Builder *builder, const Expr *expr) {
   bool is_equation = expr->op == OP_EQUAL || expr->op == OP_NOT_EQUAL;
-  if (is_equation && is_null_pointer(operand(expr, 1))) {
+  if (is_equation && null_pointer_literal(operand(expr, 1))) {
     Expr *is_set = truth_of(builder, value_of(builder, operand(expr, 0)));
     return expr->op == OP_EQUAL ? negation(builder, is_set) : is_set;
   }
@@ -245,7 +238,7 @@ static Expr *computed(Builder *builder, const Expr *expr) {
       same_expr(operand(value, 0), operand(value, 1)))
     return truth(builder, expr->op == OP_EQUAL);
   FOR_EACH(child, value->operands) {
-    if (expr->op == OP_NOT || expr->op == OP_AND || expr->op == OP_OR ||
+    if (expr->op == OP_NOT || is_logical(expr->op) ||
         (expr->kind == EXPR_CONDITIONAL && !child_index))
       value->operands.items[child_index] = child = truth_of(builder, child);
     require(builder, is_number(child->type) || expr->type->kind == TYPE_POINTER ||

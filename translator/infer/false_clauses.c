@@ -10,8 +10,6 @@ static bool is_numeric(Operator op) {
   return op == OP_MAX || op == OP_MIN || op == OP_ADD || op == OP_MULTIPLY;
 }
 
-static bool is_logical(Operator op) { return op == OP_AND || op == OP_OR; }
-
 static bool reads_any(Analysis *analysis, const Expr *expr, VariableList variables) {
   FOR_EACH(variable, variables) {
     if (find_use(usage_of_expr(analysis, expr), variable)) return true;

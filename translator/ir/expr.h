@@ -145,6 +145,7 @@ static inline Expr *operand(const Expr *expr, int index) { return expr->operands
 
 /* "+", "<<=" without its "=", "max". */
 const char *operator_text(Operator op);
+static inline bool is_logical(Operator op) { return op == OP_AND || op == OP_OR; }
 
 static inline bool is_restarting(Operator op) {
   return op == OP_RESTARTING_MAX || op == OP_RESTARTING_MIN;

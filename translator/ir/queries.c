@@ -38,8 +38,8 @@ bool mentions(const Expr *expr, const Expr *part) {
 
 bool is_always_evaluated(const Expr *root, const Expr *expr) {
   if (root == expr) return true;
-  bool is_lazy = root->kind == EXPR_CONDITIONAL ||
-                 (root->kind == EXPR_BINARY && (root->op == OP_AND || root->op == OP_OR));
+  bool is_lazy =
+      root->kind == EXPR_CONDITIONAL || (root->kind == EXPR_BINARY && is_logical(root->op));
   FOR_EACH(child, root->operands) {
     if (child && (!is_lazy || !child_index) && is_always_evaluated(child, expr)) return true;
   }
@@ -145,4 +145,10 @@ bool is_plain_expr(const Expr *expr) {
   bool is_plain = true;
   walk_expr(&(Visitor){.expr = find_unplain, .context = &is_plain}, expr);
   return is_plain;
+}
+
+const Expr *null_pointer_literal(const Expr *expr) {
+  if (expr->type->kind != TYPE_POINTER) return NULL;
+  while (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER) expr = operand(expr, 0);
+  return expr->kind == EXPR_INTEGER && !expr->integer ? expr : NULL;
 }

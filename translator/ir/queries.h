@@ -22,5 +22,7 @@ bool is_narrowed_constant(const Expr *expr, long double *value);
 bool may_be_unaligned(const Expr *lvalue);
 /* Whether it can be written as C from the IR alone, which has no names for types. */
 bool is_plain_expr(const Expr *expr);
+/* The 0 of a null pointer constant, under its casts. Null for any other expression. */
+const Expr *null_pointer_literal(const Expr *expr);
 
 #endif

@@ -129,8 +129,7 @@ static void discard(Check *check, const Expr *expr) {
   for (; expr && !map_get(&check->discarded, expr); expr = LIST_LAST(expr->operands)) {
     map_put(check->unit->arena, &check->discarded, expr, expr);
     if (expr->kind == EXPR_CONDITIONAL) discard(check, operand(expr, 1));
-    bool is_sequence = expr->kind == EXPR_BINARY &&
-                       (expr->op == OP_COMMA || expr->op == OP_AND || expr->op == OP_OR);
+    bool is_sequence = expr->kind == EXPR_BINARY && (expr->op == OP_COMMA || is_logical(expr->op));
     if (!is_sequence && expr->kind != EXPR_CONDITIONAL && expr->kind != EXPR_CONVERT) return;
   }
 }

@@ -146,7 +146,7 @@ static Flow flow_of_expr(Query query, const Expr *expr) {
     return then(flow_of_expr(query, operand(expr, 1)), flow_of_store(query, operand(expr, 0)));
   if (expr->kind == EXPR_CONDITIONAL)
     return flow_of_choice(query, operand(expr, 0), operand(expr, 1), operand(expr, 2));
-  if (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR))
+  if (expr->kind == EXPR_BINARY && is_logical(expr->op))
     return flow_of_choice(query, operand(expr, 0), operand(expr, 1), NULL);
   if (expr->kind == EXPR_STATEMENTS) return flow_of(query, expr->statements);
   if (expr->kind == EXPR_UNSUPPORTED) return either(flow_of_operands(query, expr), PASSES);

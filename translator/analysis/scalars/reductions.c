@@ -57,7 +57,6 @@ static bool is_candidate(const Match *match, const Expr *expr) {
 }
 
 static bool is_extreme(Operator op) { return op == OP_MAX || op == OP_MIN; }
-static bool is_logical(Operator op) { return op == OP_AND || op == OP_OR; }
 
 /* The reduction that an arithmetic operator makes, computed in this type. */
 static Operator arithmetic_reduction(const Match *match, Operator op, const Type *type) {

@@ -233,7 +233,7 @@ Test evaluate_test(Tracer *tracer, const Expr *expr) {
   if (!is_test(expr))
     return compare_numbers(tracer, OP_NOT_EQUAL, evaluate(tracer, expr).number,
                            constant(tracer->algebra, 0));
-  if (expr->op == OP_AND || expr->op == OP_OR) return evaluate_logical(tracer, expr);
+  if (is_logical(expr->op)) return evaluate_logical(tracer, expr);
   if (expr->op == OP_NOT) {
     Test test = evaluate_test(tracer, operand(expr, 0));
     return (Test){test.if_false, test.if_true, NULL};

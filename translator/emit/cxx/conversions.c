@@ -96,9 +96,8 @@ static bool same_in_cxx(Printer *printer, const Type *a, const Type *b) {
 /* Pointers */
 
 static bool is_null_pointer(const Printer *printer, const Expr *expr) {
-  if (expr->type->kind != TYPE_POINTER) return false;
-  while (expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER) expr = operand(expr, 0);
-  return expr->kind == EXPR_INTEGER && !expr->integer && !is_substituted(printer, expr);
+  const Expr *zero = null_pointer_literal(expr);
+  return zero && !is_substituted(printer, zero);
 }
 
 /* Whether C++ takes the one pointer for the other: it may add qualifiers, and forget the type. */

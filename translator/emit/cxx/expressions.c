@@ -108,8 +108,7 @@ static Phrase *binary_phrase(Printer *printer, const Expr *binary) {
   if (has_pointer && (op == OP_ADD || op == OP_SUBTRACT))
     return pointer_arithmetic_phrase(printer, binary);
   if (must_wrap(printer, op, binary->type)) return wrapping_phrase(printer, binary);
-  if (op == OP_COMMA || op == OP_AND || op == OP_OR || op == OP_SHIFT_LEFT ||
-      op == OP_SHIFT_RIGHT) {
+  if (op == OP_COMMA || is_logical(op) || op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) {
     phrases[0] = value_phrase(printer, left);
     phrases[1] = value_phrase(printer, right);
   } else if (has_pointer && (op == OP_EQUAL || op == OP_NOT_EQUAL)) {

@@ -68,8 +68,8 @@ Phrase *infix_phrase(Printer *printer, Phrase *left, Operator op, Phrase *right)
     left = bound_phrase(printer, tighter, left);
   Phrase *phrase = compose_phrase(printer, binding, op == OP_COMMA ? "@$ @" : "@ $ @", left,
                                   operator_text(op), bound_phrase(printer, tighter, right));
-  phrase->is_narrower = is_comparison(binding) || op == OP_AND || op == OP_OR ||
-                        (op == OP_COMMA && right->is_narrower);
+  phrase->is_narrower =
+      is_comparison(binding) || is_logical(op) || (op == OP_COMMA && right->is_narrower);
   return phrase;
 }
 

@@ -101,7 +101,7 @@ static Type *balance_again(Lowering *lowering, int earlier_steps, Expr **left, E
 /* The type of a binary operator's result, where libclang says `type`. */
 static Type *binary_type(Lowering *lowering, int earlier_steps, Operator op, Type *type,
                          Expr **left, Expr **right) {
-  if (op == OP_AND || op == OP_OR) return type;
+  if (is_logical(op)) return type;
   if (op == OP_COMMA) return is_integer(type) ? (*right)->type : type;
   if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT)
     return promote_again(lowering, earlier_steps, left) ? (*left)->type : type;
@@ -177,7 +177,7 @@ Expr *lower_binary(Lowering *lowering, CXCursor cursor) {
     return unsupported_expr(lowering, cursor, NULL);
   int steps = lowering->bit_field_steps;
   Expr *left = lower_expr(lowering, children.items[0]);
-  bool is_sequenced = op == OP_AND || op == OP_OR || op == OP_COMMA;
+  bool is_sequenced = is_logical(op) || op == OP_COMMA;
   Expr *right = is_sequenced ? lower_expr_after(lowering, left, children.items[1])
                              : lower_expr(lowering, children.items[1]);
   if (is_compound) promote_again(lowering, steps, &right);

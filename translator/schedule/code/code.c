@@ -48,8 +48,7 @@ static void note_private_atomic(Planner *planner, const Stmt *stmt) {
 
 static bool is_conditional_operator(const Expr *expr) {
   return expr->kind == EXPR_CONDITIONAL || expr->kind == EXPR_STATEMENTS ||
-         (expr->kind == EXPR_BINARY &&
-          (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_COMMA));
+         (expr->kind == EXPR_BINARY && (is_logical(expr->op) || expr->op == OP_COMMA));
 }
 
 /* What is in an expression besides the calls that the team makes together. */

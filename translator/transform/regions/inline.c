@@ -362,8 +362,8 @@ static void lower_returns(Arena *arena, Stmt *stmt, Variable *result) {
 /* The first call that C could run before the rest of the expression. Arithmetic on values alone
  * hides nothing from the scheduler, and reads better as a call. */
 static const Expr *first_call(Inliner *inliner, const Expr *expr) {
-  bool is_sequenced = expr->kind == EXPR_CONDITIONAL || expr->op == OP_AND || expr->op == OP_OR ||
-                      expr->op == OP_COMMA;
+  bool is_sequenced =
+      expr->kind == EXPR_CONDITIONAL || is_logical(expr->op) || expr->op == OP_COMMA;
   FOR_EACH(child, expr->operands) {
     const Expr *call = child && !(is_sequenced && child_index) ? first_call(inliner, child) : NULL;
     if (call) return call;
