@@ -195,8 +195,9 @@ class EmuTest(Routines, ScratchCase):
         self.assertEqual(self.output("./a.out"), "77")
 
     def test_a_region_sees_what_another_files_routine_writes(self):
-        self.call(["acc2gpu", self.write("count.c", COUNTER), self.write("set.c", SETTER)])
-        self.call("./a.out", 6)
+        for text in (COUNTER, COUNTER.replace("#pragma acc declare create(count)", "")):
+            self.call(["acc2gpu", self.write("count.c", text), self.write("set.c", SETTER)])
+            self.call("./a.out", 6)
 
     def test_a_closed_library_leaves_its_declared_data(self):
         self.write("seven.c", DECLARES)

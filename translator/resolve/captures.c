@@ -213,17 +213,16 @@ static void resolve_dead_scalar(const Resolver *r) {
   r->capture->is_private = true;
 }
 
-/* Another file's routine may write a global itself, or call a routine of this file that does. */
-static bool is_open_to_imports(const Resolver *r) {
-  return r->naming.item && r->program->imports.count && region_usage(r)->calls_unknown_code &&
-         !r->variable->type->is_const &&
-         (r->variable->storage == STORAGE_EXTERNAL || LIST_HAS(r->program->globals, r->variable));
-}
-
 /* Whether a pointer can lead to the copy that a data clause or `kernels` makes of the variable. */
 static bool has_shared_copy(const Resolver *r) {
   return !r->variable->type->is_const &&
          (r->naming.item || r->directive->kind == DIRECTIVE_KERNELS);
+}
+
+/* Another file's routine may write a global itself, or call a routine of this file that does. */
+static bool is_open_to_imports(const Resolver *r) {
+  return has_shared_copy(r) && r->program->imports.count && region_usage(r)->calls_unknown_code &&
+         (r->variable->storage == STORAGE_EXTERNAL || LIST_HAS(r->program->globals, r->variable));
 }
 
 /* By a routine, or through a pointer. */
